@@ -1,0 +1,9 @@
+//! Makes the executable stand in for `libjvm.so`, so that the JDK's native libraries bind to it.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
+    for prefix in ["JVM_", "JNI_", "jio_"] {
+        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={prefix}*");
+    }
+}

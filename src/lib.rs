@@ -1,0 +1,1 @@
+//! A Java virtual machine that runs the class library of an installed OpenJDK.
