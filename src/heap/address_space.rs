@@ -1,0 +1,30 @@
+//! The fixed map of the low address space.
+//!
+//! Everything but the heap lies below 2 GB, so that its addresses fit an instruction's 32-bit operand.
+
+use std::ops::Range;
+
+/// One byte for each [`CARD_SHIFT`]-sized card of the address space below the end of [`HEAP`].
+pub const CARDS: Range<usize> = 0x1000_0000..0x1400_0000;
+/// Root cells.
+pub const CELLS: Range<usize> = 0x1400_0000..0x2000_0000;
+/// Compiled code.
+pub const CODE: Range<usize> = 0x2000_0000..0x2800_0000;
+/// Classes and their methods.
+pub const CLASSES: Range<usize> = 0x4000_0000..0x8000_0000;
+/// The largest heap: what a 32-bit reference reaches.
+pub const HEAP: Range<usize> = 0x8000_0000..0x8_0000_0000;
+
+/// A stored reference is the object's address shifted right by this much.
+pub const REFERENCE_SHIFT: u32 = 3;
+pub const CARD_SHIFT: u32 = 9;
+/// What the write barrier stores at `CARDS.start + (slot >> CARD_SHIFT)`.
+pub const DIRTY_CARD: u8 = 1;
+
+/// Maps `range` as zeroed memory that costs nothing until it is touched.
+pub fn reserve(range: Range<usize>, protection: libc::c_int) -> std::io::Result<()> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+    // SAFETY: MAP_FIXED_NOREPLACE never replaces a mapping that exists.
+    let address = unsafe { libc::mmap(range.start as *mut libc::c_void, range.len(), protection, flags, -1, 0) };
+    if address as usize == range.start { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+}

@@ -1,0 +1,202 @@
+//! Access to the header, fields and elements of an object.
+
+use std::marker::PhantomData;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering};
+
+use super::address_space::{CARD_SHIFT, CARDS, DIRTY_CARD, REFERENCE_SHIFT};
+use super::{Shape, ShapeKind};
+
+/// The one word at the start of every object, from its low end: lock (2 bits), age (4), class (26), identity
+/// hash (31), spare (1). Classes are aligned to 64, so the masked low half is the class's address, and a new object's
+/// header is exactly that address.
+pub mod header {
+    pub const LOCK_MASK: u64 = 0b11;
+    pub const UNLOCKED: u64 = 0;
+    /// Held by the thread that has the object on its lock stack.
+    pub const LOCKED: u64 = 1;
+    /// The lock is a monitor in the side table.
+    pub const INFLATED: u64 = 2;
+    pub const CLASS_MASK: u32 = !63;
+    pub const HASH_SHIFT: u32 = 32;
+    pub const SIZE: u32 = 8;
+    pub const ARRAY_LENGTH: u32 = 8;
+    pub const ARRAY_DATA: u32 = 16;
+}
+
+/// A field's distance in bytes from the start of its object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FieldOffset(pub u32);
+
+/// A type for which every bit pattern is a value. Java's `boolean` is `u8`, and its `char` is `u16`.
+pub trait Primitive: Copy + Default + 'static {}
+
+macro_rules! primitives {
+    ($($name:ty)*) => { $(impl Primitive for $name {})* };
+}
+primitives!(u8 i8 u16 i16 u32 i32 u64 i64 f32 f64);
+
+/// A non-null reference, good for `'t`: a span in which no collection can start.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(transparent)]
+pub struct Ref<'t>(NonZeroUsize, PhantomData<&'t *const ()>);
+
+impl<'t> Ref<'t> {
+    /// # Safety
+    /// `address` is zero, or that of an object which cannot move during `'t`.
+    #[inline(always)]
+    pub unsafe fn from_address(address: usize) -> Option<Ref<'t>> {
+        NonZeroUsize::new(address).map(|address| Ref(address, PhantomData))
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.get()
+    }
+
+    /// The address of `object`, or zero.
+    #[inline(always)]
+    pub fn address_of(object: Option<Ref<'_>>) -> usize {
+        object.map_or(0, Ref::address)
+    }
+
+    #[inline(always)]
+    pub fn compress(object: Option<Ref<'_>>) -> u32 {
+        (Ref::address_of(object) >> REFERENCE_SHIFT) as u32
+    }
+
+    #[inline(always)]
+    pub fn header(self) -> &'t AtomicU64 {
+        // SAFETY: every object starts with an aligned header word.
+        unsafe { AtomicU64::from_ptr(self.address() as *mut u64) }
+    }
+
+    #[inline(always)]
+    pub fn shape(self) -> &'static Shape {
+        let address = self.header().load(Ordering::Relaxed) as u32 & header::CLASS_MASK;
+        // SAFETY: a header names a class, which starts with its shape and outlives its instances.
+        unsafe { &*(address as usize as *const Shape) }
+    }
+
+    /// The object's size in bytes.
+    #[inline]
+    pub fn size(self) -> usize {
+        let shape = self.shape();
+        match shape.kind {
+            ShapeKind::PrimitiveArray | ShapeKind::ReferenceArray => shape.array_size(self.length()),
+            ShapeKind::Mirror => self.unchecked::<u32>(Shape::MIRROR_SIZE.0 as usize) as usize,
+            _ => shape.size as usize,
+        }
+    }
+
+    #[inline(always)]
+    fn unchecked<T: Primitive>(self, offset: usize) -> T {
+        // SAFETY: callers pass an aligned offset inside the object. Java allows the race with other threads.
+        unsafe { ((self.address() + offset) as *const T).read_volatile() }
+    }
+
+    #[inline(always)]
+    fn field<T>(self, offset: FieldOffset) -> *mut T {
+        debug_assert!(offset.0 >= header::SIZE && offset.0 as usize + size_of::<T>() <= self.size());
+        (self.address() + offset.0 as usize) as *mut T
+    }
+
+    /// Reads a field. `offset` must be that of a field of this object, as in every accessor here.
+    #[inline(always)]
+    pub fn get<T: Primitive>(self, offset: FieldOffset) -> T {
+        // SAFETY: the field lies inside the object. Java allows the race with other threads.
+        unsafe { self.field::<T>(offset).read_volatile() }
+    }
+
+    #[inline(always)]
+    pub fn set<T: Primitive>(self, offset: FieldOffset, value: T) {
+        // SAFETY: as in `get`.
+        unsafe { self.field::<T>(offset).write_volatile(value) }
+    }
+
+    #[inline(always)]
+    pub fn get_ref(self, offset: FieldOffset) -> Option<Ref<'t>> {
+        // SAFETY: a reference field holds null or an object, which stays put for as long as this one does.
+        unsafe { Ref::from_address((self.get::<u32>(offset) as usize) << REFERENCE_SHIFT) }
+    }
+
+    #[inline(always)]
+    pub fn set_ref(self, offset: FieldOffset, value: Option<Ref<'_>>) {
+        self.store_ref(self.field::<u32>(offset) as usize - self.address(), value);
+    }
+
+    #[inline(always)]
+    fn store_ref(self, offset: usize, value: Option<Ref<'_>>) {
+        // SAFETY: callers pass the offset of one of this object's reference slots.
+        let slot = unsafe { AtomicU32::from_ptr((self.address() + offset) as *mut u32) };
+        slot.store(Ref::compress(value), Ordering::Release);
+        self.write_barrier(offset);
+    }
+
+    /// Tells the collector that a reference was stored `offset` bytes into this object.
+    #[inline(always)]
+    pub fn write_barrier(self, offset: usize) {
+        let card = CARDS.start + ((self.address() + offset) >> CARD_SHIFT);
+        // SAFETY: the card table covers the whole heap.
+        unsafe { AtomicU8::from_ptr(card as *mut u8) }.store(DIRTY_CARD, Ordering::Relaxed);
+    }
+
+    /// The write barrier for `count` references stored from `offset` on.
+    pub fn write_barrier_range(self, offset: usize, count: usize) {
+        if count > 0 {
+            let last = offset + (count - 1) * 4;
+            (offset..last).step_by(1 << CARD_SHIFT).chain([last]).for_each(|slot| self.write_barrier(slot));
+        }
+    }
+
+    /// The length of an array.
+    #[inline(always)]
+    pub fn length(self) -> u32 {
+        debug_assert!(self.shape().is_array());
+        self.unchecked(header::ARRAY_LENGTH as usize)
+    }
+
+    /// The address of an array's first element.
+    #[inline(always)]
+    pub fn data(self) -> *mut u8 {
+        (self.address() + header::ARRAY_DATA as usize) as *mut u8
+    }
+
+    fn primitive_length<T>(self) -> usize {
+        let shape = self.shape();
+        assert!(shape.kind == ShapeKind::PrimitiveArray && size_of::<T>() == 1 << shape.element_shift);
+        self.length() as usize
+    }
+
+    /// The elements of a primitive array. Another thread may be storing to them: read each one once.
+    pub fn elements<T: Primitive>(self) -> &'t [T] {
+        // SAFETY: the kind, element size and length were just checked.
+        unsafe { std::slice::from_raw_parts(self.data().cast(), self.primitive_length::<T>()) }
+    }
+
+    /// Copies `values` into a primitive array from index `start` on.
+    pub fn set_elements<T: Primitive>(self, start: usize, values: &[T]) {
+        assert!(start + values.len() <= self.primitive_length::<T>());
+        // SAFETY: the range was just checked, and `copy` allows overlap.
+        unsafe { std::ptr::copy(values.as_ptr(), self.data().cast::<T>().add(start), values.len()) }
+    }
+
+    #[inline]
+    fn element_offset(self, index: usize) -> usize {
+        assert!(self.shape().kind == ShapeKind::ReferenceArray && index < self.length() as usize);
+        header::ARRAY_DATA as usize + index * 4
+    }
+
+    #[inline]
+    pub fn element(self, index: usize) -> Option<Ref<'t>> {
+        let compressed: u32 = self.unchecked(self.element_offset(index));
+        // SAFETY: as in `get_ref`.
+        unsafe { Ref::from_address((compressed as usize) << REFERENCE_SHIFT) }
+    }
+
+    /// Stores into an array of references, without a store check.
+    #[inline]
+    pub fn set_element(self, index: usize, value: Option<Ref<'_>>) {
+        self.store_ref(self.element_offset(index), value);
+    }
+}

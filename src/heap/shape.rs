@@ -1,0 +1,69 @@
+//! What the heap knows about a class: how large its objects are and where their references lie.
+
+use super::FieldOffset;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReferenceStrength {
+    Soft,
+    Weak,
+    Final,
+    Phantom,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShapeKind {
+    Instance,
+    PrimitiveArray,
+    ReferenceArray,
+    /// A `java.lang.Class`. Its static fields follow its instance fields, references first.
+    Mirror,
+    /// A `java.lang.ClassLoader`, which keeps the classes that it loaded alive.
+    Loader,
+    /// A `java.lang.ref.Reference`, whose referent is not among the shape's references.
+    Reference(ReferenceStrength),
+}
+
+/// The first part of every class. An object's header points at it.
+#[repr(C)]
+pub struct Shape {
+    /// Bytes in an instance, header included: a multiple of 8. For an array, the offset of its elements.
+    pub size: u32,
+    pub kind: ShapeKind,
+    /// The base-2 logarithm of an array's element size.
+    pub element_shift: u8,
+    /// Whether the class can be unloaded, so that its instances must keep it alive.
+    pub unloadable: bool,
+    pub references: Box<[FieldOffset]>,
+}
+
+impl Shape {
+    /// In a mirror: the address of the class that it stands for.
+    pub const MIRROR_CLASS: FieldOffset = FieldOffset(8);
+    /// In a mirror: its size in bytes, static fields included.
+    pub const MIRROR_SIZE: FieldOffset = FieldOffset(12);
+    /// In a mirror: how many static references lie from offset `size` on.
+    pub const MIRROR_STATIC_REFERENCES: FieldOffset = FieldOffset(16);
+    /// Where the declared fields of `java.lang.Class` begin.
+    pub const MIRROR_FIELDS: u32 = 20;
+
+    /// The fields of `java.lang.ref.Reference` lie in the order of their declaration.
+    pub const REFERENT: FieldOffset = FieldOffset(8);
+    pub const REFERENCE_NEXT: FieldOffset = FieldOffset(16);
+    pub const REFERENCE_DISCOVERED: FieldOffset = FieldOffset(20);
+
+    pub fn instance(kind: ShapeKind, size: u32, references: &[FieldOffset], unloadable: bool) -> Shape {
+        Shape { size, kind, element_shift: 0, unloadable, references: references.into() }
+    }
+
+    pub fn array(kind: ShapeKind, element_shift: u8, unloadable: bool) -> Shape {
+        Shape { size: super::header::ARRAY_DATA, kind, element_shift, unloadable, references: Box::default() }
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self.kind, ShapeKind::PrimitiveArray | ShapeKind::ReferenceArray)
+    }
+
+    pub fn array_size(&self, length: u32) -> usize {
+        (super::header::ARRAY_DATA as usize + ((length as usize) << self.element_shift)).next_multiple_of(8)
+    }
+}

@@ -1,0 +1,77 @@
+//! The token that proves that code runs on a Java thread which the collector waits for.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use super::{Anchor, AnchorKind, Result, ThreadState};
+use crate::heap::{Ref, RootCell};
+
+/// Holds no state of its own: the collector writes a thread's state, which must therefore never be behind a `&mut`.
+#[repr(transparent)]
+pub struct Thread(NonNull<ThreadState>);
+
+impl Thread {
+    /// # Safety
+    /// `state` belongs to the calling thread, which is not in a safe state, and no `Ref` borrowed from another token
+    /// is used after this one has been used mutably.
+    #[inline(always)]
+    pub unsafe fn from_state(state: *const ThreadState) -> Thread {
+        // SAFETY: the caller passes a live state.
+        Thread(unsafe { NonNull::new_unchecked(state.cast_mut()) })
+    }
+
+    #[inline(always)]
+    pub fn state<'s>(&self) -> &'s ThreadState {
+        // SAFETY: a thread's state outlives all the code that runs on it.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// The object in `cell`.
+    #[inline(always)]
+    pub fn load(&self, cell: RootCell) -> Option<Ref<'_>> {
+        // SAFETY: the collector keeps cells up to date, and cannot run while `self` is borrowed.
+        unsafe { Ref::from_address(cell.load()) }
+    }
+
+    /// This thread's `java.lang.Thread`.
+    pub fn object(&self) -> Option<Ref<'_>> {
+        // SAFETY: the field is a root.
+        unsafe { Ref::from_address(self.state().object.get()) }
+    }
+
+    /// Runs `body` with a new anchor on top of this thread's list.
+    #[inline(always)]
+    pub fn anchored<T>(&mut self, kind: AnchorKind, position: usize, body: impl FnOnce(&mut Thread, &Anchor) -> T) -> T {
+        let state = self.state();
+        let anchor = Anchor { position: Cell::new(position), previous: state.anchor.get(), kind };
+        state.anchor.set(&anchor);
+        let result = body(self, &anchor);
+        state.anchor.set(anchor.previous);
+        result
+    }
+
+    /// Throws `StackOverflowError` if the machine stack is nearly used up.
+    pub fn check_stack(&mut self) -> Result<()> {
+        todo!()
+    }
+
+    /// Throws `StackOverflowError`, lending out the reserve of both stacks while the error is made.
+    pub fn throw_stack_overflow(&mut self) -> super::Thrown {
+        todo!()
+    }
+
+    /// Stops at a safepoint if one is wanted, and resets `stack_limit`.
+    pub fn poll(&mut self) {
+        todo!()
+    }
+
+    /// Runs `body`, which may block and must not touch the heap, while safepoints go on without this thread.
+    pub fn safe_region<T>(&mut self, _body: impl FnOnce() -> T) -> T {
+        todo!()
+    }
+
+    /// Runs `body` on a new daemon thread that has a token but no `java.lang.Thread`, and never runs Java.
+    pub fn spawn_internal(_name: &str, _body: impl FnOnce(&mut Thread) + Send + 'static) -> std::io::Result<()> {
+        todo!()
+    }
+}
