@@ -1,1 +1,9 @@
 //! A Java virtual machine that runs the class library of an installed OpenJDK.
+
+mod heap;
+
+mod thread;
+
+mod class;
+
+mod hooks;
