@@ -6,4 +6,6 @@ mod thread;
 
 mod class;
 
+mod jdk;
+
 mod hooks;

@@ -1,0 +1,93 @@
+//! What the launcher, or a program that embeds the VM, asks of it.
+
+use std::path::PathBuf;
+
+use crate::code::EngineOptions;
+
+/// Everything that is fixed before the VM starts. `None` leaves a choice to the VM.
+#[derive(Default)]
+pub struct Config {
+    pub java_home: PathBuf,
+    /// System properties in command-line order; a later value wins. `java.class.path`, `sun.java.command` and the
+    /// `jdk.module.*` options all travel here.
+    pub properties: Vec<(String, String)>,
+    /// The options as given, for `RuntimeMXBean.getInputArguments`.
+    pub arguments: Vec<String>,
+    /// Searched by the boot loader after the run-time image.
+    pub boot_append: Vec<PathBuf>,
+    /// `--patch-module`: a module's name, and the paths searched before it.
+    pub patch_modules: Vec<(String, Vec<PathBuf>)>,
+    pub initial_heap: Option<usize>,
+    pub max_heap: Option<usize>,
+    /// The stack size of a thread that asks for none.
+    pub stack_size: Option<usize>,
+    /// Collect at every Nth allocation, poison from-space and check the heap.
+    pub gc_every: Option<u32>,
+    pub active_processors: Option<u32>,
+    pub assertions: Assertions,
+    pub verify: VerifyMode,
+    pub verbose_class: bool,
+    pub verbose_gc: bool,
+    pub verbose_jni: bool,
+    pub disable_explicit_gc: bool,
+    /// Leave the messages of the VM's own `NullPointerException`s empty.
+    pub terse_null_messages: bool,
+    pub engine: EngineOptions,
+}
+
+/// Which classes are verified.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum VerifyMode {
+    None,
+    /// All but the boot loader's.
+    #[default]
+    Remote,
+    All,
+}
+
+/// The `-ea`, `-da`, `-esa` and `-dsa` options.
+#[derive(Default)]
+pub struct Assertions {
+    /// The default for classes that the boot loader did not define.
+    pub user: bool,
+    pub system: bool,
+    /// Binary class names, in command-line order.
+    pub classes: Vec<(String, bool)>,
+    /// Package names without the trailing `...`, in command-line order. The unnamed package is the empty string.
+    pub packages: Vec<(String, bool)>,
+}
+
+impl Assertions {
+    /// Whether the class with this binary name has assertions on.
+    pub fn enabled(&self, class_name: &str, is_system: bool) -> bool {
+        let last = |directives: &[(String, bool)], name: &str| {
+            directives.iter().rfind(|(directive, _)| directive == name).map(|&(_, enabled)| enabled)
+        };
+        let package = class_name.rsplit_once('.').map_or("", |(package, _)| package);
+        let mut enclosing = std::iter::successors(Some(package), |name| name.rsplit_once('.').map(|(outer, _)| outer));
+        last(&self.classes, class_name)
+            .or_else(|| enclosing.find_map(|package| last(&self.packages, package)))
+            .unwrap_or(if is_system { self.system } else { self.user })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Assertions;
+
+    #[test]
+    fn the_most_specific_directive_wins() {
+        let assertions = Assertions {
+            user: true,
+            system: false,
+            classes: vec![("a.b.On".into(), false), ("a.b.On".into(), true)],
+            packages: vec![("a.b".into(), false), ("a".into(), true), (String::new(), false)],
+        };
+        assert!(assertions.enabled("a.b.On", false));
+        assert!(!assertions.enabled("a.b.c.Other", false));
+        assert!(assertions.enabled("a.c.Other", true));
+        assert!(!assertions.enabled("Unnamed", false));
+        assert!(assertions.enabled("z.Other", false));
+        assert!(!assertions.enabled("z.Other", true));
+    }
+}
