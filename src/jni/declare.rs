@@ -1,0 +1,191 @@
+//! How a plain Rust function becomes a native method or a function that C can call.
+//!
+//! The function is `fn(&mut Thread, A, B, ..) -> R` or `-> Result<R>`, with the types that [`super::convert`] lists.
+//! It runs in a handle scope of its own. One line registers it:
+//!
+//! ```ignore
+//! // Bound by the VM and called directly. The receiver, if any, comes first; a static method gets no class.
+//! pub const NATIVES: &[VmNative] = vm_natives! {
+//!     "java/lang/Object" {
+//!         "hashCode" => hash_code,
+//!         "wait" "(J)V" => wait,
+//!     }
+//! };
+//!
+//! // Symbols for the JDK's libraries. The parameters are those of the C function after its `JNIEnv`.
+//! jvm_exports! {
+//!     JVM_IHashCode => identity_hash,
+//!     JVM_GC [no_env] => collect,
+//! }
+//! ```
+//!
+//! A C function that needs no thread at all is written as `#[unsafe(no_mangle)] extern "C" fn`.
+
+use std::ffi::c_void;
+
+use super::convert::{Argument, Outcome, Returned};
+use super::env::Env;
+use crate::class::Method;
+use crate::thread::{Result, Thread};
+
+/// Takes and returns raw values. The caller promises that they fit the function's types and are current.
+pub type VmFunction = unsafe fn(&mut Thread, &[u64]) -> Result<u64>;
+
+/// A native method that the VM supplies. It wins over `RegisterNatives` and over any library.
+pub struct VmNative {
+    pub class: &'static str,
+    pub name: &'static str,
+    /// Empty for any descriptor with the right number of parameters.
+    pub descriptor: &'static str,
+    pub argument_count: usize,
+    pub function: VmFunction,
+}
+
+impl VmNative {
+    pub const fn new<F: Native<A> + Copy, A>(
+        class: &'static str,
+        name: &'static str,
+        descriptor: &'static str,
+        _function: F,
+    ) -> VmNative {
+        VmNative { class, name, descriptor, argument_count: F::ARGUMENT_COUNT, function: F::DIRECT }
+    }
+
+    pub fn implements(&self, method: &Method) -> bool {
+        self.name.as_bytes() == method.name()
+            && self.class.as_bytes() == method.class.name()
+            && self.argument_count == usize::from(method.argument_count)
+            && (self.descriptor.is_empty() || self.descriptor.as_bytes() == method.descriptor())
+            && method.class.is_boot()
+    }
+}
+
+/// The address of a function with the C calling convention, or null, as an entry of a C function table.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct CFunction(pub *const c_void);
+
+// SAFETY: the pointer is to code.
+unsafe impl Sync for CFunction {}
+
+impl CFunction {
+    pub const NULL: CFunction = CFunction(std::ptr::null());
+
+    /// `function`, called with a `JNIEnv` in the place of its thread.
+    pub const fn with_env<F: Native<A> + Copy, A>(_function: F) -> CFunction {
+        F::WITH_ENV
+    }
+
+    /// `function`, called with nothing in the place of its thread. The calling thread must be attached.
+    pub const fn no_env<F: Native<A> + Copy, A>(_function: F) -> CFunction {
+        F::NO_ENV
+    }
+}
+
+/// A function item whose parameters after the thread are the tuple `A`.
+pub trait Native<A> {
+    const ARGUMENT_COUNT: usize;
+    const DIRECT: VmFunction;
+    const WITH_ENV: CFunction;
+    const NO_ENV: CFunction;
+}
+
+/// The only value of a function item's type.
+#[inline(always)]
+fn function_item<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0, "a native must be a function item, or a closure that captures nothing") };
+    // SAFETY: the type has no bytes, and the constructors above were given a value of it.
+    unsafe { std::mem::zeroed() }
+}
+
+macro_rules! arity {
+    ($count:literal $($type:ident $name:ident $index:literal)*) => { const _: () = {
+        unsafe fn direct<F, R: Outcome, $($type: Argument),*>(thread: &mut Thread, _raw: &[u64]) -> Result<u64>
+        where
+            F: Fn(&mut Thread, $($type),*) -> R + Copy,
+        {
+            thread.scope(|thread| {
+                $(
+                    // SAFETY: the promise of a `VmFunction`'s caller. A conversion collects only if it throws.
+                    let $name = unsafe { $type::from_raw(thread, _raw[$index]) }?;
+                )*
+                Ok(function_item::<F>()(thread, $($name),*).into_result()?.into_raw(thread))
+            })
+        }
+
+        unsafe extern "C" fn with_env<F, R: Outcome, $($type: Argument),*>(
+            env: &Env,
+            $($name: $type::C),*
+        ) -> <R::Value as Returned>::C
+        where
+            F: Fn(&mut Thread, $($type),*) -> R + Copy,
+        {
+            env.enter(|thread| {
+                $(
+                    // SAFETY: C code passes what the function's declaration in C asks for.
+                    let $name = unsafe { $type::from_c(thread, $name) }?;
+                )*
+                function_item::<F>()(thread, $($name),*).into_result()
+            })
+        }
+
+        unsafe extern "C" fn no_env<F, R: Outcome, $($type: Argument),*>(
+            $($name: $type::C),*
+        ) -> <R::Value as Returned>::C
+        where
+            F: Fn(&mut Thread, $($type),*) -> R + Copy,
+        {
+            let env = Env::current().expect("the VM was called on a thread that is not attached");
+            // SAFETY: as in `with_env`.
+            unsafe { with_env::<F, R, $($type),*>(env, $($name),*) }
+        }
+
+        impl<F, R: Outcome, $($type: Argument),*> Native<(R, $($type,)*)> for F
+        where
+            F: Fn(&mut Thread, $($type),*) -> R + Copy,
+        {
+            const ARGUMENT_COUNT: usize = $count;
+            const DIRECT: VmFunction = direct::<F, R, $($type),*>;
+            const WITH_ENV: CFunction = CFunction(with_env::<F, R, $($type),*> as *const c_void);
+            const NO_ENV: CFunction = CFunction(no_env::<F, R, $($type),*> as *const c_void);
+        }
+    }; };
+}
+
+arity!(0);
+arity!(1 A a 0);
+arity!(2 A a 0 B b 1);
+arity!(3 A a 0 B b 1 C c 2);
+arity!(4 A a 0 B b 1 C c 2 D d 3);
+arity!(5 A a 0 B b 1 C c 2 D d 3 E e 4);
+arity!(6 A a 0 B b 1 C c 2 D d 3 E e 4 G g 5);
+arity!(7 A a 0 B b 1 C c 2 D d 3 E e 4 G g 5 H h 6);
+arity!(8 A a 0 B b 1 C c 2 D d 3 E e 4 G g 5 H h 6 I i 7);
+arity!(9 A a 0 B b 1 C c 2 D d 3 E e 4 G g 5 H h 6 I i 7 J j 8);
+arity!(10 A a 0 B b 1 C c 2 D d 3 E e 4 G g 5 H h 6 I i 7 J j 8 K k 9);
+
+/// A `&'static [VmNative]`. See the module's example.
+macro_rules! vm_natives {
+    ($($class:literal { $($name:literal $($descriptor:literal)? => $function:expr),* $(,)? })*) => {
+        &[$($($crate::jni::VmNative::new($class, $name, concat!("" $(, $descriptor)?), $function),)*)*]
+    };
+}
+pub(crate) use vm_natives;
+
+/// Defines C symbols. See the module's example.
+macro_rules! jvm_exports {
+    (@entry [] $function:expr) => { $crate::jni::CFunction::with_env($function) };
+    (@entry [no_env] $function:expr) => { $crate::jni::CFunction::no_env($function) };
+    ($($symbol:ident $([$form:ident])? => $function:expr),* $(,)?) => {$(
+        const _: () = {
+            static ENTRY: $crate::jni::CFunction = $crate::jni::jvm_exports!(@entry [$($form)?] $function);
+            // The signature is inferred from the Rust function, so it cannot be spelt here: the symbol only jumps.
+            #[unsafe(naked)]
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn $symbol() {
+                $crate::arch::native::jump_through!(ENTRY)
+            }
+        };
+    )*};
+}
+pub(crate) use jvm_exports;
