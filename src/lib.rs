@@ -8,4 +8,6 @@ mod class;
 
 mod jdk;
 
+mod jni;
+
 mod hooks;
