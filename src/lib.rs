@@ -1,5 +1,7 @@
 //! A Java virtual machine that runs the class library of an installed OpenJDK.
 
+mod classfile;
+
 mod heap;
 
 mod thread;

@@ -1,0 +1,34 @@
+//! The class file format (JVMS 4): parser, descriptors, modified UTF-8 and the instruction decoder.
+//!
+//! This module knows nothing of the VM. A [`ClassFile`] is its bytes plus offsets into them, so it is free of
+//! pointers, and everything else here is a `Copy` view that borrows from one. Names are plain modified UTF-8.
+//!
+//! No input makes a function here panic. That holds for trusted classes too, whose names, descriptors and descriptive
+//! attributes go unchecked: where those are damaged, accessors yield empty or partial results.
+
+#![forbid(unsafe_code)]
+
+mod annotations;
+mod attributes;
+pub mod bytecode;
+mod class;
+mod code;
+pub mod descriptor;
+mod flags;
+mod members;
+pub mod mutf8;
+mod parse;
+mod pool;
+mod reader;
+
+pub use annotations::VmAnnotations;
+pub use attributes::{Attribute, Attributes};
+pub use bytecode::Bci;
+pub use class::{BootstrapMethod, ClassFile, EnclosingMethod, InnerClass, RecordComponent, Version};
+pub use code::{Code, ExceptionHandler};
+pub use descriptor::BasicType;
+pub use flags::AccessFlags;
+pub use members::{FieldInfo, MethodInfo, MethodParameter};
+pub use parse::{FormatError, FormatErrorKind, ParseOptions};
+pub use pool::{Constant, ConstantPool, DynamicRef, MemberKind, MemberRef, PoolIndex, ReferenceKind};
+pub use reader::Reader;
