@@ -2,6 +2,8 @@
 
 mod classfile;
 
+mod classpath;
+
 mod heap;
 
 mod thread;

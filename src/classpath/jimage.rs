@@ -1,0 +1,147 @@
+//! The JDK's run-time image, `lib/modules`, read in place.
+//!
+//! The file is a header, a perfect hash table from `/module/path` to a location, the locations, their strings, and the
+//! resources. Words are in the byte order of the machine.
+
+use std::fs::File;
+use std::path::Path;
+
+use memmap2::Mmap;
+use smallvec::SmallVec;
+
+use super::{ClassPathError, Problem};
+use crate::classfile::Reader;
+
+const MAGIC: u32 = 0xcafe_dada;
+const VERSION_1_0: u32 = 1 << 16;
+/// Both the multiplier of the hash function and its first seed.
+const FNV_PRIME: u32 = 0x0100_0193;
+
+type Bytes = &'static [u8];
+
+#[derive(Clone, Copy)]
+pub struct Jimage {
+    /// For each hash bucket: 0 if empty, a seed to hash again with, or the complement of an index into `offsets`.
+    redirects: &'static [[u8; 4]],
+    /// Into `locations`.
+    offsets: &'static [[u8; 4]],
+    locations: Bytes,
+    strings: Bytes,
+    contents: Bytes,
+}
+
+/// A file in the image. Its path is `directory/stem.extension`, without the separator beside an empty part.
+#[derive(Clone, Copy)]
+pub struct Resource {
+    pub module: Bytes,
+    pub directory: Bytes,
+    pub stem: Bytes,
+    pub extension: Bytes,
+    pub bytes: Bytes,
+    is_compressed: bool,
+}
+
+impl Jimage {
+    /// The mapping is never undone: classes borrow their bytes from it.
+    pub fn open(path: &Path) -> Result<Self, ClassPathError> {
+        // SAFETY: the mapping is read-only, and an installed JDK's files are replaced but never written in place.
+        let mapping = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
+        let mapping: &'static Mmap = Box::leak(Box::new(mapping.map_err(|error| Problem::Io(error).at(path))?));
+        let image = Self::from_bytes(mapping).ok_or_else(|| Problem::NotAnImage.at(path))?;
+        if image.locate(&[b"/java.base/java/lang/Object.class"]).is_some_and(|object| object.is_compressed) {
+            return Err(Problem::CompressedImage.at(path));
+        }
+        Ok(image)
+    }
+
+    fn from_bytes(bytes: Bytes) -> Option<Self> {
+        let mut reader = Reader::new(bytes);
+        let mut word = || reader.array().map(u32::from_ne_bytes);
+        let (magic, version, _flags, _resource_count) = (word()?, word()?, word()?, word()?);
+        let (buckets, locations_size, strings_size) = (word()? as usize, word()? as usize, word()? as usize);
+        if magic != MAGIC || version != VERSION_1_0 || buckets == 0 {
+            return None;
+        }
+        Some(Jimage {
+            redirects: reader.take(buckets * 4)?.as_chunks().0,
+            offsets: reader.take(buckets * 4)?.as_chunks().0,
+            locations: reader.take(locations_size)?,
+            strings: reader.take(strings_size)?,
+            contents: reader.rest(),
+        })
+    }
+
+    pub fn find(&self, module: &[u8], path: &[u8]) -> Option<Resource> {
+        self.locate(&[b"/", module, b"/", path]).filter(|resource| !resource.is_compressed)
+    }
+
+    pub fn find_class(&self, module: &[u8], name: &[u8]) -> Option<Resource> {
+        self.locate(&[b"/", module, b"/", name, b".class"]).filter(|resource| !resource.is_compressed)
+    }
+
+    /// The module that has classes or resources in a package, given by internal name.
+    pub fn module_of_package(&self, package: &[u8]) -> Option<Bytes> {
+        let dotted: SmallVec<[u8; 64]> = package.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+        // Pairs of words: whether the module has only subpackages of this one, and the module's name.
+        let (words, _) = self.locate(&[b"/packages/", &dotted])?.bytes.as_chunks();
+        let [_, module] = words.as_chunks().0.iter().find(|[is_empty, _]| *is_empty == [0; 4])?;
+        self.string(u32::from_ne_bytes(*module) as usize)
+    }
+
+    /// Every class file but the module descriptors, in no particular order.
+    pub fn classes(&self) -> impl Iterator<Item = Resource> {
+        (0..self.offsets.len()).filter_map(|index| self.resource(index)).filter(|resource| {
+            resource.extension == b"class" && resource.stem != b"module-info" && !resource.is_compressed
+        })
+    }
+
+    /// Looks up the name that `parts` spell.
+    fn locate(&self, parts: &[&[u8]]) -> Option<Resource> {
+        let mut name = SmallVec::<[u8; 192]>::new();
+        parts.iter().for_each(|part| name.extend_from_slice(part));
+        let bucket = |seed: u32| {
+            let hash = name.iter().fold(seed, |hash, &byte| hash.wrapping_mul(FNV_PRIME) ^ u32::from(byte));
+            (hash & 0x7fff_ffff) as usize % self.redirects.len()
+        };
+        let index = match i32::from_ne_bytes(self.redirects[bucket(FNV_PRIME)]) {
+            0 => return None,
+            seed @ 1.. => bucket(seed.cast_unsigned()),
+            complement => !complement as usize,
+        };
+        // A name that is not in the image lands on some other resource.
+        self.resource(index).filter(|resource| resource.is_named(&name))
+    }
+
+    /// A location is a run of attributes, each a byte of kind and length followed by a big-endian value.
+    fn resource(&self, index: usize) -> Option<Resource> {
+        let mut reader = Reader::at(self.locations, u32::from_ne_bytes(*self.offsets.get(index)?) as usize);
+        let mut values = [0; 7];
+        while let header @ 8.. = usize::from(reader.u8()?) {
+            let value = reader.take((header & 7) + 1)?.iter().fold(0, |value, &byte| value << 8 | usize::from(byte));
+            *values.get_mut((header >> 3) - 1)? = value;
+        }
+        let [module, directory, stem, extension, offset, compressed_size, size] = values;
+        let is_compressed = compressed_size != 0;
+        Some(Resource {
+            module: self.string(module)?,
+            directory: self.string(directory)?,
+            stem: self.string(stem)?,
+            extension: self.string(extension)?,
+            bytes: self.contents.get(offset..)?.get(..if is_compressed { compressed_size } else { size })?,
+            is_compressed,
+        })
+    }
+
+    fn string(&self, offset: usize) -> Option<Bytes> {
+        self.strings.get(offset..)?.split(|&byte| byte == 0).next()
+    }
+}
+
+impl Resource {
+    fn is_named(&self, name: &[u8]) -> bool {
+        let slash: &[u8] = if self.directory.is_empty() { b"" } else { b"/" };
+        let dot: &[u8] = if self.extension.is_empty() { b"" } else { b"." };
+        let parts = [b"/", self.module, b"/", self.directory, slash, self.stem, dot, self.extension];
+        parts.into_iter().try_fold(name, <[u8]>::strip_prefix).is_some_and(<[u8]>::is_empty)
+    }
+}

@@ -1,0 +1,112 @@
+//! Where the boot loader finds class files: the JDK's run-time image, and the jars and directories appended to it.
+//!
+//! This module knows nothing of the VM. The jars of applications are not its business: the JDK's own Java code reads
+//! those. A damaged file gives an error or a miss, never a panic.
+
+mod entry;
+mod jimage;
+#[cfg(test)]
+pub mod tests;
+
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+use crate::classfile::descriptor;
+use entry::Entry;
+pub use jimage::Jimage;
+
+/// The largest class file that is read from a jar or directory. Generated classes reach a few megabytes.
+pub const MAX_CLASS_FILE_SIZE: u64 = 256 << 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct ClassPathError {
+    pub path: PathBuf,
+    pub problem: Problem,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Zip(#[from] zip::result::ZipError),
+    #[error("not a run-time image of format 1.0 for this byte order")]
+    NotAnImage,
+    #[error("compressed run-time images (jlink --compress) are not supported")]
+    CompressedImage,
+    #[error("{0} is larger than the limit of {MAX_CLASS_FILE_SIZE} bytes")]
+    TooLarge(String),
+}
+
+impl Problem {
+    fn at(self, path: &Path) -> ClassPathError {
+        ClassPathError { path: path.to_owned(), problem: self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The name of a module in the run-time image.
+    Module(&'static [u8]),
+    /// A jar or directory.
+    Appended(Arc<Path>),
+}
+
+/// A class file and where it came from.
+pub type Found = (Cow<'static, [u8]>, Source);
+
+/// Classes are asked for by internal name, in modified UTF-8.
+pub struct BootClassPath {
+    image: Jimage,
+    appended: RwLock<Vec<Entry>>,
+}
+
+impl BootClassPath {
+    /// Maps the image of the JDK in `java_home` for the rest of the process's life.
+    pub fn open(java_home: &Path) -> Result<Self, ClassPathError> {
+        Ok(BootClassPath { image: Jimage::open(&java_home.join("lib/modules"))?, appended: RwLock::default() })
+    }
+
+    pub fn image(&self) -> &Jimage {
+        &self.image
+    }
+
+    /// Adds a jar or directory, as `-Xbootclasspath/a` does. HotSpot passes over one that cannot be opened.
+    pub fn append(&self, path: &Path) -> Result<(), ClassPathError> {
+        let entry = Entry::open(path).map_err(|problem| problem.at(path))?;
+        self.appended.write().push(entry);
+        Ok(())
+    }
+
+    /// Searches every module of the image, whichever loader it belongs to, and then the appended entries.
+    pub fn find(&self, name: &[u8]) -> Result<Option<Found>, ClassPathError> {
+        let module = self.image.module_of_package(descriptor::package_name(name));
+        match module.and_then(|module| self.find_in_module(module, name)) {
+            Some(found) => Ok(Some(found)),
+            None => self.find_appended(name),
+        }
+    }
+
+    pub fn find_in_module(&self, module: &[u8], name: &[u8]) -> Option<Found> {
+        let class = self.image.find_class(module, name)?;
+        Some((Cow::Borrowed(class.bytes), Source::Module(class.module)))
+    }
+
+    pub fn find_appended(&self, name: &[u8]) -> Result<Option<Found>, ClassPathError> {
+        // A legal name has no `..` and no leading `/`, so it cannot lead out of a directory.
+        if !descriptor::is_class_name(name) {
+            return Ok(None);
+        }
+        for entry in self.appended.read().iter() {
+            if let Some(bytes) = entry.read_class(name).map_err(|problem| problem.at(entry.path()))? {
+                return Ok(Some((Cow::Owned(bytes), Source::Appended(entry.path().clone()))));
+            }
+        }
+        Ok(None)
+    }
+}
