@@ -1,30 +1,180 @@
-//! Allocation on behalf of a thread. A new object borrows from the token, so it must be rooted before the next one.
+//! Allocation on behalf of a thread: from its buffer, else from the heap, else after ever harder collections.
 
-use super::{Handle, Result, Thread};
-use crate::heap::{Ref, Shape};
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::fence;
+
+use super::{Exception, Handle, Result, Thread, ThreadState, Thrown};
+use crate::heap::{self, Cause, Ref, Shape, ShapeKind, header};
+use crate::hooks;
+
+/// A thread's buffers double from this size, so that one which allocates little wastes little.
+pub(super) const FIRST_BUFFER: usize = 2 << 10;
+/// Small enough to be still in the cache when it is used.
+const LARGEST_BUFFER: usize = 32 << 10;
+/// The longest array, as on HotSpot.
+const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
+
+impl ThreadState {
+    /// Gives up what is left of the allocation buffer. The thread is the caller, or is stopped.
+    pub(super) fn retire_buffer(&self) {
+        let unused = self.allocation_end.replace(0) - self.allocation_top.replace(0);
+        self.control.allocated.store(self.control.allocated_bytes() - unused as u64, Relaxed);
+    }
+
+    fn count_allocation(&self, size: usize) {
+        self.control.allocated.store(self.control.allocated_bytes() + size as u64, Relaxed);
+    }
+
+    #[inline(always)]
+    fn bump(&self, size: usize) -> Option<usize> {
+        let top = self.allocation_top.get();
+        (top + size <= self.allocation_end.get()).then(|| self.allocation_top.replace(top + size))
+    }
+
+    /// Zeroed memory from beyond the present buffer, if the heap has any without a collection.
+    fn allocate_beyond_buffer(&self, size: usize) -> Option<usize> {
+        let wanted = self.buffer_size.get();
+        if size > wanted / 4 || heap::config().gc_every.is_some() {
+            return heap::allocate(size).inspect(|_| self.count_allocation(size));
+        }
+        let buffer = heap::allocate_buffer(size, wanted)?;
+        self.buffer_size.set((wanted * 2).min(LARGEST_BUFFER));
+        if buffer.start != self.allocation_end.get() || heap::starts_region(buffer.start) {
+            self.retire_buffer();
+            self.allocation_top.set(buffer.start);
+        }
+        self.allocation_end.set(buffer.end);
+        self.count_allocation(buffer.len());
+        self.bump(size)
+    }
+}
 
 impl Thread {
     /// A zeroed instance.
-    pub fn allocate(&mut self, _shape: &'static Shape) -> Result<Handle> {
-        todo!()
+    #[inline]
+    pub fn allocate(&mut self, shape: &'static Shape) -> Result<Handle> {
+        let object = self.new_object(shape, shape.size as usize)?;
+        Ok(self.publish(object))
     }
 
     /// A zeroed array, or `NegativeArraySizeException`.
-    pub fn allocate_array(&mut self, _shape: &'static Shape, _length: i32) -> Result<Handle> {
-        todo!()
+    #[inline]
+    pub fn allocate_array(&mut self, shape: &'static Shape, length: i32) -> Result<Handle> {
+        if !(0..=MAX_ARRAY_LENGTH).contains(&length) {
+            return Err(self.refuse_length(length));
+        }
+        let array = self.new_object(shape, shape.array_size(length as u32))?;
+        // SAFETY: the memory is this thread's, and has room for an array's length.
+        unsafe { ((array + header::ARRAY_LENGTH as usize) as *mut i32).write(length) };
+        Ok(self.publish(array))
+    }
+
+    #[cold]
+    fn refuse_length(&mut self, length: i32) -> Thrown {
+        if length < 0 {
+            self.throw(Exception::NegativeArraySizeException, length.to_string())
+        } else {
+            self.throw_out_of_memory("Requested array size exceeds VM limit")
+        }
     }
 
     /// A zeroed mirror of `size` bytes in the old generation, with its size and count of static references filled in.
-    pub fn allocate_mirror(&mut self, _shape: &'static Shape, _size: u32, _static_references: u32) -> Result<Handle> {
-        todo!()
+    pub fn allocate_mirror(&mut self, shape: &'static Shape, size: u32, static_references: u32) -> Result<Handle> {
+        let size = size.next_multiple_of(8);
+        let mirror = self.allocate_or_collect(|_| heap::allocate_mirror(size as usize))?;
+        self.state().count_allocation(size as usize);
+        // SAFETY: the memory is this thread's, and has room for the fields of a mirror.
+        unsafe {
+            (mirror as *mut *const Shape).write(shape);
+            ((mirror + Shape::MIRROR_SIZE.0 as usize) as *mut u32).write(size);
+            ((mirror + Shape::MIRROR_STATIC_REFERENCES.0 as usize) as *mut u32).write(static_references);
+        }
+        Ok(self.publish(mirror))
     }
 
     /// A shallow copy of an instance or array, unlocked and without an identity hash.
-    pub fn duplicate(&mut self, _object: Handle) -> Result<Handle> {
-        todo!()
+    pub fn duplicate(&mut self, object: Handle) -> Result<Handle> {
+        let (shape, size) = (self.get(object).shape(), self.get(object).size());
+        let copy = self.new_object(shape, size)?;
+        let (from, to) = (self.get(object).address() as *const u64, copy as *mut u64);
+        // SAFETY: both objects have `size` bytes. The copy is young, so it needs no barrier. Words are copied whole
+        // where another thread's store could otherwise tear a reference.
+        unsafe {
+            if shape.kind == ShapeKind::PrimitiveArray {
+                to.add(1).copy_from_nonoverlapping(from.add(1), size / 8 - 1);
+            } else {
+                (1..size / 8).for_each(|word| to.add(word).write(from.add(word).read_volatile()));
+            }
+        }
+        Ok(self.publish(copy))
     }
 
-    pub fn identity_hash(&self, _object: Ref<'_>) -> i32 {
-        todo!()
+    /// The address of `size` young bytes, zero but for the header.
+    #[inline(always)]
+    fn new_object(&mut self, shape: &'static Shape, size: usize) -> Result<usize> {
+        let address = match self.state().bump(size) {
+            Some(address) => address,
+            None => self.allocate_or_collect(|state| state.allocate_beyond_buffer(size))?,
+        };
+        // SAFETY: the memory is this thread's.
+        unsafe { (address as *mut *const Shape).write(shape) };
+        Ok(address)
+    }
+
+    #[inline(always)]
+    fn publish(&self, address: usize) -> Handle {
+        // A thread that gets the object through a race must still see its header.
+        fence(Release);
+        // SAFETY: callers pass an object that they have just made.
+        self.root(unsafe { Ref::from_address(address) }.expect("no object lies at address zero"))
+    }
+
+    #[inline(never)]
+    fn allocate_or_collect(&mut self, attempt: impl Fn(&ThreadState) -> Option<usize>) -> Result<usize> {
+        let state = self.state();
+        if let Some(depth) = heap::stress_collection_due() {
+            self.collect_to(depth, Cause::Stress);
+        }
+        attempt(state)
+            .or_else(|| self.collect_for(|| attempt(state)))
+            .ok_or_else(|| self.throw_out_of_memory("Java heap space"))
+    }
+
+    /// Throws `OutOfMemoryError`, or ends the process if that was asked for.
+    #[cold]
+    pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
+        if heap::config().exit_on_out_of_memory {
+            heap::print_line(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}"));
+            // SAFETY: ending the process at once is always sound.
+            unsafe { libc::_exit(3) }
+        }
+        hooks::out_of_memory(self, message)
+    }
+
+    /// Exactly how many bytes this thread has allocated.
+    pub fn allocated_bytes(&self) -> u64 {
+        let state = self.state();
+        state.control.allocated_bytes() - (state.allocation_end.get() - state.allocation_top.get()) as u64
+    }
+
+    #[inline]
+    pub fn identity_hash(&self, object: Ref<'_>) -> i32 {
+        match object.header().load(Relaxed) >> header::HASH_SHIFT {
+            0 => self.assign_hash(object),
+            hash => hash as i32,
+        }
+    }
+
+    fn assign_hash(&self, object: Ref<'_>) -> i32 {
+        // Marsaglia's xorshift, which never yields zero.
+        let mut seed = self.state().hash_seed.get();
+        seed ^= seed << 13;
+        seed ^= seed >> 17;
+        seed ^= seed << 5;
+        self.state().hash_seed.set(seed);
+        let hash = u64::from(seed >> 1).max(1);
+        let assign = |word| (word >> header::HASH_SHIFT == 0).then_some(word | hash << header::HASH_SHIFT);
+        object.header().fetch_update(Relaxed, Relaxed, assign).map_or_else(|word| word >> header::HASH_SHIFT, |_| hash)
+            as i32
     }
 }

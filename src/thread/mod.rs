@@ -1,18 +1,29 @@
 //! Threads, safepoints, handles and monitors.
 //!
-//! The borrow checker guards against the moving collector. A [`Ref`] borrows from `&Thread`; whatever can allocate,
-//! block or run Java takes `&mut Thread`; only a [`Handle`] or a root cell lives across that. No Rust lock is held
-//! while Java runs or a collection can start.
+//! The borrow checker guards against the moving collector. A [`Ref`](crate::heap::Ref) borrows from `&Thread`;
+//! whatever can allocate, block or run Java takes `&mut Thread`; only a [`Handle`] or a root cell lives across that.
+//! No Rust lock is held while Java runs or a collection can start.
 
 mod allocate;
+mod blocking;
+mod collect;
+mod control;
 mod exception;
+mod futex;
 mod handles;
+mod lifecycle;
 pub mod monitor;
+mod monitor_queue;
 pub mod safepoint;
+mod stack;
 mod state;
 mod token;
 
+pub use blocking::{JavaThreadFields, Status};
+pub use control::{Control, Tally};
 pub use exception::{Exception, Result, Thrown};
 pub use handles::{Handle, Value};
+pub use lifecycle::{SpawnOptions, ThreadCounts, counts, reset_peak_count};
+pub use stack::{default_stack_size, machine_stack_size, set_default_stack_size};
 pub use state::{Anchor, AnchorKind, ThreadState};
 pub use token::Thread;

@@ -1,25 +1,215 @@
 //! Monitors.
+//!
+//! `LOCKED` in the header says that some thread holds the monitor, and that thread's lock stack says which, and how
+//! often. `INFLATED` says that threads may be queued for entry. Leaving clears both bits and wakes one thread, which
+//! sets `INFLATED` again when it enters or queues anew. So one thread at a time is on its way to a contended monitor,
+//! and until it gets there the owner comes and goes at the uncontended price.
 
-use super::{Handle, Result, Thread};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use super::blocking::Deadline;
+use super::monitor_queue::{Awaiting, Queue};
+use super::{Exception, Handle, Result, Status, Thread, ThreadState, Thrown};
 use crate::heap::Ref;
+use crate::heap::header::{HASH_SHIFT, INFLATED, LOCK_MASK, LOCKED};
+
+/// The rounds of doubling pauses for which a contender spins before it queues.
+const SPIN_ROUNDS: u32 = 7;
+
+#[inline(always)]
+fn with_locks<T>(state: &ThreadState, body: impl FnOnce(&mut Vec<usize>) -> T) -> T {
+    // SAFETY: another thread uses the lock stack only while its owner is stopped, and no `body` here can stop.
+    body(unsafe { &mut *state.locks.get() })
+}
+
+/// Sets `bits` in the header if nobody holds the monitor.
+#[inline(always)]
+fn try_acquire(object: Ref<'_>, bits: u64) -> bool {
+    object.header().fetch_update(Acquire, Relaxed, |word| (word & LOCKED == 0).then_some(word | bits)).is_ok()
+}
+
+#[inline(always)]
+fn release(thread: &Thread, object: Ref<'_>) {
+    if object.header().fetch_and(!LOCK_MASK, Release) & INFLATED != 0 {
+        wake_successor(thread, object);
+    }
+}
+
+#[cold]
+fn wake_successor(thread: &Thread, object: Ref<'_>) {
+    let successor = Queue::lock(thread, object).take_successor();
+    if let Some(control) = successor {
+        control.signal.give();
+    }
+}
+
+/// Marks a lock stack entry that has an older one for the same object.
+pub(super) const REENTERED: usize = 1;
+
+fn newest_entry(locks: &[usize], object: Ref<'_>) -> Option<usize> {
+    locks.iter().rposition(|entry| entry & !REENTERED == object.address())
+}
 
 /// Enters the monitor if that needs no waiting. Never allocates on the Java heap or stops.
 #[inline]
-pub fn try_enter(_thread: &Thread, _object: Ref<'_>) -> bool {
-    todo!()
+pub fn try_enter(thread: &Thread, object: Ref<'_>) -> bool {
+    let entry = if try_acquire(object, LOCKED) {
+        object.address()
+    } else if holds_lock(thread, object) {
+        object.address() | REENTERED
+    } else {
+        return false;
+    };
+    with_locks(thread.state(), |locks| locks.push(entry));
+    true
 }
 
-pub fn enter(_thread: &mut Thread, _object: Handle) {
-    todo!()
+pub fn enter(thread: &mut Thread, object: Handle) {
+    if try_enter(thread, thread.get(object)) {
+        return;
+    }
+    if !spin(thread.get(object), LOCKED) {
+        thread.state().blocker.set(thread.get(object).address());
+        thread.in_status(Status::Blocked, |thread| contend(thread, object, LOCKED));
+    }
+    with_locks(thread.state(), |locks| locks.push(thread.get(object).address()));
+}
+
+fn spin(object: Ref<'_>, bits: u64) -> bool {
+    (0..SPIN_ROUNDS).any(|round| {
+        (0..1 << round).for_each(|_| std::hint::spin_loop());
+        try_acquire(object, bits)
+    })
+}
+
+/// Waits until it has set `bits` in the header of `handle`, which is the thread's blocker until then.
+fn contend(thread: &mut Thread, handle: Handle, mut bits: u64) {
+    let state = thread.state();
+    while !spin(thread.get(handle), bits) {
+        let object = thread.get(handle);
+        let mut queue = Queue::lock(thread, object);
+        let inflate = |word| (word & LOCKED != 0).then_some(word | INFLATED);
+        if object.header().fetch_update(Relaxed, Relaxed, inflate).is_err() {
+            continue;
+        }
+        queue.join(Awaiting::Entry);
+        drop(queue);
+        let control = state.control;
+        thread.safe_region(|| {
+            while control.queued.load(Acquire) {
+                control.signal.take(None);
+            }
+        });
+        bits = LOCKED | INFLATED;
+    }
+    state.blocker.set(0);
 }
 
 /// Leaves the monitor. False if the thread does not hold it. Never stops.
 #[inline]
-pub fn try_exit(_thread: &Thread, _object: Ref<'_>) -> bool {
-    todo!()
+pub fn try_exit(thread: &Thread, object: Ref<'_>) -> bool {
+    if with_locks(thread.state(), |locks| locks.pop_if(|entry| *entry == object.address())).is_none() {
+        return exit_reentered_or_buried(thread, object);
+    }
+    release(thread, object);
+    true
+}
+
+#[inline(never)]
+fn exit_reentered_or_buried(thread: &Thread, object: Ref<'_>) -> bool {
+    let entry = with_locks(thread.state(), |locks| newest_entry(locks, object).map(|index| locks.remove(index)));
+    if entry == Some(object.address()) {
+        release(thread, object);
+    }
+    entry.is_some()
 }
 
 /// Leaves the monitor, or throws `IllegalMonitorStateException`.
-pub fn exit(_thread: &mut Thread, _object: Handle) -> Result<()> {
-    todo!()
+pub fn exit(thread: &mut Thread, object: Handle) -> Result<()> {
+    if try_exit(thread, thread.get(object)) { Ok(()) } else { Err(not_owner(thread)) }
+}
+
+pub(super) fn exit_all(thread: &Thread) {
+    for object in held_by(thread, thread.state()).into_iter().rev() {
+        while try_exit(thread, object) {}
+    }
+}
+
+fn not_owner(thread: &mut Thread) -> Thrown {
+    thread.throw(Exception::IllegalMonitorStateException, "current thread is not owner")
+}
+
+#[inline]
+pub fn holds_lock(thread: &Thread, object: Ref<'_>) -> bool {
+    with_locks(thread.state(), |locks| newest_entry(locks, object).is_some())
+}
+
+/// The objects whose monitors `owner` holds, oldest first. It is the observer, or is stopped.
+pub fn held_by<'t>(observer: &'t Thread, owner: &ThreadState) -> Vec<Ref<'t>> {
+    // A waiting thread keeps its entries for the monitor that it has let go of.
+    let released = Ref::address_of(owner.blocked_on(observer));
+    with_locks(owner, |locks| {
+        let held = locks.iter().filter(|&&entry| entry & REENTERED == 0 && entry != released);
+        // SAFETY: the entries are roots, and no collection can start while `observer` is borrowed.
+        held.filter_map(|&entry| unsafe { Ref::from_address(entry) }).collect()
+    })
+}
+
+/// Which of the stopped `threads` holds the monitor of `object`.
+pub fn owner<'s>(observer: &Thread, threads: &[&'s ThreadState], object: Ref<'_>) -> Option<&'s ThreadState> {
+    threads.iter().copied().find(|state| held_by(observer, state).contains(&object))
+}
+
+/// `Object.wait`.
+pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> Result<()> {
+    if !holds_lock(thread, thread.get(object)) {
+        return Err(not_owner(thread));
+    }
+    let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
+    let notified = !thread.is_interrupted()
+        && thread.in_status(status, |thread| await_notification(thread, object, Deadline::after(timeout)));
+    // JLS 17.2.4: a thread that was both notified and interrupted returns normally, so no notification is lost.
+    if !notified && thread.take_interrupt() { Err(thread.throw_bare(Exception::InterruptedException)) } else { Ok(()) }
+}
+
+/// Lets go of the monitor, waits, and takes it back. True if the thread was notified.
+fn await_notification(thread: &mut Thread, object: Handle, deadline: Deadline) -> bool {
+    let state = thread.state();
+    let control = state.control;
+    state.blocker.set(thread.get(object).address());
+    Queue::lock(thread, thread.get(object)).join(Awaiting::Notification);
+    release(thread, thread.get(object));
+    while control.queued.load(Acquire) && !thread.is_interrupted() && !deadline.has_passed() {
+        thread.safe_region(|| control.signal.take(deadline.remaining()));
+    }
+    let notified = Queue::lock(thread, thread.get(object)).leave() != Some(Awaiting::Notification);
+    state.set_status(thread, Status::Blocked);
+    contend(thread, object, LOCKED | INFLATED);
+    notified
+}
+
+/// `Object.notify`.
+pub fn notify(thread: &mut Thread, object: Handle) -> Result<()> {
+    notify_as_owner(thread, object, 1)
+}
+
+/// `Object.notifyAll`.
+pub fn notify_all(thread: &mut Thread, object: Handle) -> Result<()> {
+    notify_as_owner(thread, object, usize::MAX)
+}
+
+fn notify_as_owner(thread: &mut Thread, object: Handle, limit: usize) -> Result<()> {
+    if !holds_lock(thread, thread.get(object)) {
+        return Err(not_owner(thread));
+    }
+    notify_waiters(thread, thread.get(object), limit);
+    Ok(())
+}
+
+pub(super) fn notify_waiters(thread: &Thread, object: Ref<'_>, limit: usize) {
+    // Joining a queue gives the object a hash, so one without has never been waited on.
+    if object.header().load(Relaxed) >> HASH_SHIFT != 0 && Queue::lock(thread, object).notify(limit) {
+        object.header().fetch_or(INFLATED, Relaxed);
+    }
 }

@@ -1,8 +1,171 @@
 //! Stopping every thread at a point where its stack can be walked.
+//!
+//! Each thread has one word of mode. It sets `SAFE` there when it blocks or enters native code, and the thread that
+//! stops the world sets `STOP`. Whichever comes second sees the other's bit, so exactly the threads that were running
+//! are waited for, and none leaves the safe mode while `STOP` is set.
 
-use super::{Thread, ThreadState};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::{Thread, ThreadState, futex};
+
+const RUNNING: u32 = 0;
+pub(super) const SAFE: u32 = 1;
+const STOP: u32 = 2;
+/// The thread sleeps until the safepoint ends, and is then made to run at once, so that a string of safepoints cannot
+/// starve it.
+const HELD: u32 = 4;
+
+/// Every attached thread. A state is removed before it is freed.
+pub(super) struct Threads(pub Vec<&'static ThreadState>);
+
+// SAFETY: a state is touched through this list only atomically, or while its thread is stopped.
+unsafe impl Send for Threads {}
+
+/// Held for the whole of a safepoint, so a running thread takes it only through [`lock_threads`].
+pub(super) static THREADS: Mutex<Threads> = Mutex::new(Threads(Vec::new()));
+/// How many threads the safepoint still waits for.
+static STRAGGLERS: AtomicU32 = AtomicU32::new(0);
+
+pub(super) fn lock_threads(thread: &mut Thread) -> MutexGuard<'static, Threads> {
+    THREADS.try_lock().unwrap_or_else(|| thread.safe_region(|| THREADS.lock()))
+}
 
 /// Runs `operation` on the calling thread while all others are stopped or safe. It gets every thread, the caller too.
-pub fn stop_the_world<T>(_thread: &mut Thread, _operation: impl FnOnce(&[&ThreadState]) -> T) -> T {
-    todo!()
+pub fn stop_the_world<T>(thread: &mut Thread, operation: impl FnOnce(&[&ThreadState]) -> T) -> T {
+    inspect(thread, |_, threads| operation(threads))
+}
+
+/// Like [`stop_the_world`], for an operation that reads objects and makes handles.
+pub fn inspect<T>(thread: &mut Thread, operation: impl FnOnce(&Thread, &[&ThreadState]) -> T) -> T {
+    let threads = lock_threads(thread);
+    while_stopped(thread, &threads, || operation(thread, &threads.0))
+}
+
+pub(super) fn while_stopped<T>(thread: &Thread, threads: &Threads, operation: impl FnOnce() -> T) -> T {
+    let others = || threads.0.iter().filter(|&&state| !std::ptr::eq(state, thread.state()));
+    let mut running = 0;
+    for state in others() {
+        if state.mode.fetch_or(STOP, SeqCst) & SAFE == 0 {
+            state.stack_limit.store(usize::MAX, SeqCst);
+            running += 1;
+        }
+    }
+    // Threads that stopped before this addition took the count below zero.
+    STRAGGLERS.fetch_add(running, AcqRel);
+    await_stragglers();
+    let result = operation();
+    for state in others() {
+        let resume = |mode| Some(if mode & HELD == 0 { SAFE } else { RUNNING });
+        if state.mode.fetch_update(AcqRel, Relaxed, resume).is_ok_and(|mode| mode & HELD != 0) {
+            futex::wake_all(&state.mode);
+        }
+    }
+    result
+}
+
+fn await_stragglers() {
+    const SPINS: u32 = 200;
+    let mut spins = 0..SPINS;
+    while let count @ 1.. = STRAGGLERS.load(Acquire) {
+        match spins.next() {
+            Some(_) => std::hint::spin_loop(),
+            None => futex::wait(&STRAGGLERS, count, None),
+        }
+    }
+}
+
+impl ThreadState {
+    /// Whether the thread is blocked or in native code.
+    #[inline]
+    pub fn is_safe(&self) -> bool {
+        self.mode.load(Relaxed) & SAFE != 0
+    }
+
+    /// Lets safepoints go on without this thread, which is the calling one.
+    ///
+    /// # Safety
+    /// The thread is not safe yet, and uses neither a token nor a `Ref` until [`ThreadState::leave_native`].
+    #[inline]
+    pub unsafe fn enter_native(&self) {
+        if self.mode.fetch_add(SAFE, Release) & STOP != 0 {
+            report_stopped();
+        }
+    }
+
+    /// Makes the calling thread, which is safe, run again. Waits for the end of a safepoint.
+    #[inline]
+    pub fn leave_native(&self) {
+        if self.mode.compare_exchange(SAFE, RUNNING, Acquire, Relaxed).is_err() {
+            self.await_resumption();
+        }
+    }
+
+    #[cold]
+    fn await_resumption(&self) {
+        let hold = |mode| Some(if mode & STOP == 0 { RUNNING } else { mode | HELD });
+        let _ = self.mode.fetch_update(AcqRel, Acquire, hold);
+        while self.mode.load(Acquire) & HELD != 0 {
+            futex::wait(&self.mode, SAFE | STOP | HELD, None);
+        }
+    }
+
+    /// Runs `body` with a token, on behalf of native code, and returns the thread to the mode that it was in.
+    ///
+    /// # Safety
+    /// This is the calling thread's state, and no `Ref` of an outer token is in use.
+    #[inline]
+    pub unsafe fn from_native<T>(&self, body: impl FnOnce(&mut Thread) -> T) -> T {
+        let was_safe = self.is_safe();
+        if was_safe {
+            self.leave_native();
+        }
+        // SAFETY: the thread is running now.
+        let result = body(&mut unsafe { Thread::from_state(self) });
+        if was_safe {
+            // SAFETY: the token is gone.
+            unsafe { self.enter_native() };
+        }
+        result
+    }
+}
+
+#[cold]
+fn report_stopped() {
+    if STRAGGLERS.fetch_sub(1, AcqRel) == 1 {
+        futex::wake_all(&STRAGGLERS);
+    }
+}
+
+impl Thread {
+    /// Stops at a safepoint if one is wanted, and resets `stack_limit`.
+    #[inline]
+    pub fn poll(&mut self) {
+        if self.state().stack_limit.load(Relaxed) == usize::MAX {
+            self.answer_poll();
+        }
+    }
+
+    #[cold]
+    fn answer_poll(&mut self) {
+        let state = self.state();
+        // The limit is reset first: a request that this overwrites has already set `STOP`.
+        state.stack_limit.store(state.machine_limit.get(), SeqCst);
+        if state.mode.load(SeqCst) & STOP != 0 {
+            self.safe_region(|| ());
+        }
+    }
+
+    /// Runs `body`, which may block and must not touch the heap, while safepoints go on without this thread.
+    #[inline]
+    pub fn safe_region<T>(&mut self, body: impl FnOnce() -> T) -> T {
+        let state = self.state();
+        // SAFETY: the token is borrowed until the thread runs again.
+        unsafe { state.enter_native() };
+        let result = body();
+        state.leave_native();
+        result
+    }
 }

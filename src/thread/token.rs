@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-use super::{Anchor, AnchorKind, Result, ThreadState};
+use super::{Anchor, AnchorKind, ThreadState};
 use crate::heap::{Ref, RootCell};
 
 /// Holds no state of its own: the collector writes a thread's state, which must therefore never be behind a `&mut`.
@@ -48,30 +48,5 @@ impl Thread {
         let result = body(self, &anchor);
         state.anchor.set(anchor.previous);
         result
-    }
-
-    /// Throws `StackOverflowError` if the machine stack is nearly used up.
-    pub fn check_stack(&mut self) -> Result<()> {
-        todo!()
-    }
-
-    /// Throws `StackOverflowError`, lending out the reserve of both stacks while the error is made.
-    pub fn throw_stack_overflow(&mut self) -> super::Thrown {
-        todo!()
-    }
-
-    /// Stops at a safepoint if one is wanted, and resets `stack_limit`.
-    pub fn poll(&mut self) {
-        todo!()
-    }
-
-    /// Runs `body`, which may block and must not touch the heap, while safepoints go on without this thread.
-    pub fn safe_region<T>(&mut self, _body: impl FnOnce() -> T) -> T {
-        todo!()
-    }
-
-    /// Runs `body` on a new daemon thread that has a token but no `java.lang.Thread`, and never runs Java.
-    pub fn spawn_internal(_name: &str, _body: impl FnOnce(&mut Thread) + Send + 'static) -> std::io::Result<()> {
-        todo!()
     }
 }

@@ -1,0 +1,140 @@
+//! Regions: the equal pieces into which the heap is cut, and the tables that describe them.
+//!
+//! The tables cover the whole address space that references reach, and cost nothing where they are not touched.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
+
+use super::Ref;
+use super::address_space::{HEAP, REFERENCE_SHIFT};
+
+pub const REGION_SHIFT: u32 = 18;
+pub const REGION_SIZE: usize = 1 << REGION_SHIFT;
+/// An object above this size has regions to itself, and never moves.
+pub const LARGEST_SMALL_OBJECT: usize = REGION_SIZE / 2;
+const REGIONS: usize = HEAP.end >> REGION_SHIFT;
+
+/// Those from `Survivor` on are young, and those from `Nursery` on are what a young collection is after.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum Kind {
+    /// Also the kind of what lies outside the heap, null included.
+    Free,
+    Old,
+    /// The first region of a large object.
+    LargeOld,
+    /// Any further region of a large object.
+    LargeTail,
+    /// Being filled by the young collection under way. It becomes `Nursery` at the end.
+    Survivor,
+    /// Holds new objects, or survivors of the last young collection.
+    Nursery,
+    LargeYoung,
+}
+
+static KINDS: [AtomicU8; REGIONS] = [const { AtomicU8::new(Kind::Free as u8) }; REGIONS];
+
+struct Details {
+    /// Words in use from the region's start. For a large object they reach beyond its first region.
+    words: AtomicU32,
+    pins: AtomicU32,
+    /// Whether the memory has been handed out since the system last zeroed it.
+    touched: AtomicBool,
+}
+
+static DETAILS: [Details; REGIONS] =
+    [const { Details { words: AtomicU32::new(0), pins: AtomicU32::new(0), touched: AtomicBool::new(false) } }; REGIONS];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Region(pub u32);
+
+impl Region {
+    #[inline(always)]
+    pub fn containing(address: usize) -> Region {
+        Region((address >> REGION_SHIFT) as u32)
+    }
+
+    /// The region that a stored reference points into.
+    #[inline(always)]
+    pub fn of_reference(reference: u32) -> Region {
+        Region(reference >> (REGION_SHIFT - REFERENCE_SHIFT))
+    }
+
+    pub fn start(self) -> usize {
+        (self.0 as usize) << REGION_SHIFT
+    }
+
+    pub fn end(self) -> usize {
+        self.start() + REGION_SIZE
+    }
+
+    #[inline(always)]
+    pub fn kind(self) -> Kind {
+        // SAFETY: the table only ever holds kinds.
+        unsafe { std::mem::transmute::<u8, Kind>(KINDS[self.0 as usize].load(Relaxed)) }
+    }
+
+    pub fn set_kind(self, kind: Kind) {
+        KINDS[self.0 as usize].store(kind as u8, Relaxed);
+    }
+
+    /// Changes the kind if it is `from`. True for the one thread that does.
+    pub fn claim(self, from: Kind, to: Kind) -> bool {
+        KINDS[self.0 as usize].compare_exchange(from as u8, to as u8, Relaxed, Relaxed).is_ok()
+    }
+
+    fn details(self) -> &'static Details {
+        &DETAILS[self.0 as usize]
+    }
+
+    /// The end of the part that is in use.
+    pub fn top(self) -> usize {
+        self.start() + self.details().words.load(Relaxed) as usize * 8
+    }
+
+    pub fn set_top(self, top: usize) {
+        self.details().words.store(((top - self.start()) / 8) as u32, Relaxed);
+    }
+
+    pub fn used(self) -> Range<usize> {
+        self.start()..self.top()
+    }
+
+    /// This region and, for a large object, those that continue it.
+    pub fn span(self) -> impl ExactSizeIterator<Item = Region> {
+        (self.0..self.0 + self.used().len().div_ceil(REGION_SIZE).max(1) as u32).map(Region)
+    }
+
+    pub fn is_pinned(self) -> bool {
+        self.details().pins.load(Relaxed) != 0
+    }
+
+    pub fn is_touched(self) -> bool {
+        self.details().touched.load(Relaxed)
+    }
+
+    pub fn set_touched(self, touched: bool) {
+        self.details().touched.store(touched, Relaxed);
+    }
+}
+
+#[inline(always)]
+pub fn is_young(address: usize) -> bool {
+    Region::containing(address).kind() >= Kind::Survivor
+}
+
+/// Whether `address` is where one region ends and the next begins. No small object may lie across it.
+pub fn starts_region(address: usize) -> bool {
+    address.is_multiple_of(REGION_SIZE)
+}
+
+/// Keeps `object` where it is until a matching [`unpin`]. The caller must keep it alive.
+pub fn pin(object: Ref<'_>) {
+    Region::containing(object.address()).details().pins.fetch_add(1, Relaxed);
+}
+
+pub fn unpin(object: Ref<'_>) {
+    // Native code that releases twice must not leave the region pinned for ever.
+    let _ = Region::containing(object.address()).details().pins.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1));
+}

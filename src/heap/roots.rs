@@ -1,0 +1,31 @@
+//! What the collector asks of the rest of the VM.
+
+use super::{Ref, RootCell, Shape};
+
+/// What the threads keep alive.
+#[derive(Default)]
+pub struct Roots {
+    /// Words that hold zero or an object's address, each listed once. Bits in [`Roots::TAG_MASK`] are kept as they are.
+    pub slots: Vec<*mut usize>,
+    /// Classes that are in use and could otherwise be unloaded.
+    pub classes: Vec<&'static Shape>,
+    /// Owned cells that are in use.
+    pub cells: Vec<RootCell>,
+}
+
+impl Roots {
+    pub const TAG_MASK: usize = 7;
+}
+
+/// Called on the collecting thread, with the world stopped. The `trace` methods are called before any object moves.
+pub trait Runtime {
+    fn roots(&self, roots: &mut Roots);
+    /// The cell of the mirror that an unloadable class's instances keep alive.
+    fn class_mirror(&self, shape: &'static Shape) -> RootCell;
+    /// Reports the cells that a live mirror's class owns.
+    fn trace_mirror(&self, mirror: Ref<'_>, visit: &mut dyn FnMut(RootCell));
+    /// Reports the cells that a live class loader owns.
+    fn trace_loader(&self, loader: Ref<'_>, visit: &mut dyn FnMut(RootCell));
+    /// Reports the cells of the classes that are never unloaded.
+    fn trace_permanent_classes(&self, visit: &mut dyn FnMut(RootCell));
+}

@@ -1,0 +1,79 @@
+//! What the heap tells about itself.
+
+use std::fmt;
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+/// Why a collection was started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    AllocationFailure,
+    /// `System.gc`.
+    Explicit,
+    /// Space for classes or compiled code has run out.
+    Metadata,
+    /// `-XX:GCEvery`.
+    Stress,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Cause::AllocationFailure => "Allocation Failure",
+            Cause::Explicit => "System.gc()",
+            Cause::Metadata => "Metadata GC Threshold",
+            Cause::Stress => "GCEvery",
+        })
+    }
+}
+
+/// How much a collection does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    Young,
+    Full,
+    /// A full collection that also clears soft references and leaves no gaps: the last before `OutOfMemoryError`.
+    Exhaustive,
+}
+
+impl Depth {
+    pub fn deeper(self) -> Option<Depth> {
+        match self {
+            Depth::Young => Some(Depth::Full),
+            Depth::Full => Some(Depth::Exhaustive),
+            Depth::Exhaustive => None,
+        }
+    }
+}
+
+/// The collections of one kind so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Collections {
+    pub count: u64,
+    pub time: Duration,
+    pub last_ended: Option<Instant>,
+}
+
+/// Sizes are in bytes, and `used <= total <= max`.
+#[derive(Clone, Copy, Debug)]
+pub struct Statistics {
+    pub used: usize,
+    /// The part of `used` that is in the young generation.
+    pub young_used: usize,
+    /// How large the heap is at present.
+    pub total: usize,
+    pub max: usize,
+    pub young: Collections,
+    pub full: Collections,
+}
+
+impl Statistics {
+    pub fn free(&self) -> usize {
+        self.total - self.used
+    }
+}
+
+/// Writes to standard output. A closed stream is no reason to fail.
+pub fn print_line(line: fmt::Arguments<'_>) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}

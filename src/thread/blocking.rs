@@ -1,0 +1,148 @@
+//! Parking, sleeping and interrupts, and the fields of `java.lang.Thread` through which Java sees them.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{Ordering, fence};
+use std::time::{Duration, Instant};
+
+use super::{Control, Exception, Result, Thread, ThreadState};
+use crate::heap::{FieldOffset, Ref};
+
+/// Where `java.lang.Thread` keeps what the VM reads and writes.
+#[derive(Clone, Copy, Debug)]
+pub struct JavaThreadFields {
+    /// The `long` that is non-zero while the thread is alive.
+    pub eetop: FieldOffset,
+    pub interrupted: FieldOffset,
+    /// The `int` that holds a [`Status`].
+    pub status: FieldOffset,
+}
+
+static FIELDS: OnceLock<JavaThreadFields> = OnceLock::new();
+
+impl JavaThreadFields {
+    /// Must precede the first [`Thread::bind`].
+    pub fn install(self) {
+        FIELDS.get_or_init(|| self);
+    }
+
+    fn get() -> &'static JavaThreadFields {
+        FIELDS.get().expect("a thread object was used before its fields were known")
+    }
+}
+
+/// A thread's state, as a sum of JVMTI's thread state flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Status {
+    New = 0,
+    Terminated = 0x2,
+    Runnable = 0x5,
+    Sleeping = 0xe1,
+    Waiting = 0x191,
+    TimedWaiting = 0x1a1,
+    Parked = 0x291,
+    TimedParked = 0x2a1,
+    Blocked = 0x401,
+}
+
+impl Control {
+    /// The control block of a `java.lang.Thread` that is alive.
+    pub fn of(java_thread: Ref<'_>) -> Option<&'static Control> {
+        let address = java_thread.get::<u64>(JavaThreadFields::get().eetop);
+        // SAFETY: only `bind` and `unbind` write the field, and control blocks are never freed.
+        unsafe { (address as *const Control).as_ref() }
+    }
+}
+
+impl ThreadState {
+    pub(super) fn bind(&self, object: Ref<'_>) {
+        let fields = JavaThreadFields::get();
+        self.object.set(object.address());
+        object.set(fields.eetop, std::ptr::from_ref(self.control) as u64);
+        object.set(fields.status, Status::Runnable as i32);
+    }
+
+    pub(super) fn unbind(&self, object: Ref<'_>, status: Status) {
+        let fields = JavaThreadFields::get();
+        // Whoever sees that the thread has ended also sees all that it did (JLS 17.4.4).
+        fence(Ordering::Release);
+        object.set(fields.status, status as i32);
+        object.set(fields.eetop, 0u64);
+        self.object.set(0);
+    }
+
+    pub(super) fn set_status(&self, observer: &Thread, status: Status) {
+        if let Some(object) = self.java_object(observer) {
+            object.set(JavaThreadFields::get().status, status as i32);
+        }
+    }
+}
+
+/// When a wait ends by itself, if ever.
+#[derive(Clone, Copy)]
+pub(super) struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub fn after(timeout: Option<Duration>) -> Deadline {
+        Deadline(timeout.and_then(|timeout| Instant::now().checked_add(timeout)))
+    }
+
+    pub fn remaining(self) -> Option<Duration> {
+        self.0.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    pub fn has_passed(self) -> bool {
+        self.remaining() == Some(Duration::ZERO)
+    }
+}
+
+impl Thread {
+    pub fn is_interrupted(&self) -> bool {
+        fence(Ordering::SeqCst);
+        self.object().is_some_and(|object| object.get::<u8>(JavaThreadFields::get().interrupted) != 0)
+    }
+
+    /// Clears the interrupt flag, and tells whether it was set.
+    pub(super) fn take_interrupt(&self) -> bool {
+        let object = self.object().filter(|_| self.is_interrupted());
+        object.inspect(|object| object.set(JavaThreadFields::get().interrupted, 0u8)).is_some()
+    }
+
+    /// Runs `body` while Java sees the thread in `status`, and accounts for the time.
+    pub(super) fn in_status<T>(&mut self, status: Status, body: impl FnOnce(&mut Thread) -> T) -> T {
+        let state = self.state();
+        let tally = if status == Status::Blocked { &state.control.blocked } else { &state.control.waited };
+        let start = Instant::now();
+        tally.begin();
+        state.set_status(self, status);
+        let result = body(self);
+        state.set_status(self, Status::Runnable);
+        tally.end(start.elapsed());
+        result
+    }
+
+    /// `Unsafe.park`: waits for the permit, an interrupt or the timeout. May return early.
+    pub fn park(&mut self, timeout: Option<Duration>) {
+        let permit = &self.state().control.parking;
+        if permit.try_take() || self.is_interrupted() || timeout == Some(Duration::ZERO) {
+            return;
+        }
+        let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
+        self.in_status(status, |thread| thread.safe_region(|| permit.take(timeout)));
+    }
+
+    /// `Thread.sleep`.
+    pub fn sleep(&mut self, duration: Duration) -> Result<()> {
+        if duration.is_zero() {
+            self.safe_region(std::thread::yield_now);
+        } else {
+            let (deadline, signal) = (Deadline::after(Some(duration)), &self.state().control.signal);
+            self.in_status(Status::Sleeping, |thread| {
+                while !thread.is_interrupted() && !deadline.has_passed() {
+                    thread.safe_region(|| signal.take(deadline.remaining()));
+                }
+            });
+        }
+        if self.take_interrupt() { Err(self.throw(Exception::InterruptedException, "sleep interrupted")) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,113 @@
+//! Running the collector: stopping the world, and showing the heap its roots.
+
+use super::monitor::REENTERED;
+use super::safepoint::{lock_threads, while_stopped};
+use super::{Thread, ThreadState};
+use crate::heap::{self, Cause, Depth, Ref, RootCell, Roots, Runtime, Shape};
+use crate::hooks::{self, FrameVisitor};
+
+struct StoppedWorld<'w>(&'w [&'w ThreadState]);
+
+impl FrameVisitor for Roots {
+    fn slot(&mut self, slot: *mut usize) {
+        self.slots.push(slot);
+    }
+
+    fn class(&mut self, shape: &'static Shape) {
+        if shape.unloadable {
+            self.classes.push(shape);
+        }
+    }
+
+    fn cell(&mut self, cell: RootCell) {
+        self.cells.push(cell);
+    }
+}
+
+impl Runtime for StoppedWorld<'_> {
+    fn roots(&self, roots: &mut Roots) {
+        for state in self.0 {
+            // SAFETY: the thread is stopped or is the caller, and uses neither vector until the collection is over.
+            let (handles, locks) = unsafe { (&mut *state.handles.get(), &mut *state.locks.get()) };
+            roots.slots.extend([&state.exception, &state.object, &state.blocker].map(|root| root.as_ptr()));
+            roots.slots.extend(handles.iter_mut().chain(locks).map(std::ptr::from_mut));
+            hooks::visit_frames(state, roots);
+        }
+    }
+
+    fn class_mirror(&self, shape: &'static Shape) -> RootCell {
+        hooks::class_mirror(shape)
+    }
+
+    fn trace_mirror(&self, mirror: Ref<'_>, visit: &mut dyn FnMut(RootCell)) {
+        hooks::trace_mirror(mirror, visit);
+    }
+
+    fn trace_loader(&self, loader: Ref<'_>, visit: &mut dyn FnMut(RootCell)) {
+        hooks::trace_loader(loader, visit);
+    }
+
+    fn trace_permanent_classes(&self, visit: &mut dyn FnMut(RootCell)) {
+        hooks::trace_permanent_classes(visit);
+    }
+}
+
+const _: () = assert!(REENTERED & !Roots::TAG_MASK == 0);
+
+/// Collects at least to `depth`, with the world stopped. Returns the depth that the collection had.
+fn collect(threads: &[&ThreadState], depth: Depth, cause: Cause) -> Depth {
+    threads.iter().for_each(|state| state.retire_buffer());
+    // SAFETY: every thread is stopped without an allocation buffer, and all their roots are reported.
+    let depth = unsafe { heap::collect(&StoppedWorld(threads), depth, cause) };
+    if depth != Depth::Young {
+        hooks::purge_code(threads);
+        hooks::unload_classes();
+    }
+    depth
+}
+
+impl Thread {
+    /// Collects the whole heap, as `System.gc` does.
+    pub fn collect(&mut self, cause: Cause) {
+        self.collect_to(Depth::Full, cause);
+    }
+
+    pub(super) fn collect_to(&mut self, depth: Depth, cause: Cause) {
+        super::safepoint::stop_the_world(self, |threads| collect(threads, depth, cause));
+    }
+
+    /// Collects ever more deeply until `attempt` succeeds. No other thread gets at the freed memory first.
+    pub(super) fn collect_for(&mut self, attempt: impl Fn() -> Option<usize>) -> Option<usize> {
+        let threads = lock_threads(self);
+        // Another thread may have collected while this one waited for the lock.
+        attempt().or_else(|| {
+            while_stopped(self, &threads, || {
+                let mut depth = Depth::Young;
+                loop {
+                    let reached = collect(&threads.0, depth, Cause::AllocationFailure);
+                    if let Some(address) = attempt() {
+                        return Some(address);
+                    }
+                    depth = reached.deeper().or_else(|| {
+                        heap::concede_exhaustion();
+                        None
+                    })?;
+                }
+            })
+        })
+    }
+
+    /// Takes the list of references that the collector has found, linked through their `discovered` fields.
+    pub fn take_pending_references(&self) -> Option<Ref<'_>> {
+        // SAFETY: the list's head is a root, and no collection can start while `self` is borrowed.
+        unsafe { Ref::from_address(heap::pending::take()) }
+    }
+
+    pub fn has_pending_references(&self) -> bool {
+        !heap::pending::is_empty()
+    }
+
+    pub fn await_pending_references(&mut self) {
+        self.safe_region(heap::pending::wait);
+    }
+}

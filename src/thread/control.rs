@@ -1,0 +1,108 @@
+//! The part of a thread that other threads may touch at any time.
+//!
+//! Blocks are reused but never freed, so a stale `Thread.eetop` causes at worst a spurious wake-up.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::futex::Permit;
+
+static UNUSED: Mutex<Vec<&'static Control>> = Mutex::new(Vec::new());
+
+/// How often, and for how long in all, a thread has been in some state.
+#[derive(Default)]
+pub struct Tally {
+    count: AtomicU64,
+    nanoseconds: AtomicU64,
+}
+
+impl Tally {
+    pub fn count(&self) -> u64 {
+        self.count.load(Relaxed)
+    }
+
+    pub fn time(&self) -> Duration {
+        Duration::from_nanos(self.nanoseconds.load(Relaxed))
+    }
+
+    pub(super) fn begin(&self) {
+        self.count.store(self.count() + 1, Relaxed);
+    }
+
+    pub(super) fn end(&self, time: Duration) {
+        self.nanoseconds.store((self.time() + time).as_nanos() as u64, Relaxed);
+    }
+
+    fn reset(&self) {
+        self.count.store(0, Relaxed);
+        self.nanoseconds.store(0, Relaxed);
+    }
+}
+
+#[derive(Default)]
+#[repr(align(64))]
+pub struct Control {
+    /// The permit of `LockSupport.park`.
+    pub(super) parking: Permit,
+    /// Wakes the thread from a sleep or a monitor's queue, to look at why it was waiting.
+    pub(super) signal: Permit,
+    /// Whether the thread is in a monitor's queue.
+    pub(super) queued: AtomicBool,
+    /// Bytes taken from the heap, the unused part of the allocation buffer included.
+    pub(super) allocated: AtomicU64,
+    cpu_clock: AtomicI32,
+    /// Waits to enter a monitor.
+    pub blocked: Tally,
+    /// Sleeps, parks and waits for a notification.
+    pub waited: Tally,
+}
+
+impl Control {
+    pub(super) fn acquire() -> &'static Control {
+        UNUSED.lock().pop().unwrap_or_else(|| Box::leak(Box::default()))
+    }
+
+    pub(super) fn release(&'static self) {
+        self.parking.try_take();
+        self.allocated.store(0, Relaxed);
+        self.cpu_clock.store(0, Relaxed);
+        self.blocked.reset();
+        self.waited.reset();
+        UNUSED.lock().push(self);
+    }
+
+    /// Ties the block to the calling OS thread.
+    pub(super) fn adopt(&self) {
+        let mut clock = 0;
+        // SAFETY: the calling thread is alive, and `clock` is writable.
+        unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
+        self.cpu_clock.store(clock, Relaxed);
+    }
+
+    pub fn unpark(&self) {
+        self.parking.give();
+    }
+
+    /// Wakes the thread so that it sees its `interrupted` field, which the caller has set.
+    pub fn interrupt(&self) {
+        self.parking.give();
+        self.signal.give();
+    }
+
+    /// Bytes that the thread has allocated, too high by at most one allocation buffer.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.allocated.load(Relaxed)
+    }
+
+    /// The processor time that the thread has used, if it is running.
+    pub fn cpu_time(&self) -> Option<Duration> {
+        let clock = self.cpu_clock.load(Relaxed);
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: `time` is writable. The clock of a thread that has ended gives an error.
+        let known = clock != 0 && unsafe { libc::clock_gettime(clock, &mut time) } == 0;
+        known.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+    }
+}

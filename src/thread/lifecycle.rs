@@ -1,0 +1,241 @@
+//! Starting, attaching, counting and ending threads.
+
+use std::cell::{Cell, UnsafeCell};
+use std::io;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::safepoint::{SAFE, THREADS, Threads, lock_threads};
+use super::{Control, Handle, Status, Thread, ThreadState, allocate, monitor, stack};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Keeps the VM from ending.
+    User,
+    Daemon,
+    /// Has no `java.lang.Thread`, and is not counted.
+    Internal,
+}
+
+impl Role {
+    fn of_java_thread(daemon: bool) -> Role {
+        if daemon { Role::Daemon } else { Role::User }
+    }
+}
+
+pub struct SpawnOptions {
+    /// The name that the operating system shows.
+    pub name: String,
+    /// The size of the Java stack in bytes. Zero stands for the default.
+    pub stack_size: usize,
+    pub daemon: bool,
+}
+
+/// Numbers of Java threads.
+#[derive(Clone, Copy, Debug)]
+pub struct ThreadCounts {
+    pub live: usize,
+    pub daemons: usize,
+    pub peak: usize,
+    pub started: u64,
+}
+
+static COUNTS: Mutex<ThreadCounts> = Mutex::new(ThreadCounts { live: 0, daemons: 0, peak: 0, started: 0 });
+static THREAD_ENDED: Condvar = Condvar::new();
+
+thread_local! {
+    static CURRENT: Cell<Option<&'static ThreadState>> = const { Cell::new(None) };
+}
+
+pub fn counts() -> ThreadCounts {
+    *COUNTS.lock()
+}
+
+pub fn reset_peak_count() {
+    let mut counts = COUNTS.lock();
+    counts.peak = counts.live;
+}
+
+/// A state in the safe mode, which no OS thread runs yet.
+fn new_state(role: Role, stack_size: usize) -> io::Result<&'static ThreadState> {
+    static SEEDS: AtomicU32 = AtomicU32::new(1);
+    let interpreter_stack = stack::map_interpreter_stack(stack_size)?;
+    Ok(Box::leak(Box::new(ThreadState {
+        stack_limit: AtomicUsize::new(0),
+        allocation_top: Cell::new(0),
+        allocation_end: Cell::new(0),
+        anchor: Cell::new(std::ptr::null()),
+        exception: Cell::new(0),
+        object: Cell::new(0),
+        result: Cell::new(0),
+        interpreter_top: Cell::new(0),
+        interpreter_limit: Cell::new(0),
+        handles: UnsafeCell::default(),
+        locks: UnsafeCell::default(),
+        mode: AtomicU32::new(SAFE),
+        jni_env: Cell::new(std::ptr::null()),
+        machine_limit: Cell::new(0),
+        machine_loan: Cell::new(0),
+        overflowing: Cell::new(false),
+        blocker: Cell::new(0),
+        buffer_size: Cell::new(allocate::FIRST_BUFFER),
+        hash_seed: Cell::new(SEEDS.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9) | 1),
+        role,
+        control: Control::acquire(),
+        interpreter_stack,
+        arguments: UnsafeCell::new([0; 256]),
+    })))
+}
+
+impl Threads {
+    fn add(&mut self, state: &'static ThreadState) {
+        self.0.push(state);
+        if state.role != Role::Internal {
+            let mut counts = COUNTS.lock();
+            counts.live += 1;
+            counts.daemons += usize::from(state.role == Role::Daemon);
+            counts.started += 1;
+            counts.peak = counts.peak.max(counts.live);
+        }
+    }
+
+    /// # Safety
+    /// `state` came from [`new_state`], is in the list, and is never used again.
+    unsafe fn destroy(&mut self, state: *const ThreadState) {
+        self.0.retain(|&other| !std::ptr::eq(other, state));
+        // SAFETY: the caller's promise.
+        let state = unsafe { Box::from_raw(state.cast_mut()) };
+        state.control.release();
+        if state.role != Role::Internal {
+            let mut counts = COUNTS.lock();
+            counts.live -= 1;
+            counts.daemons -= usize::from(state.role == Role::Daemon);
+            THREAD_ENDED.notify_all();
+        }
+    }
+}
+
+/// Makes the calling OS thread the owner of `state`, which is in the list.
+fn adopt(state: &'static ThreadState) -> Thread {
+    CURRENT.set(Some(state));
+    state.control.adopt();
+    state.measure_stacks();
+    state.leave_native();
+    // SAFETY: the state is this thread's, and it is running.
+    unsafe { Thread::from_state(state) }
+}
+
+/// A state on its way to the OS thread that will own it.
+struct Unowned(&'static ThreadState);
+
+// SAFETY: the sender does not touch the state once the receiver has started.
+unsafe impl Send for Unowned {}
+
+impl Unowned {
+    fn run(self, body: impl FnOnce(&mut Thread)) {
+        let mut thread = adopt(self.0);
+        body(&mut thread);
+        thread.detach();
+    }
+
+    fn start(self, name: &str, stack_size: usize, body: impl FnOnce(&mut Thread) + Send + 'static) -> io::Result<()> {
+        let builder = std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(stack_size);
+        builder.spawn(move || self.run(body)).map(drop)
+    }
+}
+
+impl ThreadState {
+    /// The state of the calling OS thread, if it is attached. Good until it detaches.
+    #[inline]
+    pub fn current() -> Option<&'static ThreadState> {
+        CURRENT.get()
+    }
+}
+
+impl Thread {
+    /// Makes the calling OS thread a running Java thread, as yet without a `java.lang.Thread`.
+    pub fn attach(daemon: bool) -> io::Result<Thread> {
+        assert!(ThreadState::current().is_none(), "the thread is already attached");
+        let state = new_state(Role::of_java_thread(daemon), 0)?;
+        THREADS.lock().add(state);
+        Ok(adopt(state))
+    }
+
+    /// Undoes [`Thread::attach`]. The thread has no Java frames.
+    pub fn detach(mut self) {
+        self.announce_exit();
+        let state = self.state();
+        CURRENT.set(None);
+        // SAFETY: the token is given up, and with it the last use of the state.
+        unsafe {
+            state.enter_native();
+            THREADS.lock().destroy(state);
+        }
+    }
+
+    /// Makes `object` this thread's `java.lang.Thread`, alive and runnable.
+    pub fn bind(&self, object: Handle) {
+        self.state().bind(self.get(object));
+    }
+
+    /// Lets go of all monitors, marks this thread's `java.lang.Thread` as terminated, and wakes those that join it.
+    /// Detaching does this if it has not been done.
+    pub fn announce_exit(&mut self) {
+        monitor::exit_all(self);
+        let Some(object) = self.root_nullable(self.object()) else { return };
+        monitor::enter(self, object);
+        self.state().unbind(self.get(object), Status::Terminated);
+        monitor::notify_waiters(self, self.get(object), usize::MAX);
+        monitor::exit_all(self);
+    }
+
+    /// Runs `body` on a new thread that is bound to `object` before this returns, and detaches after `body`.
+    pub fn spawn(
+        &mut self,
+        object: Handle,
+        options: SpawnOptions,
+        body: impl FnOnce(&mut Thread) + Send + 'static,
+    ) -> io::Result<()> {
+        let state = new_state(Role::of_java_thread(options.daemon), options.stack_size)?;
+        lock_threads(self).add(state);
+        state.bind(self.get(object));
+        let started = Unowned(state).start(&options.name, stack::machine_stack_size(options.stack_size), body);
+        if started.is_err() {
+            state.unbind(self.get(object), Status::New);
+            // SAFETY: no thread took the state over.
+            unsafe { lock_threads(self).destroy(state) };
+        }
+        started
+    }
+
+    /// Runs `body` on a new daemon thread that has a token but no `java.lang.Thread`, and never runs Java.
+    pub fn spawn_internal(name: &str, body: impl FnOnce(&mut Thread) + Send + 'static) -> io::Result<()> {
+        const STACK_SIZE: usize = 8 << 20;
+        let state = Unowned(new_state(Role::Internal, STACK_SIZE / 2)?);
+        let (address, builder) = (std::ptr::from_ref(state.0), std::thread::Builder::new());
+        // The new thread joins the list itself, because the caller may be one that a safepoint is waiting for.
+        let started = builder.name(name.to_owned()).stack_size(STACK_SIZE).spawn(move || {
+            THREADS.lock().add(state.0);
+            state.run(body);
+        });
+        if started.is_err() {
+            // SAFETY: the state was boxed, and nothing else has seen it.
+            unsafe { Box::from_raw(address.cast_mut()) }.control.release();
+        }
+        started.map(drop)
+    }
+
+    /// The `java.lang.Thread` of every live thread.
+    pub fn all_java_threads(&mut self) -> Vec<Handle> {
+        super::safepoint::inspect(self, |thread, threads| {
+            threads.iter().filter_map(|state| thread.root_nullable(state.java_object(thread))).collect()
+        })
+    }
+
+    /// Waits until every other thread is a daemon.
+    pub fn await_last_user_thread(&mut self) {
+        let own = usize::from(self.state().role == Role::User);
+        self.safe_region(|| THREAD_ENDED.wait_while(&mut COUNTS.lock(), |counts| counts.live - counts.daemons > own));
+    }
+}

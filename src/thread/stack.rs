@@ -1,0 +1,114 @@
+//! The bounds of a thread's two stacks, and what happens when one is reached.
+//!
+//! Each ends in a reserve. Java frames never use it, except those that make the `StackOverflowError`.
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use memmap2::{MmapMut, MmapOptions};
+
+use super::{Result, Thread, ThreadState, Thrown};
+use crate::hooks;
+
+/// Machine stack below the limit, for the runtime and for native code.
+const MACHINE_RESERVE: usize = 256 << 10;
+/// How much of each reserve making the error may use.
+const LOAN: usize = 64 << 10;
+const INTERPRETER_SLACK: usize = 4 << 10;
+const SMALLEST: usize = 64 << 10;
+const LARGEST: usize = 1 << 30;
+
+static DEFAULT_SIZE: AtomicUsize = AtomicUsize::new(1 << 20);
+
+/// Sets `-Xss`.
+pub fn set_default_stack_size(bytes: usize) {
+    DEFAULT_SIZE.store(bytes.clamp(SMALLEST, LARGEST), Relaxed);
+}
+
+pub fn default_stack_size() -> usize {
+    DEFAULT_SIZE.load(Relaxed)
+}
+
+/// The size that a request comes to. Zero asks for the default.
+fn effective_size(requested: usize) -> usize {
+    if requested == 0 { default_stack_size() } else { requested.clamp(SMALLEST, LARGEST) }
+}
+
+/// How large an OS thread's stack must be to hold a Java stack of this size. Zero stands for the default.
+pub fn machine_stack_size(java_stack_size: usize) -> usize {
+    2 * effective_size(java_stack_size) + MACHINE_RESERVE
+}
+
+pub(super) fn map_interpreter_stack(java_stack_size: usize) -> io::Result<MmapMut> {
+    MmapOptions::new().len(effective_size(java_stack_size) + LOAN + INTERPRETER_SLACK).no_reserve_swap().map_anon()
+}
+
+#[inline(always)]
+fn stack_pointer() -> usize {
+    let marker = MaybeUninit::<u8>::uninit();
+    marker.as_ptr().addr()
+}
+
+/// The lowest address of the calling thread's stack.
+fn stack_end() -> Option<usize> {
+    let mut attributes = MaybeUninit::uninit();
+    let (mut end, mut size) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are read and destroyed only if they were filled in.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
+            return None;
+        }
+        libc::pthread_attr_getstack(attributes.as_ptr(), &mut end, &mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    Some(end.addr())
+}
+
+impl ThreadState {
+    /// Sets the limits of both stacks. The calling thread is the one that will run on them.
+    pub(super) fn measure_stacks(&self) {
+        let base = self.interpreter_stack.as_ptr() as usize;
+        let size = self.interpreter_stack.len() - LOAN - INTERPRETER_SLACK;
+        self.interpreter_top.set(base);
+        self.interpreter_limit.set(base + size);
+
+        let here = stack_pointer();
+        let end = stack_end().unwrap_or(here - MACHINE_RESERVE);
+        // A thread that C code made may have less stack than the usual reserve.
+        let reserve = MACHINE_RESERVE.min((here - end) / 3 * 2);
+        self.set_machine_limit((end + reserve).max(here.saturating_sub(2 * size)));
+        self.machine_loan.set(LOAN.min(reserve / 3));
+    }
+
+    fn set_machine_limit(&self, limit: usize) {
+        // The exchange fails if a poll is wanted, and the poll then installs the new limit.
+        let _ = self.stack_limit.compare_exchange(self.machine_limit.replace(limit), limit, SeqCst, Relaxed);
+    }
+}
+
+impl Thread {
+    /// Throws `StackOverflowError` if the machine stack is nearly used up.
+    #[inline]
+    pub fn check_stack(&mut self) -> Result<()> {
+        if stack_pointer() < self.state().machine_limit.get() { Err(self.throw_stack_overflow()) } else { Ok(()) }
+    }
+
+    /// Throws `StackOverflowError`, lending out the reserve of both stacks while the error is made.
+    #[cold]
+    pub fn throw_stack_overflow(&mut self) -> Thrown {
+        let state = self.state();
+        if state.overflowing.replace(true) {
+            return hooks::stack_overflow(self);
+        }
+        let (machine, interpreter) = (state.machine_limit.get(), state.interpreter_limit.get());
+        state.set_machine_limit(machine - state.machine_loan.get());
+        state.interpreter_limit.set(interpreter + LOAN);
+        let thrown = hooks::stack_overflow(self);
+        state.set_machine_limit(machine);
+        state.interpreter_limit.set(interpreter);
+        state.overflowing.set(false);
+        thrown
+    }
+}
