@@ -1,0 +1,180 @@
+//! Access control and nests (JVMS 5.4.4).
+
+use std::sync::atomic::Ordering;
+
+use super::errors::{is_boot_instance, whereabouts};
+use super::loaded::{Blueprint, Traits};
+use super::module::Package;
+use super::{Class, Module};
+use crate::classfile::AccessFlags;
+use crate::classfile::descriptor::binary_name;
+use crate::thread::{Exception, Result, Thread};
+
+/// Why a class is not accessible.
+enum Denial {
+    NotPublic,
+    NotRead,
+    NotExported,
+}
+
+/// Whether code in `package` of `module` may access `class`.
+fn deny_class(package: &Package, module: &Module, class: &Class) -> Option<Denial> {
+    let class = class.element_class();
+    if class.is_primitive() || std::ptr::eq(package, class.package) {
+        None
+    } else if !class.access().is_public() {
+        Some(Denial::NotPublic)
+    } else if module == class.module() {
+        None
+    } else if !module.reads(class.module()) {
+        Some(Denial::NotRead)
+    } else {
+        (!class.package.is_exported_to(module)).then_some(Denial::NotExported)
+    }
+}
+
+impl Denial {
+    /// `None` where modules are not the reason.
+    fn explain(self, name: &str, module: &Module, class: &Class) -> Option<String> {
+        let class = class.element_class();
+        let (from, to) = (module.describe(), class.module().describe());
+        let reason = match self {
+            Denial::NotPublic => return None,
+            Denial::NotRead => format!("{from} does not read {to}"),
+            Denial::NotExported => format!("{to} does not export {} to {from}", binary_name(class.package.name())),
+        };
+        Some(format!("class {name} (in {from}) cannot access class {class} (in {to}) because {reason}"))
+    }
+}
+
+impl Class {
+    /// Whether the two are in one run-time package.
+    pub fn is_same_package(&self, other: &Class) -> bool {
+        std::ptr::eq(self.package, other.package)
+    }
+
+    pub fn can_access_class(&self, class: &Class) -> bool {
+        self.is_reflection_accessor() || deny_class(self.package, self.module(), class).is_none()
+    }
+
+    /// Throws `IllegalAccessError` unless this class can access `class`.
+    pub fn check_class_access(&self, thread: &mut Thread, class: &Class) -> Result<()> {
+        let denial = deny_class(self.package, self.module(), class).filter(|_| !self.is_reflection_accessor());
+        let Some(denial) = denial else { return Ok(()) };
+        let message = denial.explain(&self.java_name(), self.module(), class).unwrap_or_else(|| {
+            let class = class.element_class();
+            format!("failed to access class {class} from class {self} ({})", whereabouts(thread, class, self))
+        });
+        Err(thread.throw(Exception::IllegalAccessError, message))
+    }
+
+    /// Whether this class can access a member with these flags, which `declarer` declares and is named through `named`.
+    pub fn can_access_member(
+        &'static self,
+        thread: &mut Thread,
+        named: &Class,
+        declarer: &'static Class,
+        access: AccessFlags,
+    ) -> Result<bool> {
+        if access.is_public() || self == declarer || self.is_reflection_accessor() {
+            return Ok(true);
+        }
+        if access.is_private() {
+            return self.is_nestmate_of(thread, declarer);
+        }
+        let related = || access.is_static() || named.is_subtype_of(self) || self.is_subtype_of(named);
+        Ok(self.is_same_package(declarer) || access.is_protected() && self.is_subtype_of(declarer) && related())
+    }
+
+    /// A class whose claim to a host does not hold is its own host. Only a `VirtualMachineError` is thrown.
+    pub fn nest_host(&'static self, thread: &mut Thread) -> Result<&'static Class> {
+        if let Some(host) = Class::in_word(self.nest_host.load(Ordering::Acquire)) {
+            return Ok(host);
+        }
+        let claimed = self.file().and_then(|file| file.nest_host()).map(|index| self.resolve_class(thread, index));
+        let host = match claimed {
+            Some(Ok(host)) if host.is_same_package(self) && host.lists_nest_member(self) => host,
+            Some(Err(thrown)) => {
+                if thread.pending_exception().is_some_and(|it| is_boot_instance(it, b"java/lang/VirtualMachineError")) {
+                    return Err(thrown);
+                }
+                thread.scope(|thread| drop(thread.catch(thrown)));
+                self
+            }
+            _ => self,
+        };
+        let earlier = self.nest_host.compare_exchange(0, host.address(), Ordering::AcqRel, Ordering::Acquire);
+        Ok(earlier.err().and_then(Class::in_word).unwrap_or(host))
+    }
+
+    fn lists_nest_member(&self, member: &Class) -> bool {
+        self.file().is_some_and(|file| file.nest_members().any(|index| file.class_name(index) == member.name()))
+    }
+
+    pub fn is_nestmate_of(&'static self, thread: &mut Thread, other: &'static Class) -> Result<bool> {
+        Ok(self.nest_host(thread)? == other.nest_host(thread)?)
+    }
+}
+
+/// Throws `IllegalAccessError` unless [`Class::can_access_member`].
+pub(super) fn check_member(
+    thread: &mut Thread,
+    caller: &'static Class,
+    named: &Class,
+    declarer: &'static Class,
+    access: AccessFlags,
+    member: impl FnOnce() -> String,
+) -> Result<()> {
+    if caller.can_access_member(thread, named, declarer, access)? {
+        return Ok(());
+    }
+    let flags = [(access.is_abstract(), "abstract "), (access.is_protected(), "protected "), (access.is_private(), "private ")];
+    let flags: String = flags.into_iter().filter_map(|(set, word)| set.then_some(word)).collect();
+    let message = format!("class {caller} tried to access {flags}{} ({})", member(), whereabouts(thread, caller, declarer));
+    Err(thread.throw(Exception::IllegalAccessError, message))
+}
+
+/// The checks of JVMS 5.3.5 on the direct supertypes of a class that is being derived.
+pub(super) fn check_supertypes(thread: &mut Thread, class: &Blueprint) -> Result<()> {
+    let problem = |supertype, is_interface| supertype_problem(class, supertype, is_interface);
+    let in_superclass = class.superclass.and_then(|superclass| problem(superclass, false));
+    match in_superclass.or_else(|| class.interfaces.iter().find_map(|interface| problem(interface, true))) {
+        Some((exception, message)) => Err(thread.throw(exception, message)),
+        None => Ok(()),
+    }
+}
+
+fn supertype_problem(class: &Blueprint, supertype: &Class, as_interface: bool) -> Option<(Exception, String)> {
+    let name = || binary_name(&class.name);
+    let incompatible = |what: String| Some((Exception::IncompatibleClassChangeError, format!("class {} {what}", name())));
+    if supertype.is_interface() != as_interface {
+        return incompatible(if as_interface {
+            format!("can not implement {supertype}, because it is not an interface")
+        } else {
+            format!("has interface {supertype} as super class")
+        });
+    }
+    if supertype.access().is_final() {
+        return incompatible(format!("cannot inherit from final class {supertype}"));
+    }
+    let module = class.package.module().unwrap_or(class.loader.unnamed_module());
+    if let Some(file) = supertype.file()
+        && let Some(mut permitted) = file.permitted_subclasses()
+    {
+        let near = class.access.is_public() || std::ptr::eq(class.package, supertype.package);
+        if !(near && module == supertype.module() && permitted.any(|index| *file.class_name(index) == *class.name)) {
+            let verb = if as_interface { "implement sealed interface" } else { "inherit from sealed class" };
+            return incompatible(format!("cannot {verb} {supertype}"));
+        }
+    }
+    if class.traits.contains(Traits::REFLECTION_ACCESSOR) && !class.loader.is_boot() {
+        let message = || format!("class {} cannot access the reflection superclass {supertype}", name());
+        return (!class.loader.is_reflection_loader()).then(|| (Exception::IllegalAccessError, message()));
+    }
+    let role = if as_interface { "superinterface" } else { "superclass" };
+    let message = match deny_class(class.package, module, supertype)?.explain(&name(), module, supertype) {
+        Some(explanation) => format!("{role} access check failed: {explanation}"),
+        None => format!("class {} cannot access its {role} {supertype}", name()),
+    };
+    Some((Exception::IllegalAccessError, message))
+}

@@ -1,0 +1,86 @@
+//! Calling Java methods and constructors by name.
+
+use smallvec::SmallVec;
+
+use super::{Class, Loader, Method, release, select_method};
+use crate::classfile::descriptor;
+use crate::hooks;
+use crate::thread::{Exception, Handle, Result, Thread, Thrown, Value};
+
+/// Loads a class by its internal name with the boot loader, without initialising it.
+pub fn boot_class(thread: &mut Thread, name: impl AsRef<[u8]>) -> Result<&'static Class> {
+    Loader::boot().load_class(thread, name.as_ref())
+}
+
+pub(super) fn no_such_method(thread: &mut Thread, class: &Class, name: &[u8], descriptor: &[u8]) -> Thrown {
+    thread.throw(Exception::NoSuchMethodError, format!("'{}'", descriptor::java_method(class.name(), name, descriptor)))
+}
+
+fn find(thread: &mut Thread, class: &'static Class, name: &str, descriptor: &str) -> Result<&'static Method> {
+    let (name, descriptor) = (name.as_bytes(), descriptor.as_bytes());
+    class.lookup_method(name, descriptor).ok_or_else(|| no_such_method(thread, class, name, descriptor))
+}
+
+fn with_receiver(receiver: Handle, arguments: &[Value]) -> SmallVec<[Value; 8]> {
+    std::iter::once(receiver.into()).chain(arguments.iter().copied()).collect()
+}
+
+/// Initialises the method's class first.
+pub fn call_static(
+    thread: &mut Thread,
+    class: &'static Class,
+    name: &str,
+    descriptor: &str,
+    arguments: &[Value],
+) -> Result<Value> {
+    let method = find(thread, class, name, descriptor)?;
+    method.class.initialize(thread)?;
+    hooks::call(thread, method, arguments)
+}
+
+/// Looks the method up from the receiver's class, whatever its access. `arguments` exclude the receiver.
+pub fn call_virtual(
+    thread: &mut Thread,
+    receiver: Handle,
+    name: &str,
+    descriptor: &str,
+    arguments: &[Value],
+) -> Result<Value> {
+    let method = find(thread, Class::of(thread.get(receiver)), name, descriptor)?;
+    hooks::call(thread, method, &with_receiver(receiver, arguments))
+}
+
+/// Calls the method that the receiver selects for the instance method `resolved`. `arguments` exclude the receiver.
+pub fn call_selected(
+    thread: &mut Thread,
+    receiver: Handle,
+    resolved: &'static Method,
+    arguments: &[Value],
+) -> Result<Value> {
+    let method = select_method(thread, Class::of(thread.get(receiver)), resolved)?;
+    hooks::call(thread, method, &with_receiver(receiver, arguments))
+}
+
+/// Initialises `class`, allocates an instance and runs the constructor with this descriptor.
+pub fn construct(thread: &mut Thread, class: &'static Class, descriptor: &str, arguments: &[Value]) -> Result<Handle> {
+    let constructor = find(thread, class, "<init>", descriptor)?;
+    class.initialize(thread)?;
+    let object = new_instance(thread, class)?;
+    hooks::call(thread, constructor, &with_receiver(object, arguments))?;
+    Ok(object)
+}
+
+/// As `new` on an initialised class, which must be neither abstract nor an interface.
+#[inline]
+pub fn new_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
+    // Only the VM can give a mirror its size and its class.
+    if class.shape.kind == crate::heap::ShapeKind::Mirror {
+        return Err(thread.throw(Exception::IllegalAccessError, class.java_name()));
+    }
+    thread.allocate(&class.shape)
+}
+
+/// Calls `Finalizer.register`. The engines do so at the end of `Object.<init>`'s invocation.
+pub fn register_finalizer(thread: &mut Thread, object: Handle) -> Result<()> {
+    release::register_finalizer(thread, object.into())
+}

@@ -1,0 +1,284 @@
+//! Deriving a class from a class file (JVMS 5.3.5).
+
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+
+use super::bootstrap::{self, settings};
+use super::layout::{self, StaticLayout};
+use super::loaded::{Blueprint, Traits};
+use super::loading::with_loader_lock;
+use super::lookup::MemberTable;
+use super::vtable::VtablePlan;
+use super::{Class, Loader, VerifyMode, access, offsets, out_of_memory, registry, release, supertypes, well_known};
+use crate::classfile::descriptor::{binary_name, package_name};
+use crate::classfile::{BasicType, ClassFile, FormatError, FormatErrorKind, ParseOptions, mutf8};
+use crate::heap::Shape;
+use crate::thread::{Exception, Handle, Result, Thread};
+
+/// What `ClassLoader.defineClass`, `Lookup.defineClass` and JNI pass.
+pub struct Definition<'a> {
+    /// The internal name that the class must have. A hidden class takes it, whatever its file says.
+    pub name: Option<&'a [u8]>,
+    pub bytes: Cow<'static, [u8]>,
+    /// For `-verbose:class`.
+    pub source: Option<&'a str>,
+    pub protection_domain: Option<Handle>,
+    pub hidden: Option<Hidden>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Hidden {
+    /// The class whose nest this one joins.
+    pub nestmate_of: Option<&'static Class>,
+    /// Whether it lasts as long as its loader.
+    pub strong: bool,
+    pub class_data: Option<Handle>,
+}
+
+impl<'a> Definition<'a> {
+    pub fn new(name: Option<&'a [u8]>, bytes: Cow<'static, [u8]>) -> Self {
+        Definition { name, bytes, source: None, protection_domain: None, hidden: None }
+    }
+}
+
+impl Loader {
+    /// Defines a class without linking it. Its mirror gets a handle in the caller's scope, which is all that keeps a
+    /// hidden class alive.
+    pub fn define_class(&'static self, thread: &mut Thread, definition: Definition<'_>) -> Result<&'static Class> {
+        let mirror = thread.scope_returning(|thread| {
+            let locks = definition.hidden.is_none();
+            let define = |thread: &mut Thread| self.define_or_share(thread, definition, false);
+            let class = match thread.root_nullable(self.object(thread)).filter(|_| locks) {
+                Some(object) => with_loader_lock(thread, object, define),
+                None => define(thread),
+            }?;
+            Ok(thread.root(class.mirror(thread)))
+        })?;
+        Ok(Class::from_mirror(thread.get(mirror)))
+    }
+
+    pub(super) fn is_trusted(&self) -> bool {
+        match settings().options.verify {
+            VerifyMode::None => true,
+            VerifyMode::Remote => self.is_boot(),
+            VerifyMode::All => false,
+        }
+    }
+
+    /// With `share`, a thread that loses the race to define a name takes the winner's class.
+    pub(super) fn define_or_share(
+        &'static self,
+        thread: &mut Thread,
+        mut definition: Definition<'_>,
+        share: bool,
+    ) -> Result<&'static Class> {
+        let file = self.parse(thread, &mut definition)?;
+        let name = self.choose_name(thread, &file, &definition)?;
+        let (superclass, interfaces) = self.load_supertypes(thread, &file, &name)?;
+        let blueprint = self.plan(file, name, superclass, interfaces, definition.hidden);
+        access::check_supertypes(thread, &blueprint)?;
+        supertypes::check_limits(thread, &blueprint)?;
+        blueprint.vtable.check(thread, &blueprint)?;
+
+        registry::charge(thread, &blueprint);
+        let mirror = bootstrap::is_done().then(|| allocate_mirror(thread, blueprint.static_layout)).transpose()?;
+        let mut registry = registry::lock();
+        if definition.hidden.is_none()
+            && let Err(message) = registry.check_definition(thread, self, &blueprint.name)
+        {
+            drop(registry);
+            let winner = self.find_loaded(&blueprint.name).filter(|_| share);
+            return winner.ok_or_else(|| thread.throw(Exception::LinkageError, message));
+        }
+        let Some(class) = blueprint.build() else {
+            drop(registry);
+            return Err(out_of_memory(thread, "Metaspace"));
+        };
+        if let Some(mirror) = mirror {
+            class.attach_mirror(thread, mirror);
+            let (mirror, data) = (thread.get(mirror), definition.hidden.and_then(|hidden| hidden.class_data));
+            mirror.set_ref(offsets().class_protection_domain, thread.get_nullable(definition.protection_domain));
+            mirror.set_ref(offsets().class_data, thread.get_nullable(data));
+        }
+        registry.add(class);
+        match definition.hidden {
+            None => registry.record_definition(class),
+            Some(hidden) if hidden.strong => self.tables.write().nameless.push(class),
+            Some(_) => {}
+        }
+        drop(registry);
+
+        if let Some(hidden) = definition.hidden {
+            let host = hidden.nestmate_of.map_or(Ok(class), |mate| mate.nest_host(thread))?;
+            class.nest_host.store(host.address(), Ordering::Release);
+        }
+        registry::report("load", || format!("{class} source: {}", definition.source.unwrap_or("__JVM_DefineClass__")));
+        Ok(class)
+    }
+
+    fn parse(&self, thread: &mut Thread, definition: &mut Definition<'_>) -> Result<ClassFile> {
+        let options = ParseOptions {
+            trusted: self.is_trusted(),
+            newest_major: settings().newest_major,
+            preview: settings().options.preview,
+            name: definition.name,
+        };
+        ClassFile::parse(std::mem::take(&mut definition.bytes), options).map_err(|error| {
+            let exception = match error.kind {
+                FormatErrorKind::ClassFormat => Exception::ClassFormatError,
+                FormatErrorKind::UnsupportedClassVersion => Exception::UnsupportedClassVersionError,
+                FormatErrorKind::NoClassDefFound => Exception::NoClassDefFoundError,
+            };
+            thread.throw(exception, error.message)
+        })
+    }
+
+    fn choose_name(&self, thread: &mut Thread, file: &ClassFile, definition: &Definition<'_>) -> Result<Box<[u8]>> {
+        static HIDDEN_CLASSES: AtomicU64 = AtomicU64::new(1);
+        let name = definition.name.unwrap_or(file.name());
+        if definition.hidden.is_none() && name != file.name() {
+            let message = format!("{} (wrong name: {})", mutf8::to_string(name), mutf8::to_string(file.name()));
+            return Err(thread.throw(Exception::NoClassDefFoundError, message));
+        }
+        if !self.is_privileged() && name.starts_with(b"java/") {
+            let message = format!("Prohibited package name: {}", binary_name(package_name(name)));
+            return Err(thread.throw(Exception::SecurityException, message));
+        }
+        if file.super_class().is_none() && bootstrap::is_done() {
+            let message = format!("Invalid superclass index 0 in class file {}", mutf8::to_string(name));
+            return Err(thread.throw(Exception::ClassFormatError, message));
+        }
+        if definition.hidden.is_none() {
+            return Ok(name.into());
+        }
+        let suffix = format!("+0x{:016x}", HIDDEN_CLASSES.fetch_add(1, Ordering::Relaxed));
+        Ok([name, suffix.as_bytes()].concat().into())
+    }
+
+    fn load_supertypes(
+        &'static self,
+        thread: &mut Thread,
+        file: &ClassFile,
+        name: &[u8],
+    ) -> Result<(Option<&'static Class>, Box<[&'static Class]>)> {
+        let mut pending = None;
+        let mut load = |thread: &mut Thread, supertype: &[u8]| {
+            if let Some(class) = self.find_loaded(supertype) {
+                return Ok(class);
+            }
+            if pending.is_none() {
+                pending = Some(Pending::begin(thread, self, name)?);
+            }
+            self.load_class(thread, supertype)
+        };
+        // Programs can see the order in which a loader is asked, and HotSpot's is this.
+        let interfaces = file.interface_names().map(|name| load(thread, name)).collect::<Result<_>>()?;
+        Ok((file.super_name().map(|name| load(thread, name)).transpose()?, interfaces))
+    }
+
+    fn plan(
+        &'static self,
+        file: ClassFile,
+        name: Box<[u8]>,
+        superclass: Option<&'static Class>,
+        interfaces: Box<[&'static Class]>,
+        hidden: Option<Hidden>,
+    ) -> Blueprint {
+        let package = self.package(package_name(&name));
+        let (members, signature_hashes) = MemberTable::new(&file);
+        let vtable = VtablePlan::new(&file, &members, &signature_hashes, superclass, package);
+        let unloadable = !self.is_builtin() || hidden.is_some_and(|hidden| !hidden.strong);
+        let layout = layout::lay_out(&file, self, superclass, unloadable);
+
+        let inherited = superclass.map_or(Traits::empty(), |parent| parent.traits);
+        let mut traits = inherited & (Traits::FINALIZER | Traits::REFLECTION_ACCESSOR);
+        traits.set(Traits::HIDDEN, hidden.is_some());
+        if self.is_boot() && *name == *release::REFLECTION_ACCESSOR {
+            traits |= Traits::REFLECTION_ACCESSOR;
+        }
+        if file.access().is_interface() {
+            let has_body = file.methods().any(|method| !method.access().is_static() && !method.access().is_abstract());
+            traits.set(Traits::DEFAULT_METHODS, has_body);
+        } else if let Some(finalize) = members.method_in(&file, b"finalize", b"()V").filter(|it| !it.access().is_static()) {
+            const RETURN: u8 = 0xb1;
+            traits.set(Traits::FINALIZER, finalize.code().is_none_or(|code| code.bytecode != [RETURN]));
+        }
+        Blueprint {
+            name,
+            access: file.access(),
+            file: Some(file),
+            loader: self,
+            package,
+            traits,
+            basic_type: BasicType::Reference,
+            superclass,
+            interfaces,
+            component: None,
+            shape: layout.shape,
+            instance_layout: layout.instance,
+            static_layout: layout.statics,
+            field_offsets: layout.offsets,
+            members,
+            signature_hashes,
+            vtable,
+        }
+    }
+}
+
+/// Says that a thread is loading the supertypes of a class. To meet that class again is a circularity.
+#[derive(Clone, PartialEq)]
+struct Derivation {
+    thread: usize,
+    loader: usize,
+    name: Box<[u8]>,
+}
+
+static DERIVATIONS: Mutex<Vec<Derivation>> = Mutex::new(Vec::new());
+
+struct Pending(Derivation);
+
+impl Pending {
+    fn begin(thread: &mut Thread, loader: &Loader, name: &[u8]) -> Result<Pending> {
+        let derivation = Derivation { thread: thread_key(thread), loader: std::ptr::from_ref(loader).addr(), name: name.into() };
+        if DERIVATIONS.lock().contains(&derivation) {
+            return Err(thread.throw(Exception::ClassCircularityError, mutf8::to_string(name)));
+        }
+        DERIVATIONS.lock().push(derivation.clone());
+        Ok(Pending(derivation))
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        DERIVATIONS.lock().retain(|other| *other != self.0);
+    }
+}
+
+/// Tells running threads apart, and is never zero.
+pub(super) fn thread_key(thread: &Thread) -> usize {
+    std::ptr::from_ref(thread.state()).addr()
+}
+
+/// Parses a class of the JDK before its release is known.
+pub(super) fn parse_core_class(bytes: Cow<'static, [u8]>) -> std::result::Result<ClassFile, FormatError> {
+    ClassFile::parse(bytes, ParseOptions { trusted: true, newest_major: u16::MAX, preview: false, name: None })
+}
+
+pub(super) fn allocate_mirror(thread: &mut Thread, statics: StaticLayout) -> Result<Handle> {
+    thread.allocate_mirror(&well_known().class.shape, statics.mirror_size, statics.references)
+}
+
+impl Class {
+    pub(super) fn attach_mirror(&self, thread: &Thread, mirror: Handle) {
+        let mirror = thread.get(mirror);
+        mirror.set(Shape::MIRROR_CLASS, self.address());
+        mirror.set_ref(offsets().class_loader, self.loader().object(thread));
+        mirror.set_ref(offsets().class_component, self.component_class().map(|component| component.mirror(thread)));
+        self.mirror_cell.set(Some(mirror));
+        if super::Module::base().is_some() {
+            self.set_mirror_module(thread);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Loading a class by name (JVMS 5.3.1 to 5.3.3).
+
+use super::bootstrap::settings;
+use super::module::JAVA_BASE;
+use super::{Class, Definition, Loader, Module, call_virtual, is_exception, offsets, registry, string, throw_with_cause};
+use crate::classfile::{BasicType, descriptor, mutf8};
+use crate::classpath::{ClassPathError, Found, Source};
+use crate::thread::{Exception, Handle, Result, Thread, monitor};
+
+impl Loader {
+    /// Loads a class, interface or array class by internal name, as resolution does: a missing one is a
+    /// `NoClassDefFoundError`.
+    pub fn load_class(&'static self, thread: &mut Thread, name: &[u8]) -> Result<&'static Class> {
+        match self.find_class(thread, name) {
+            Ok(Some(class)) => Ok(class),
+            Ok(None) => Err(thread.throw(Exception::NoClassDefFoundError, mutf8::to_string(name))),
+            Err(thrown) => thread.scope(|thread| {
+                let cause = thread.catch(thrown);
+                Err(if is_exception(thread.get(cause), Exception::ClassNotFoundException) {
+                    throw_with_cause(thread, Exception::NoClassDefFoundError, Some(&mutf8::to_string(name)), cause)
+                } else {
+                    thread.throw_object(thread.get(cause))
+                })
+            }),
+        }
+    }
+
+    /// Like [`Loader::load_class`], but as `Class.forName` does: a missing one is a `ClassNotFoundException`.
+    pub fn for_name(&'static self, thread: &mut Thread, name: &[u8]) -> Result<&'static Class> {
+        let class = self.find_class(thread, name)?;
+        class.ok_or_else(|| thread.throw(Exception::ClassNotFoundException, mutf8::to_string(name)))
+    }
+
+    /// The class of a field descriptor, or of `V`.
+    pub fn class_of_descriptor(&'static self, thread: &mut Thread, descriptor: &[u8]) -> Result<&'static Class> {
+        match descriptor::class_name(descriptor) {
+            Some(name) => self.load_class(thread, name),
+            None => Ok(Class::primitive(BasicType::of(descriptor))),
+        }
+    }
+
+    /// `None` if the boot loader has no such class, or another loader returned null or a class of another name.
+    /// Whatever a loader throws is passed on.
+    pub fn find_class(&'static self, thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> {
+        if name.starts_with(b"[") {
+            return self.find_array_class(thread, name);
+        }
+        if let known @ Some(_) = self.find_loaded(name) {
+            return Ok(known);
+        }
+        thread.check_stack()?;
+        thread.scope(|thread| match thread.root_nullable(self.object(thread)) {
+            None => find_boot_class(thread, name),
+            Some(object) => with_loader_lock(thread, object, |thread| self.ask(thread, object, name)),
+        })
+    }
+
+    fn find_array_class(&'static self, thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> {
+        if !descriptor::is_field_descriptor(name) {
+            return Ok(None);
+        }
+        let (dimensions, element) = name.split_at(descriptor::array_dimensions(name));
+        let element = match descriptor::class_name(element) {
+            Some(element) => self.find_class(thread, element)?,
+            None => Some(Class::primitive(BasicType::of(element))),
+        };
+        element.map(|element| dimensions.iter().try_fold(element, |class, _| class.array_class(thread))).transpose()
+    }
+
+    fn ask(&'static self, thread: &mut Thread, object: Handle, name: &[u8]) -> Result<Option<&'static Class>> {
+        if let known @ Some(_) = self.find_loaded(name) {
+            return Ok(known);
+        }
+        let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+        let dotted = string::from_mutf8(thread, &dotted)?;
+        let answer = call_virtual(thread, object, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &[dotted.into()]);
+        let Some(mirror) = answer?.object() else { return Ok(None) };
+        let class = Class::from_mirror(thread.get(mirror));
+        if class.name() != name || class.is_hidden() || class.is_primitive() {
+            return Ok(None);
+        }
+        let recorded = registry::lock().record_initiator(thread, self, class);
+        recorded.map(Some).map_err(|message| thread.throw(Exception::LinkageError, message))
+    }
+}
+
+/// Runs `body` holding the loader's monitor, unless the loader is parallel capable.
+pub(super) fn with_loader_lock<T>(
+    thread: &mut Thread,
+    loader: Handle,
+    body: impl FnOnce(&mut Thread) -> Result<T>,
+) -> Result<T> {
+    if thread.get(loader).get_ref(offsets().loader_lock_map).is_some() {
+        return body(thread);
+    }
+    monitor::enter(thread, loader);
+    let result = body(thread);
+    monitor::try_exit(thread, thread.get(loader));
+    result
+}
+
+/// A package of a named module is searched for in that module alone, and any other on the appended path.
+fn search_boot_path(name: &[u8]) -> std::result::Result<Option<Found>, ClassPathError> {
+    let path = &settings().path;
+    let package = Loader::boot().existing_package(descriptor::package_name(name));
+    let module = package.and_then(|package| package.module()?.name());
+    match module.or(Module::base().is_none().then_some(JAVA_BASE)) {
+        Some(module) => Ok(path.find_in_module(module.as_bytes(), name)),
+        None => path.find_appended(name),
+    }
+}
+
+fn find_boot_class(thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> {
+    let found = search_boot_path(name).map_err(|error| thread.throw(Exception::ClassFormatError, error.to_string()))?;
+    let Some((bytes, source)) = found else { return Ok(None) };
+    let location = || match &source {
+        Source::Module(module) => format!("jrt:/{}", mutf8::to_string(module)),
+        Source::Appended(path) => path.display().to_string(),
+    };
+    let shown = settings().options.verbose.then(location);
+    let definition = Definition { source: shown.as_deref(), ..Definition::new(Some(name), bytes) };
+    let class = Loader::boot().define_or_share(thread, definition, true)?;
+    class.package.location.get_or_init(location);
+    Ok(Some(class))
+}

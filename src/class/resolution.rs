@@ -1,0 +1,151 @@
+//! Resolving fields and methods by name, with the checks of JVMS 5.4.3 and of the instructions that use them.
+
+use super::calls::no_such_method;
+use super::lookup::Signature;
+use super::{Class, Field, Method, VtableIndex, access, constraints, linker, out_of_memory, selection};
+use crate::classfile::bytecode::InvokeKind;
+use crate::classfile::mutf8;
+use crate::heap::RootCell;
+use crate::thread::{Exception, Result, Thread};
+
+#[derive(Clone, Copy)]
+pub enum CallTarget {
+    /// Static, special, private or final: no selection.
+    Direct(&'static Method),
+    /// By the method's vtable index.
+    Virtual(&'static Method),
+    /// By itable, through `select_method`, which also checks that the receiver implements the method's `class`. This
+    /// is every `invokeinterface`, and an `invokevirtual` that resolved to an interface's method.
+    ///
+    /// The method's `class` is always the interface to check against. Where that interface only inherits the method,
+    /// from another one or from `Object`, this is a stand-in with an address and hash of its own, so that an itable hit
+    /// needs no further check. Use it as any other key, but never run it; [`Method::declaration`] is the real one.
+    Interface(&'static Method),
+    /// `invokedynamic`, or a signature-polymorphic call that the JDK linked: a static method that takes the call's
+    /// arguments (receiver included) and then the appendix, if there is one.
+    Adapter(&'static Method, Option<RootCell>),
+}
+
+impl CallTarget {
+    pub fn method(self) -> &'static Method {
+        let (Self::Direct(method) | Self::Virtual(method) | Self::Interface(method) | Self::Adapter(method, _)) = self;
+        method
+    }
+}
+
+/// Resolves a field of `class`. With a `caller`, checks access and imposes loader constraints.
+pub fn resolve_field(
+    thread: &mut Thread,
+    caller: Option<&'static Class>,
+    class: &'static Class,
+    name: &[u8],
+    descriptor: &[u8],
+) -> Result<&'static Field> {
+    let field = class.lookup_field(name, descriptor);
+    let field = field.ok_or_else(|| thread.throw(Exception::NoSuchFieldError, mutf8::to_string(name)))?;
+    if let Some(caller) = caller {
+        access::check_member(thread, caller, class, field.class, field.access, || format!("field {field}"))?;
+        constraints::impose(thread, descriptor, caller, field.class, || format!("resolving field {field}"))?;
+    }
+    Ok(field)
+}
+
+/// Resolves a method of `class` for an invocation of this kind. With a `caller`, checks access and imposes loader
+/// constraints. `invokeBasic` and `linkTo*` give their linkers; other signature-polymorphic methods are found only by
+/// their declared descriptors. Links and initialises nothing.
+pub fn resolve_method(
+    thread: &mut Thread,
+    caller: Option<&'static Class>,
+    class: &'static Class,
+    name: &[u8],
+    descriptor: &[u8],
+    kind: InvokeKind,
+) -> Result<CallTarget> {
+    let method = find_method(thread, caller, class, name, descriptor, kind)?;
+    Ok(match kind {
+        InvokeKind::Static => CallTarget::Direct(method),
+        InvokeKind::Special => CallTarget::Direct(select_special(thread, caller, class, method)?),
+        InvokeKind::Virtual if method.class.is_interface() => CallTarget::Interface(method),
+        InvokeKind::Virtual if method.vtable_index == VtableIndex::NONE || method.access.is_final() => {
+            CallTarget::Direct(method)
+        }
+        // No array class overrides a method.
+        InvokeKind::Virtual if class.is_array() || class.access().is_final() => CallTarget::Direct(method),
+        InvokeKind::Virtual => CallTarget::Virtual(method),
+        InvokeKind::Interface if method.class == class => CallTarget::Interface(method),
+        InvokeKind::Interface => {
+            CallTarget::Interface(method.inherited_by(class).ok_or_else(|| out_of_memory(thread, "Metaspace"))?)
+        }
+    })
+}
+
+fn find_method(
+    thread: &mut Thread,
+    caller: Option<&'static Class>,
+    class: &'static Class,
+    name: &[u8],
+    descriptor: &[u8],
+    kind: InvokeKind,
+) -> Result<&'static Method> {
+    let mut incompatible = |message: String| Err(thread.throw(Exception::IncompatibleClassChangeError, message));
+    match kind {
+        InvokeKind::Virtual if class.is_interface() => {
+            return incompatible(format!("Found interface {class}, but class was expected"));
+        }
+        InvokeKind::Interface if !class.is_interface() => {
+            return incompatible(format!("Found class {class}, but interface was expected"));
+        }
+        _ => {}
+    }
+    let method = match linker::named(class, name) {
+        Some(linker) => linker::linker_method(thread, linker, descriptor)?,
+        None => class.lookup_method(name, descriptor).ok_or_else(|| no_such_method(thread, class, name, descriptor))?,
+    };
+    if let Some(caller) = caller {
+        // JLS 10.7: an array's clone is public.
+        if !(class.is_array() && name == b"clone") {
+            access::check_member(thread, caller, class, method.class, method.access, || format!("method '{method}'"))?;
+        }
+        constraints::impose(thread, method.descriptor(), caller, method.class, || format!("resolving method '{method}'"))?;
+    }
+    let expectation = match kind {
+        _ if method.is_static() == (kind == InvokeKind::Static) => return Ok(method),
+        InvokeKind::Static => "Expected static",
+        InvokeKind::Virtual => "Expecting non-static",
+        InvokeKind::Special | InvokeKind::Interface => "Expected instance not static",
+    };
+    Err(thread.throw(Exception::IncompatibleClassChangeError, format!("{expectation} method '{method}'")))
+}
+
+/// The method that `invokespecial` runs.
+fn select_special(
+    thread: &mut Thread,
+    caller: Option<&'static Class>,
+    class: &'static Class,
+    resolved: &'static Method,
+) -> Result<&'static Method> {
+    if resolved.is_constructor() || resolved.linker.is_some() {
+        return Ok(resolved);
+    }
+    let mut start = class;
+    if let Some(caller) = caller.filter(|&caller| caller != class && !caller.is_reflection_accessor()) {
+        if class.is_interface() && !caller.interfaces().contains(&class) {
+            let message = format!("Interface method reference: '{resolved}', is in an indirect superinterface of {caller}");
+            return Err(thread.throw(Exception::IncompatibleClassChangeError, message));
+        }
+        if !class.is_interface() && caller.is_subtype_of(class) {
+            start = caller.superclass().unwrap_or(class);
+        }
+    }
+    let signature = Signature::of(resolved);
+    let declared = start.lineage().find_map(|class| class.method_with(signature).filter(|method| !method.is_static()));
+    let selected = match declared.filter(|_| start != class || !resolved.class.is_interface() || resolved.class == class) {
+        Some(method) => Ok(method),
+        None => selection::select_default(start, signature),
+    };
+    match selected {
+        Ok(method) if !method.is_abstract() => Ok(method),
+        Err(conflict @ selection::Failure::Conflict(..)) => Err(conflict.throw(thread, start, resolved)),
+        _ => Err(thread.throw(Exception::AbstractMethodError, format!("'{resolved}'"))),
+    }
+}

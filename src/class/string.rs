@@ -1,0 +1,150 @@
+//! `java.lang.String`: making, reading and interning.
+
+use std::borrow::Cow;
+
+use hashbrown::HashTable;
+use parking_lot::Mutex;
+
+use super::lookup::{hash_bytes, spread};
+use super::{Class, offsets, well_known};
+use crate::classfile::{BasicType, mutf8};
+use crate::heap::{Ref, RootCell, Strength};
+use crate::thread::{Handle, Result, Thread};
+
+const LATIN1: u8 = 0;
+const UTF16: u8 = 1;
+
+/// A string's fields. The JDK compares coders before contents, so Latin-1 is used whenever it suffices.
+#[derive(PartialEq)]
+struct Text<'a> {
+    coder: u8,
+    bytes: Cow<'a, [u8]>,
+}
+
+impl<'a> Text<'a> {
+    fn of(string: Ref<'a>) -> Text<'a> {
+        let bytes = string.get_ref(offsets().string_value).map_or(&[][..], Ref::elements);
+        Text { coder: string.get(offsets().string_coder), bytes: bytes.into() }
+    }
+
+    fn from_units(units: impl Iterator<Item = u16> + Clone) -> Text<'a> {
+        if units.clone().all(|unit| unit <= 0xff) {
+            Text { coder: LATIN1, bytes: units.map(|unit| unit as u8).collect() }
+        } else {
+            Text { coder: UTF16, bytes: units.flat_map(u16::to_ne_bytes).collect() }
+        }
+    }
+
+    fn from_mutf8(bytes: &'a [u8]) -> Text<'a> {
+        if bytes.is_ascii() { Text { coder: LATIN1, bytes: bytes.into() } } else { Text::from_units(mutf8::units(bytes)) }
+    }
+
+    fn allocate(&self, thread: &mut Thread) -> Result<Handle> {
+        thread.scope_returning(|thread| {
+            let length = i32::try_from(self.bytes.len()).unwrap_or(i32::MAX);
+            let value = thread.allocate_array(&Class::primitive_array(BasicType::Byte).shape, length)?;
+            thread.get(value).set_elements(0, &self.bytes[..length as usize]);
+            let string = thread.allocate(&well_known().string.shape)?;
+            thread.get(string).set(offsets().string_coder, self.coder);
+            thread.get(string).set_ref(offsets().string_value, Some(thread.get(value)));
+            Ok(string)
+        })
+    }
+}
+
+pub fn new(thread: &mut Thread, text: &str) -> Result<Handle> {
+    if text.is_ascii() { from_latin1(thread, text.as_bytes()) } else { Text::from_units(text.encode_utf16()).allocate(thread) }
+}
+
+pub fn from_latin1(thread: &mut Thread, bytes: &[u8]) -> Result<Handle> {
+    Text { coder: LATIN1, bytes: bytes.into() }.allocate(thread)
+}
+
+pub fn from_utf16(thread: &mut Thread, units: &[u16]) -> Result<Handle> {
+    Text::from_units(units.iter().copied()).allocate(thread)
+}
+
+pub fn from_mutf8(thread: &mut Thread, bytes: &[u8]) -> Result<Handle> {
+    Text::from_mutf8(bytes).allocate(thread)
+}
+
+/// In UTF-16 units.
+pub fn length(string: Ref<'_>) -> usize {
+    units(string).len()
+}
+
+/// Skipping is constant-time.
+pub fn units(string: Ref<'_>) -> impl ExactSizeIterator<Item = u16> + Clone {
+    let bytes: &[u8] = string.get_ref(offsets().string_value).map_or(&[], Ref::elements);
+    let wide = string.get::<u8>(offsets().string_coder) == UTF16;
+    bytes.chunks_exact(1 << u8::from(wide)).map(move |unit| match *unit {
+        [low, high] => u16::from_ne_bytes([low, high]),
+        _ => unit[0].into(),
+    })
+}
+
+pub fn to_utf16(string: Ref<'_>) -> Vec<u16> {
+    units(string).collect()
+}
+
+pub fn to_mutf8(string: Ref<'_>) -> Vec<u8> {
+    let text = Text::of(string);
+    if text.coder == LATIN1 && text.bytes.is_ascii() && !text.bytes.contains(&0) {
+        text.bytes.into_owned()
+    } else {
+        mutf8::from_utf16(units(string))
+    }
+}
+
+/// A lone surrogate becomes U+FFFD.
+pub fn to_string(string: Ref<'_>) -> String {
+    char::decode_utf16(units(string)).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+}
+
+/// The hash of each interned string's bytes, and a weak cell that holds it.
+static INTERNED: Mutex<HashTable<(u32, RootCell)>> = Mutex::new(HashTable::new());
+
+fn find<'t>(table: &HashTable<(u32, RootCell)>, thread: &'t Thread, text: &Text<'_>, hash: u32) -> Option<Ref<'t>> {
+    let matches = |&(other, cell): &(u32, RootCell)| {
+        other == hash && thread.load(cell).is_some_and(|string| Text::of(string) == *text)
+    };
+    table.find(spread(hash), matches).and_then(|&(_, cell)| thread.load(cell))
+}
+
+/// As `String.intern`.
+pub fn intern<'t>(thread: &'t Thread, string: Ref<'t>) -> Ref<'t> {
+    let text = Text::of(string);
+    let hash = hash_bytes(&text.bytes);
+    let mut table = INTERNED.lock();
+    find(&table, thread, &text, hash).unwrap_or_else(|| {
+        if table.len() == table.capacity() {
+            drop_dead(&mut table);
+            // Room for as many again keeps the sweep's cost constant for each insertion.
+            let live = table.len();
+            table.reserve(live.max(1024), |&(hash, _)| spread(hash));
+        }
+        table.insert_unique(spread(hash), (hash, RootCell::new(Some(string), Strength::Weak)), |&(hash, _)| spread(hash));
+        string
+    })
+}
+
+/// The interned string with this text.
+pub fn intern_mutf8(thread: &mut Thread, bytes: &[u8]) -> Result<Handle> {
+    let text = Text::from_mutf8(bytes);
+    let known = find(&INTERNED.lock(), thread, &text, hash_bytes(&text.bytes));
+    if let Some(known) = known {
+        return Ok(thread.root(known));
+    }
+    let string = text.allocate(thread)?;
+    thread.replace(string, Some(intern(thread, thread.get(string))));
+    Ok(string)
+}
+
+fn drop_dead(table: &mut HashTable<(u32, RootCell)>) {
+    table.extract_if(|(_, cell)| cell.load() == 0).for_each(|(_, cell)| cell.free());
+}
+
+/// Forgets the interned strings that have died.
+pub(super) fn sweep() {
+    drop_dead(&mut INTERNED.lock());
+}
