@@ -14,4 +14,8 @@ mod jdk;
 
 mod jni;
 
+mod launcher;
+
 mod hooks;
+
+pub use launcher::launch;

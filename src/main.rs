@@ -1,1 +1,5 @@
-fn main() {}
+//! The `rjvm` command.
+
+fn main() {
+    rjvm::launch(std::env::args_os().skip(1))
+}

@@ -26,6 +26,7 @@ pub struct Config {
     pub active_processors: Option<u32>,
     pub assertions: Assertions,
     pub verify: VerifyMode,
+    pub enable_preview: bool,
     pub verbose_class: bool,
     pub verbose_gc: bool,
     pub verbose_jni: bool,

@@ -1,0 +1,56 @@
+//! Every reason for which the launcher refuses to start a program. Each ends the process with status 1.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::java_home::SUPPORTED_RELEASE;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LaunchError {
+    #[error("unknown option {option}. {}", advice(.suggestion))]
+    UnknownOption { option: String, suggestion: Option<String> },
+    #[error("{option} needs a value, as in `{usage}`")]
+    MissingValue { option: String, usage: String },
+    #[error("cannot use {option}: {reason}")]
+    BadOption { option: String, reason: String },
+    #[error("the initial heap size (-Xms) is larger than the maximum (-Xmx)")]
+    HeapSizes,
+    #[error("cannot read the argument file {}: {cause}", .path.display())]
+    ArgumentFile { path: PathBuf, cause: io::Error },
+    #[error("{variable} has a quote that is not closed")]
+    OpenQuote { variable: &'static str },
+    #[error("{variable} may hold only options for the VM, not `{word}`")]
+    NotForVariable { variable: &'static str, word: String },
+    #[error("no main class, jar, module or source file was given\n\n{}", super::options::USAGE)]
+    NoProgram,
+    #[error("--source applies to a source file, not to -jar or --module")]
+    SourceOfCompiledProgram,
+    #[error("cannot open the jar file {path}: {cause}")]
+    UnreadableJar { path: String, cause: io::Error },
+    #[error("{path} is not a jar file, or is cut short: it has no zip directory at its end")]
+    DamagedJar { path: String },
+    #[error("found no JDK. {}", install_advice())]
+    NoJdk,
+    #[error("{} (from {found_by}) is not a JDK: {reason}. {}", .home.display(), install_advice())]
+    NotAJdk { home: PathBuf, found_by: &'static str, reason: String },
+    #[error("{} (from {found_by}) is Java {version}, which rjvm does not support. {}", .home.display(), install_advice())]
+    UnsupportedJdk { home: PathBuf, found_by: &'static str, version: String },
+    #[error("cannot start the main thread: {0}")]
+    MainThread(io::Error),
+    #[error("{0}")]
+    Boot(String),
+}
+
+fn advice(suggestion: &Option<String>) -> String {
+    match suggestion {
+        Some(name) => format!("Did you mean {name}?"),
+        None => "`rjvm --help` and `rjvm --help-extra` list the options.".into(),
+    }
+}
+
+fn install_advice() -> String {
+    format!(
+        "Install OpenJDK {SUPPORTED_RELEASE} (on Debian: apt-get install openjdk-{SUPPORTED_RELEASE}-jdk-headless), \
+         or name its folder with --java-home or JAVA_HOME."
+    )
+}

@@ -1,0 +1,112 @@
+//! Finds the JDK whose class library the VM runs. It reads files only, and starts no process.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::error::LaunchError;
+
+pub const SUPPORTED_RELEASE: u32 = 17;
+const SYSTEM_FOLDER: &str = "/usr/lib/jvm";
+
+pub struct Jdk {
+    /// Absolute, and free of symbolic links.
+    pub home: PathBuf,
+    /// With the build, as in `17.0.2+8-86`.
+    pub runtime_version: String,
+}
+
+/// A JDK that the user names must be the right one. Those that happen to be on `PATH` or in the system's folder are
+/// passed over until one fits.
+pub fn find(option: Option<&Path>) -> Result<Jdk, LaunchError> {
+    if let Some(home) = option {
+        return open(home, "--java-home");
+    }
+    if let Some(home) = env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
+        return open(home.as_ref(), "JAVA_HOME");
+    }
+    let path = env::var_os("PATH").unwrap_or_default();
+    let on_path = env::split_paths(&path).filter_map(|folder| home_of_launcher(&folder.join("java")));
+    let installed = std::iter::once(Path::new(SYSTEM_FOLDER)).flat_map(folders_in);
+    first_supported(on_path.map(|home| (home, "PATH")).chain(installed.map(|home| (home, SYSTEM_FOLDER))))
+}
+
+fn home_of_launcher(java: &Path) -> Option<PathBuf> {
+    // One system call settles most entries of `PATH`; resolving links takes one for each component.
+    java.exists().then(|| Some(java.canonicalize().ok()?.parent()?.parent()?.to_owned()))?
+}
+
+fn folders_in(folder: &Path) -> Vec<PathBuf> {
+    let mut folders: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    folders.sort_unstable();
+    folders
+}
+
+fn first_supported(candidates: impl Iterator<Item = (PathBuf, &'static str)>) -> Result<Jdk, LaunchError> {
+    let mut first_unsupported = None;
+    for (home, found_by) in candidates {
+        match open(&home, found_by) {
+            Ok(jdk) => return Ok(jdk),
+            Err(error @ LaunchError::UnsupportedJdk { .. }) => _ = first_unsupported.get_or_insert(error),
+            Err(_) => {}
+        }
+    }
+    Err(first_unsupported.unwrap_or(LaunchError::NoJdk))
+}
+
+fn open(home: &Path, found_by: &'static str) -> Result<Jdk, LaunchError> {
+    let not_a_jdk = |reason: String| LaunchError::NotAJdk { home: home.to_owned(), found_by, reason };
+    let home = home.canonicalize().map_err(|error| not_a_jdk(error.to_string()))?;
+    let release = fs::read_to_string(home.join("release"))
+        .map_err(|error| not_a_jdk(format!("its `release` file cannot be read: {error}")))?;
+    let version =
+        field(&release, "JAVA_VERSION").ok_or_else(|| not_a_jdk("its `release` file has no JAVA_VERSION".into()))?;
+    if feature_release(version) != Some(SUPPORTED_RELEASE) {
+        return Err(LaunchError::UnsupportedJdk { home, found_by, version: version.into() });
+    }
+    if let Some(missing) = ["lib/modules", "lib/libjava.so"].into_iter().find(|file| !home.join(file).is_file()) {
+        return Err(not_a_jdk(format!("it has no {missing}")));
+    }
+    let runtime_version = field(&release, "JAVA_RUNTIME_VERSION").unwrap_or(version).into();
+    Ok(Jdk { home, runtime_version })
+}
+
+fn field<'a>(release: &'a str, name: &str) -> Option<&'a str> {
+    release.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.trim().trim_matches('"')))
+}
+
+fn feature_release(version: &str) -> Option<u32> {
+    version.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::{Path, PathBuf};
+
+    use super::first_supported;
+
+    fn jdk(parent: &Path, version: &str) -> (PathBuf, &'static str) {
+        let home = parent.join(version);
+        fs::create_dir_all(home.join("lib")).unwrap();
+        fs::write(home.join("release"), format!("JAVA_VERSION_DATE=\"2021\"\nJAVA_VERSION=\"{version}\"\n")).unwrap();
+        fs::write(home.join("lib/modules"), "").unwrap();
+        fs::write(home.join("lib/libjava.so"), "").unwrap();
+        (home, "PATH")
+    }
+
+    #[test]
+    fn the_search_passes_over_other_releases_and_other_folders() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path();
+        let candidates = [(root.to_owned(), "PATH"), jdk(root, "1.8.0_402"), jdk(root, "170"), jdk(root, "17-ea")];
+        assert_eq!(first_supported(candidates.into_iter()).unwrap().runtime_version, "17-ea");
+    }
+
+    #[test]
+    fn a_fruitless_search_names_what_it_found_and_what_to_install() {
+        let scratch = tempfile::tempdir().unwrap();
+        let message = |candidates: Vec<_>| first_supported(candidates.into_iter()).err().unwrap().to_string();
+        assert!(message(vec![jdk(scratch.path(), "21.0.2"), jdk(scratch.path(), "25")]).contains("Java 21.0.2"));
+        assert!(message(Vec::new()).contains("openjdk-17-jdk-headless"));
+    }
+}

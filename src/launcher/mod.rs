@@ -1,0 +1,68 @@
+//! The `java` command: options, finding the JDK, running `main`, and the exit status.
+//!
+//! Whatever can be refused is refused before the VM starts, with one message and status 1. No argument, variable or
+//! file causes a panic, and no other process is started.
+
+mod command_line;
+mod error;
+mod jar_check;
+mod java_home;
+mod options;
+mod run;
+mod settings;
+mod wildcards;
+mod words;
+
+use std::ffi::OsString;
+use std::{env, process};
+
+use error::LaunchError;
+use settings::{Program, Query, Stream};
+
+/// Does what `java` would with these arguments, and ends the process with the program's exit status.
+///
+/// The JDK's native libraries look for the VM among the symbols of the executable, so that must be linked as this
+/// package's `build.rs` links `rjvm`.
+pub fn launch(arguments: impl IntoIterator<Item = OsString>) -> ! {
+    exit(try_launch(arguments.into_iter().collect()))
+}
+
+fn exit(outcome: Result<i32, LaunchError>) -> ! {
+    process::exit(outcome.unwrap_or_else(|error| {
+        Stream::Error.write(&format!("Error: {error}\n"));
+        1
+    }))
+}
+
+fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
+    let mut settings = command_line::parse(arguments, |name| env::var_os(name))?;
+    let find_jdk = || java_home::find(settings.java_home.as_deref());
+    match (&settings.query, &settings.program) {
+        (Some(Query::Help(stream)), _) => return answer(*stream, &options::help(false)),
+        (Some(Query::ExtraHelp(stream)), _) => return answer(*stream, &options::help(true)),
+        (Some(Query::FullVersion(stream)), _) => {
+            let version = find_jdk()?.runtime_version;
+            return match stream {
+                Stream::Output => answer(*stream, &format!("openjdk {version}\n")),
+                Stream::Error => answer(*stream, &format!("openjdk full version \"{version}\"\n")),
+            };
+        }
+        (None, Some(Program::Jar(path))) => jar_check::check(path)?,
+        _ => {}
+    }
+    settings.config.java_home = find_jdk()?.home;
+
+    // The stack of a process's first thread has whatever size the shell chose, so Java's `main` gets another thread.
+    let stack_size = crate::thread::machine_stack_size(settings.config.stack_size.unwrap_or(0));
+    let main = std::thread::Builder::new().name("main".into()).stack_size(stack_size);
+    let main = main.spawn(move || exit(run::run(settings))).map_err(LaunchError::MainThread)?;
+    match main.join() {
+        Ok(never) => never,
+        Err(panic) => std::panic::resume_unwind(panic),
+    }
+}
+
+fn answer(stream: Stream, text: &str) -> Result<i32, LaunchError> {
+    stream.write(text);
+    Ok(0)
+}

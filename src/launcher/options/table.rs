@@ -1,0 +1,253 @@
+//! Every option. The first entry that matches a word is taken.
+
+use super::Form::{Flag, Joined, Qualified, Separate, Switch};
+use super::{Checked, Form, LaunchOption, Section, values};
+use crate::code::ExecutionMode;
+use crate::jdk::VerifyMode;
+use crate::launcher::settings::{Program, Query, Stream};
+
+pub(super) static SECTIONS: &[Section] = &[
+    Section { title: "The program", is_extra: false, options: PROGRAM },
+    Section { title: "Modules", is_extra: false, options: MODULES },
+    Section { title: "Memory and threads", is_extra: false, options: MEMORY },
+    Section { title: "Execution", is_extra: false, options: EXECUTION },
+    Section { title: "Information", is_extra: false, options: INFORMATION },
+    Section { title: "Diagnosing the VM", is_extra: true, options: DIAGNOSIS },
+    Section { title: "Accepted, with no effect", is_extra: true, options: NO_EFFECT },
+    Section { title: "Refused", is_extra: true, options: REFUSED },
+];
+
+const fn option(names: &'static [&'static str], form: Form, help: &'static str) -> LaunchOption {
+    LaunchOption::new(names, form, help)
+}
+
+/// Makes a setter of an expression that has no error but those it passes on with `?`.
+macro_rules! set {
+    (|$settings:ident, $value:ident| $body:expr) => {
+        |$settings, $value| {
+            $body;
+            Ok(())
+        }
+    };
+}
+
+#[rustfmt::skip]
+const PROGRAM: &[LaunchOption] = &[
+    option(&["--class-path", "-classpath", "-cp"], Separate("PATH", set!(|s, path| s.set_class_path(path))),
+        "Folders and jars to search, separated by colons; `lib/*` stands for the jars in `lib`. \
+         The default is CLASSPATH, or else the current folder.").for_launcher(),
+    option(&["-jar"], Flag(|s| s.expects_jar = true),
+        "Run the Main-Class of the jar that is named next. The jar is the whole class path.").task(),
+    option(&["--source"], Separate("RELEASE", set!(|s, release| s.source_release = Some(release.into()))),
+        "Compile and run a source file of any name, as that release of Java.").for_launcher(),
+    option(&["--enable-preview"], Flag(|s| s.config.enable_preview = true),
+        "Accept classes that use the preview features of the JDK's release."),
+    option(&["-D"], Joined("NAME=VALUE", values::property), "Set a system property."),
+    option(&["-ea", "-enableassertions"], Qualified("CLASS", |s, target| values::assertions(s, target, true)),
+        "Enable assertions: outside the JDK, in one class, or in a package and those below it (`shop.cart...`)."),
+    option(&["-da", "-disableassertions"], Qualified("CLASS", |s, target| values::assertions(s, target, false)),
+        "Disable assertions likewise."),
+    option(&["-esa", "-enablesystemassertions"], Flag(|s| s.config.assertions.system = true),
+        "Enable assertions in the JDK."),
+    option(&["-dsa", "-disablesystemassertions"], Flag(|s| s.config.assertions.system = false),
+        "Disable assertions in the JDK."),
+    option(&["-Xbootclasspath/a:"], Joined("PATH", set!(|s, path| s.config.boot_append.extend(values::paths(path)))),
+        "Let the boot loader search these folders and jars after the JDK."),
+    option(&["--java-home"], Separate("FOLDER", set!(|s, folder| s.java_home = Some(folder.into()))),
+        "The JDK to use. The default is JAVA_HOME, then that of `java` on PATH, then one in /usr/lib/jvm.")
+        .for_launcher(),
+    option(&["--dry-run"], Flag(|s| s.dry_run = true), "Load the main class, but do not run it.").task(),
+    option(&["--disable-@files"], Flag(|s| s.disable_argument_files = true),
+        "Take later arguments that start with @ as they are.").for_launcher(),
+];
+
+#[rustfmt::skip]
+const MODULES: &[LaunchOption] = &[
+    option(&["--module", "-m"],
+        Separate("MODULE[/CLASS]", set!(|s, name| s.program = Some(Program::Module(name.into())))),
+        "Run a module's main class, or another of its classes.").task(),
+    option(&["--module-path", "-p"], Separate("PATH", set!(|s, path| s.set_property("jdk.module.path", path))),
+        "Modules and folders of modules, separated by colons."),
+    option(&["--upgrade-module-path"], Separate("PATH", set!(|s, path| s.set_property("jdk.module.upgrade.path", path))),
+        "Modules that replace the JDK's upgradeable ones."),
+    option(&["--add-modules"], Separate("MODULES", set!(|s, list| s.add_numbered_property("jdk.module.addmods", list))),
+        "Resolve these modules too, separated by commas."),
+    option(&["--limit-modules"], Separate("MODULES", set!(|s, list| s.set_property("jdk.module.limitmods", list))),
+        "See only these modules and what they require."),
+    option(&["--add-reads"],
+        Separate("MODULE=TARGETS", set!(|s, edge| s.add_numbered_property("jdk.module.addreads", edge))),
+        "Let a module read others. ALL-UNNAMED is the class path."),
+    option(&["--add-exports"],
+        Separate("MODULE/PACKAGE=TARGETS", set!(|s, edge| s.add_numbered_property("jdk.module.addexports", edge))),
+        "Export a package to other modules."),
+    option(&["--add-opens"],
+        Separate("MODULE/PACKAGE=TARGETS", set!(|s, edge| s.add_numbered_property("jdk.module.addopens", edge))),
+        "Open a package to reflection from other modules."),
+    option(&["--patch-module"], Separate("MODULE=PATH", values::patch_module),
+        "Search these folders and jars before a module's own content."),
+    option(&["--enable-native-access"],
+        Separate("MODULES", set!(|s, list| s.add_numbered_property("jdk.module.enable.native.access", list))),
+        "Let these modules call restricted methods."),
+];
+
+#[rustfmt::skip]
+const MEMORY: &[LaunchOption] = &[
+    option(&["-Xmx", "-XX:MaxHeapSize="], Joined("SIZE", values::max_heap),
+        "The largest heap, as in 512m or 2g."),
+    option(&["-Xms", "-XX:InitialHeapSize="],
+        Joined("SIZE", set!(|s, size| s.config.initial_heap = Some(values::size(size)?).filter(|&size| size > 0))),
+        "The initial heap."),
+    option(&["-Xss"], Joined("SIZE", |s, size| values::stack_size(s, values::size(size)?)),
+        "The stack of each thread, from 64k to 1g."),
+    option(&["-XX:ThreadStackSize="],
+        Joined("KILOBYTES", |s, size| values::stack_size(s, values::size(size)?.saturating_mul(1024))),
+        "The same, in kilobytes."),
+    option(&["-XX:MaxDirectMemorySize="],
+        Joined("SIZE", set!(|s, size| s.set_property("sun.nio.MaxDirectMemorySize", &values::size(size)?.to_string()))),
+        "The limit on direct buffers. The default is the largest heap."),
+    option(&["-XX:ActiveProcessorCount="],
+        Joined("N", set!(|s, count| s.config.active_processors = Some(values::positive(count)?))),
+        "The number of processors that the VM and the program see."),
+    option(&["DisableExplicitGC"], Switch(|s, on| s.config.disable_explicit_gc = on), "Make System.gc() do nothing."),
+];
+
+#[rustfmt::skip]
+const EXECUTION: &[LaunchOption] = &[
+    option(&["-Xmixed"], Flag(|s| s.config.engine.mode = ExecutionMode::Mixed),
+        "Interpret, and compile hot methods. This is the default."),
+    option(&["-Xint"], Flag(|s| s.config.engine.mode = ExecutionMode::Interpret), "Only interpret."),
+    option(&["-Xcomp"], Flag(|s| s.config.engine.mode = ExecutionMode::CompileFirst),
+        "Compile each method at its first call."),
+    option(&["-XX:CompileThreshold="],
+        Joined("N", set!(|s, count| s.config.engine.compile_threshold = Some(values::positive(count)?))),
+        "How many calls make a method hot."),
+    option(&["-Xverify"], Qualified("WHICH", values::verify),
+        "Which classes are verified: `none`, `remote` (the default: all but the boot loader's) or `all`."),
+    option(&["-noverify"], Flag(|s| s.config.verify = VerifyMode::None), "The same as -Xverify:none."),
+    option(&["ShowCodeDetailsInExceptionMessages"], Switch(|s, on| s.config.terse_null_messages = !on),
+        "Say in a NullPointerException what was null. On by default."),
+    option(&["IgnoreUnrecognizedVMOptions"], Switch(|s, on| s.ignore_unknown = on), "Pass over unknown options."),
+];
+
+#[rustfmt::skip]
+const INFORMATION: &[LaunchOption] = &[
+    option(&["--help"], Flag(|s| s.query = Some(Query::Help(Stream::Output))), "Print the usual options.").task(),
+    option(&["-help", "-h", "-?"], Flag(|s| s.query = Some(Query::Help(Stream::Error))),
+        "The same, on standard error.").task(),
+    option(&["--help-extra"], Flag(|s| s.query = Some(Query::ExtraHelp(Stream::Output))),
+        "Print the options for diagnosing the VM, and those of HotSpot that have no effect.").task(),
+    option(&["-X"], Flag(|s| s.query = Some(Query::ExtraHelp(Stream::Error))), "The same, on standard error.").task(),
+    option(&["--version"], Flag(|s| s.query = Some(Query::Version(Stream::Output))),
+        "Print the versions of the JDK and of rjvm.").task(),
+    option(&["-version"], Flag(|s| s.query = Some(Query::Version(Stream::Error))),
+        "The same, on standard error.").task(),
+    option(&["--show-version"], Flag(|s| s.show_version = Some(Stream::Output)),
+        "Print the versions, and go on.").for_launcher(),
+    option(&["-showversion"], Flag(|s| s.show_version = Some(Stream::Error)),
+        "The same, on standard error.").for_launcher(),
+    option(&["--full-version"], Flag(|s| s.query = Some(Query::FullVersion(Stream::Output))),
+        "Print the JDK's version, without starting the VM.").task(),
+    option(&["-fullversion"], Flag(|s| s.query = Some(Query::FullVersion(Stream::Error))),
+        "The same, on standard error.").task(),
+    option(&["-XshowSettings"], Qualified("WHICH", set!(|s, which| s.show_settings = Some(which.into()))),
+        "Print the settings (`all`, `vm`, `properties`, `locale` or `system`), and go on.").for_launcher(),
+    option(&["--list-modules"], Flag(|s| s.query = Some(Query::ListModules)), "List the modules that can be seen.").task(),
+    option(&["--describe-module", "-d"],
+        Separate("MODULE", set!(|s, name| s.query = Some(Query::DescribeModule(name.into())))),
+        "Print what a module requires, exports and provides.").task(),
+    option(&["--validate-modules"], Flag(|s| {
+            s.set_property("jdk.module.validation", "true");
+            s.query = Some(Query::ValidateModules);
+        }),
+        "Check the module path for conflicts.").task(),
+    option(&["--show-module-resolution"], Flag(|s| s.set_property("jdk.module.showModuleResolution", "true")),
+        "Print each module as it is resolved.").for_launcher(),
+    option(&["-verbose"], Qualified("WHAT", values::verbose),
+        "Print each `class` that is loaded (the default), each collection (`gc`), or each native method bound (`jni`)."),
+    option(&["TraceClassLoading"], Switch(|s, on| s.config.verbose_class = on), "The same as -verbose:class."),
+    option(&["PrintGC", "PrintGCDetails"], Switch(|s, on| s.config.verbose_gc = on), "The same as -verbose:gc."),
+    option(&["PrintCompilation"], Switch(|s, on| s.config.engine.print_compilation = on),
+        "Print each method that is compiled."),
+    option(&["-Xdiag"], Flag(|s| s.set_property("sun.java.launcher.diag", "true")),
+        "Print the stack trace when the main class cannot be loaded.").for_launcher(),
+];
+
+#[rustfmt::skip]
+const DIAGNOSIS: &[LaunchOption] = &[
+    option(&["-XX:GCEvery="], Joined("N", set!(|s, count| s.config.gc_every = Some(values::positive(count)?))),
+        "Collect at every Nth allocation, poison the memory left behind, and check the heap."),
+    option(&["PrintIR"], Switch(|s, on| s.config.engine.print_ir = on), "Print the IR of each compilation."),
+    option(&["PrintAssembly"], Switch(|s, on| s.config.engine.print_assembly = on),
+        "Print the machine code of each compilation."),
+    option(&["VerifyIR"], Switch(|s, on| s.config.engine.check_ir = on), "Check the IR of each compilation."),
+    option(&["TraceDeoptimization"], Switch(|s, on| s.config.engine.trace_exits = on),
+        "Print each exit from compiled code to the interpreter, with its reason."),
+    option(&["DeoptimizeALot"], Switch(|s, on| s.config.engine.deoptimize_often = on),
+        "Leave compiled code far more often than is needed."),
+    option(&["PerfMap"], Switch(|s, on| s.config.engine.perf_map = on),
+        "Write the map through which `perf` names compiled methods."),
+    option(&["-XX:CompileOnly="], Joined("TEXT", set!(|s, text| s.config.engine.compile_only = Some(text.into()))),
+        "Compile only the methods whose `Class::method` contains the text."),
+    option(&["-XX:CompileRange="],
+        Joined("FROM..TO", set!(|s, range| s.config.engine.compile_range = Some(values::range(range)?))),
+        "Make only the compilations with these numbers, TO excluded. Halving the range finds a miscompiled method."),
+];
+
+const IGNORED_FLAG: Form = Flag(|_| {});
+const IGNORED_SWITCH: Form = Switch(|_, _| {});
+const IGNORED_SIZE: Form = Joined("SIZE", |_, size| values::size(size).map(drop));
+const IGNORED_NUMBER: Form = Joined("N", |_, number| values::number(number));
+const IGNORED_TEXT: Form = Joined("TEXT", |_, _| Ok(()));
+
+#[rustfmt::skip]
+const NO_EFFECT: &[LaunchOption] = &[
+    option(&["-server", "-client"], IGNORED_FLAG, "There is one VM.").for_launcher(),
+    option(&["UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC"], IGNORED_SWITCH,
+        "There is one collector."),
+    option(&["-Xmn", "-XX:NewSize=", "-XX:MaxNewSize=", "-XX:MinHeapSize=", "-XX:SoftMaxHeapSize=",
+             "-XX:G1HeapRegionSize="], IGNORED_SIZE,
+        "The collector sizes its generations itself."),
+    option(&["-XX:NewRatio=", "-XX:SurvivorRatio=", "-XX:MaxTenuringThreshold=", "-XX:MaxGCPauseMillis=",
+             "-XX:GCTimeRatio=", "-XX:ParallelGCThreads=", "-XX:ConcGCThreads=", "-XX:MinHeapFreeRatio=",
+             "-XX:MaxHeapFreeRatio=", "-XX:InitiatingHeapOccupancyPercent=", "-XX:G1ReservePercent=",
+             "-XX:InitialRAMPercentage=", "-XX:SoftRefLRUPolicyMSPerMB="], IGNORED_NUMBER,
+        "Tuning of HotSpot's collectors."),
+    option(&["AlwaysPreTouch", "UseStringDeduplication", "ParallelRefProcEnabled", "ExplicitGCInvokesConcurrent",
+             "UseGCOverheadLimit", "UseAdaptiveSizePolicy", "UseTLAB", "UseNUMA", "UseLargePages",
+             "UseTransparentHugePages", "UseCompressedOops", "UseCompressedClassPointers", "UseBiasedLocking",
+             "UseContainerSupport"], IGNORED_SWITCH,
+        "Features of HotSpot's heap."),
+    option(&["-XX:MetaspaceSize=", "-XX:MaxMetaspaceSize=", "-XX:CompressedClassSpaceSize=", "-XX:PermSize=",
+             "-XX:MaxPermSize=", "-XX:InitialCodeCacheSize=", "-XX:ReservedCodeCacheSize="], IGNORED_SIZE,
+        "The spaces for classes and compiled code have fixed limits."),
+    option(&["TieredCompilation", "BackgroundCompilation", "OmitStackTraceInFastThrow", "DoEscapeAnalysis",
+             "OptimizeStringConcat", "UseCodeCacheFlushing", "PreserveFramePointer", "DebugNonSafepoints"],
+        IGNORED_SWITCH, "Features of HotSpot's compilers."),
+    option(&["-XX:TieredStopAtLevel=", "-XX:CICompilerCount=", "-XX:MaxInlineLevel=", "-XX:MaxInlineSize=",
+             "-XX:FreqInlineSize="], IGNORED_NUMBER,
+        "Tuning of HotSpot's compilers."),
+    option(&["-Xshare:"], Joined("MODE", |_, mode| values::one_of(mode, &["auto", "on", "off"])),
+        "HotSpot's class archive is never used."),
+    option(&["-XX:SharedArchiveFile=", "-XX:ErrorFile=", "-XX:HeapDumpPath=", "-XX:CompileCommand=", "-Xloggc:"],
+        IGNORED_TEXT, "HotSpot's files are neither read nor written, and its compiler commands are not followed."),
+    option(&["-Xlog"], Qualified("TEXT", |_, _| Ok(())), "Use -verbose:gc or -verbose:class instead."),
+    option(&["HeapDumpOnOutOfMemoryError", "UsePerfData", "PerfDisableSharedMem", "DisableAttachMechanism",
+             "UnlockDiagnosticVMOptions", "UnlockExperimentalVMOptions", "PrintWarnings"], IGNORED_SWITCH,
+        "HotSpot's tooling."),
+    option(&["-Xbatch", "-Xdebug", "-Xnoagent", "-Xnoclassgc", "-Xcheck:jni"], IGNORED_FLAG, "Other modes of HotSpot."),
+    option(&["--illegal-access="], IGNORED_TEXT, "Java 17 ignores it too: use --add-opens."),
+];
+
+fn refuse(reason: &str) -> Checked {
+    Err(reason.into())
+}
+
+#[rustfmt::skip]
+const REFUSED: &[LaunchOption] = &[
+    option(&["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"],
+        Joined("AGENT", |_, _| refuse("rjvm does not run agents or debuggers")),
+        "Agents and debuggers are not supported."),
+    option(&["-Xbootclasspath:", "-Xbootclasspath/p:"],
+        Joined("PATH", |_, _| refuse("since Java 9 the JDK's classes are replaced with --patch-module")),
+        "Removed in Java 9: use --patch-module."),
+];

@@ -1,0 +1,121 @@
+//! Checks the values of options, and applies those that have parts.
+
+use std::ops::{Range, RangeInclusive};
+use std::path::PathBuf;
+
+use super::Checked;
+use crate::jdk::VerifyMode;
+use crate::launcher::settings::Settings;
+
+/// A number of bytes, with an optional `k`, `m`, `g` or `t`.
+pub fn size(text: &str) -> Checked<usize> {
+    let digits = text.strip_suffix(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T']).unwrap_or(text);
+    let unit: usize = match text[digits.len()..].to_ascii_lowercase().as_str() {
+        "k" => 1 << 10,
+        "m" => 1 << 20,
+        "g" => 1 << 30,
+        "t" => 1 << 40,
+        _ => 1,
+    };
+    let bytes = digits.parse::<usize>().ok().and_then(|count| count.checked_mul(unit));
+    bytes.ok_or_else(|| "expected a size such as 512k, 64m or 2g".into())
+}
+
+pub fn max_heap(settings: &mut Settings, text: &str) -> Checked {
+    let bytes = size(text)?;
+    if bytes < 2 << 20 {
+        return Err("the heap needs at least 2m (a size without a unit is in bytes)".into());
+    }
+    settings.config.max_heap = Some(bytes);
+    Ok(())
+}
+
+/// Zero asks for the default.
+pub fn stack_size(settings: &mut Settings, bytes: usize) -> Checked {
+    const SIZES: RangeInclusive<usize> = 64 << 10..=1 << 30;
+    if bytes != 0 && !SIZES.contains(&bytes) {
+        return Err("a thread's stack must be between 64k and 1g".into());
+    }
+    settings.config.stack_size = Some(bytes).filter(|&bytes| bytes != 0);
+    Ok(())
+}
+
+pub fn positive(text: &str) -> Checked<u32> {
+    text.parse().ok().filter(|&number| number > 0).ok_or_else(|| format!("expected a number from 1 to {}", u32::MAX))
+}
+
+pub fn number(text: &str) -> Checked {
+    text.parse::<f64>().map(drop).or_else(|_| size(text).map(drop)).map_err(|_| "expected a number".into())
+}
+
+pub fn range(text: &str) -> Checked<Range<u32>> {
+    let range = text.split_once("..").and_then(|(from, to)| Some(from.parse().ok()?..to.parse().ok()?));
+    range.ok_or_else(|| "expected two numbers, as in 10..20".into())
+}
+
+pub fn one_of(text: &str, choices: &[&str]) -> Checked {
+    if choices.contains(&text) { Ok(()) } else { Err(format!("expected one of {}", choices.join(", "))) }
+}
+
+pub fn paths(text: &str) -> Vec<PathBuf> {
+    text.split(':').filter(|path| !path.is_empty()).map(PathBuf::from).collect()
+}
+
+pub fn property(settings: &mut Settings, text: &str) -> Checked {
+    let (name, value) = text.split_once('=').unwrap_or((text, ""));
+    // The JDK refuses the empty key wherever it is used, so it can only be left out.
+    if !name.is_empty() {
+        settings.set_property(name, value);
+    }
+    Ok(())
+}
+
+pub fn assertions(settings: &mut Settings, target: &str, enabled: bool) -> Checked {
+    let assertions = &mut settings.config.assertions;
+    match target.strip_suffix("...") {
+        Some(package) => assertions.packages.push((package.replace('/', "."), enabled)),
+        None if target.is_empty() => assertions.user = enabled,
+        None => assertions.classes.push((target.replace('/', "."), enabled)),
+    }
+    Ok(())
+}
+
+pub fn verify(settings: &mut Settings, text: &str) -> Checked {
+    settings.config.verify = match text {
+        "none" => VerifyMode::None,
+        "remote" => VerifyMode::Remote,
+        "all" | "" => VerifyMode::All,
+        _ => return one_of(text, &["none", "remote", "all"]),
+    };
+    Ok(())
+}
+
+pub fn verbose(settings: &mut Settings, text: &str) -> Checked {
+    match text {
+        "class" | "" => settings.config.verbose_class = true,
+        "gc" => settings.config.verbose_gc = true,
+        "jni" => settings.config.verbose_jni = true,
+        _ => return one_of(text, &["class", "gc", "jni"]),
+    }
+    Ok(())
+}
+
+pub fn patch_module(settings: &mut Settings, text: &str) -> Checked {
+    let (module, path) = text.split_once('=').ok_or("expected MODULE=PATH")?;
+    settings.config.patch_modules.push((module.into(), paths(path)));
+    settings.add_numbered_property("jdk.module.patch", text);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::size;
+
+    #[test]
+    fn sizes_take_one_unit_and_never_wrap() {
+        assert_eq!(["7", "7K", "7m", "7G"].map(|text| size(text).unwrap()), [7, 7 << 10, 7 << 20, 7 << 30]);
+        for text in ["", "m", "-1m", "1.5g", "64mb", "1kk", "16777216t", "99999999999999999999", "é"] {
+            assert!(size(text).is_err(), "{text}");
+        }
+    }
+}

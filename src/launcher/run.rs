@@ -1,0 +1,99 @@
+//! The life of Java's `main` thread: boot the VM, load and run the main class through the JDK, and shut down.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use super::error::LaunchError;
+use super::settings::{Program, Query, Settings, Stream};
+use crate::class::{self, Class};
+use crate::classfile::BasicType;
+use crate::jdk;
+use crate::thread::{Result, Thread, Value};
+
+const LAUNCHER_HELPER: &str = "sun/launcher/LauncherHelper";
+/// The first argument of most of `LauncherHelper`'s methods.
+const REPORT_ON_STANDARD_ERROR: Value = Value::Int(1);
+
+/// The exit status, unless the program ends the process itself.
+pub fn run(mut settings: Settings) -> std::result::Result<i32, LaunchError> {
+    let config = std::mem::take(&mut settings.config);
+    let sizes = [config.initial_heap, config.max_heap, config.stack_size];
+    let mut thread = jdk::boot(config).map_err(LaunchError::Boot)?;
+    let outcome = perform(&mut thread, &settings, sizes);
+    jdk::shut_down(thread);
+    Ok(i32::from(outcome.is_err()))
+}
+
+fn perform(thread: &mut Thread, settings: &Settings, sizes: [Option<usize>; 3]) -> Result<()> {
+    if let Some(which) = &settings.show_settings {
+        let option = platform_string(thread, format!("-XshowSettings:{which}").as_ref())?;
+        let [initial_heap, max_heap, stack] = sizes.map(|size| Value::Long(size.unwrap_or(0) as i64));
+        let arguments = [REPORT_ON_STANDARD_ERROR, option, initial_heap, max_heap, stack];
+        call_static(thread, LAUNCHER_HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V", &arguments)?;
+    }
+    if let Some(stream) = settings.show_version {
+        print_version(thread, stream)?;
+    }
+    match (&settings.query, &settings.program) {
+        (Some(Query::Version(stream)), _) => print_version(thread, *stream),
+        (Some(Query::ListModules), _) => call_static(thread, LAUNCHER_HELPER, "listModules", "()V", &[]).map(drop),
+        (Some(Query::DescribeModule(name)), _) => {
+            let name = platform_string(thread, name.as_ref())?;
+            call_static(thread, LAUNCHER_HELPER, "describeModule", "(Ljava/lang/String;)V", &[name]).map(drop)
+        }
+        (None, Some(program)) => run_program(thread, program, settings),
+        // The JDK validates modules while it boots, and the other queries are answered without a VM.
+        _ => Ok(()),
+    }
+}
+
+fn print_version(thread: &mut Thread, stream: Stream) -> Result<()> {
+    call_static(thread, "java/lang/VersionProps", "print", "(Z)V", &[(stream == Stream::Error).into()]).map(drop)
+}
+
+fn run_program(thread: &mut Thread, program: &Program, settings: &Settings) -> Result<()> {
+    let main_class = load_main_class(thread, program)?;
+    if settings.dry_run {
+        return Ok(());
+    }
+    let array_class = class::well_known().string.array_class(thread)?;
+    let arguments = thread.allocate_array(&array_class.shape, settings.program_arguments.len() as i32)?;
+    for (index, argument) in settings.program_arguments.iter().enumerate() {
+        thread.scope(|thread| {
+            let argument = platform_string(thread, argument)?.object();
+            thread.get(arguments).set_element(index, thread.get_nullable(argument));
+            Ok(())
+        })?;
+    }
+    // An inherited `main` would initialise only the class that declares it.
+    main_class.initialize(thread)?;
+    class::call_static(thread, main_class, "main", "([Ljava/lang/String;)V", &[arguments.into()]).map(drop)
+}
+
+/// If the class is missing or has no proper `main`, the JDK says so and ends the process.
+fn load_main_class(thread: &mut Thread, program: &Program) -> Result<&'static Class> {
+    let mode = match program {
+        Program::Class(_) => 1,
+        Program::Jar(_) => 2,
+        Program::Module(_) => 3,
+        Program::Source => 4,
+    };
+    let arguments = [REPORT_ON_STANDARD_ERROR, Value::Int(mode), platform_string(thread, program.name().as_ref())?];
+    let descriptor = "(ZILjava/lang/String;)Ljava/lang/Class;";
+    let mirror = call_static(thread, LAUNCHER_HELPER, "checkAndLoadMain", descriptor, &arguments)?;
+    let mirror = thread.non_null(mirror.object())?;
+    Ok(Class::from_mirror(thread.get(mirror)))
+}
+
+/// Decodes as the JDK does file names, so that an argument which names a file can open it.
+fn platform_string(thread: &mut Thread, text: &OsStr) -> Result<Value> {
+    let bytes = thread.allocate_array(&Class::primitive_array(BasicType::Byte).shape, text.len() as i32)?;
+    thread.get(bytes).set_elements(0, text.as_bytes());
+    let arguments = [REPORT_ON_STANDARD_ERROR, bytes.into()];
+    call_static(thread, LAUNCHER_HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;", &arguments)
+}
+
+fn call_static(thread: &mut Thread, class: &str, name: &str, descriptor: &str, arguments: &[Value]) -> Result<Value> {
+    let class = class::boot_class(thread, class)?;
+    class::call_static(thread, class, name, descriptor, arguments)
+}

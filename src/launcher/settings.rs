@@ -1,0 +1,117 @@
+//! What the options ask for, and how that becomes the VM's configuration.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::wildcards;
+use crate::jdk::Config;
+
+#[derive(Default)]
+pub struct Settings {
+    pub config: Config,
+    pub java_home: Option<PathBuf>,
+    pub program: Option<Program>,
+    pub program_arguments: Vec<OsString>,
+    /// Something to do instead of running a program.
+    pub query: Option<Query>,
+    pub show_version: Option<Stream>,
+    /// The whole `-XshowSettings` option, which the JDK interprets.
+    pub show_settings: Option<String>,
+    /// `--source`, until it has been applied to a source file.
+    pub source_release: Option<String>,
+    /// `-jar` was given. Other options may stand between it and the file.
+    pub expects_jar: bool,
+    pub dry_run: bool,
+    pub ignore_unknown: bool,
+    pub disable_argument_files: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Program {
+    Class(String),
+    Jar(String),
+    /// `module` or `module/class`.
+    Module(String),
+    /// The file is the first of the program's arguments.
+    Source,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Query {
+    Help(Stream),
+    ExtraHelp(Stream),
+    Version(Stream),
+    FullVersion(Stream),
+    ListModules,
+    DescribeModule(String),
+    ValidateModules,
+}
+
+/// As with `java`, the spellings with one dash answer on standard error and those with two on standard output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Output,
+    Error,
+}
+
+impl Stream {
+    /// A closed pipe, as in `rjvm --help | head`, is no reason to fail.
+    pub fn write(self, text: &str) {
+        let _ = match self {
+            Stream::Output => io::stdout().write_all(text.as_bytes()),
+            Stream::Error => io::stderr().write_all(text.as_bytes()),
+        };
+    }
+}
+
+impl Program {
+    /// What `LauncherHelper` is asked to load.
+    pub fn name(&self) -> &str {
+        match self {
+            Program::Class(name) | Program::Jar(name) | Program::Module(name) => name,
+            Program::Source => "jdk.compiler/com.sun.tools.javac.launcher.Main",
+        }
+    }
+}
+
+impl Settings {
+    pub fn set_property(&mut self, name: &str, value: &str) {
+        self.config.properties.push((name.into(), value.into()));
+    }
+
+    /// The JDK reads a repeatable option from the properties `name.0`, `name.1` and so on.
+    pub fn add_numbered_property(&mut self, name: &str, value: &str) {
+        let is_earlier = |key: &str| key.rsplit_once('.').is_some_and(|(stem, _)| stem == name);
+        let number = self.config.properties.iter().filter(|(key, _)| is_earlier(key)).count();
+        self.set_property(&format!("{name}.{number}"), value);
+    }
+
+    pub fn set_class_path(&mut self, class_path: &str) {
+        self.set_property("java.class.path", &wildcards::expand(class_path));
+    }
+
+    /// Sets the properties through which the JDK learns what is being launched.
+    pub fn describe_program(&mut self) {
+        self.set_property("sun.java.launcher", "SUN_STANDARD");
+        let Some(program) = self.program.take() else { return };
+        match &program {
+            Program::Class(_) => {}
+            Program::Jar(path) => self.set_property("java.class.path", path),
+            Program::Module(name) => {
+                self.set_property("jdk.module.main", name.split_once('/').map_or(name, |(module, _)| module));
+            }
+            Program::Source => {
+                self.add_numbered_property("jdk.module.addmods", "ALL-DEFAULT");
+                self.config.arguments.push("--add-modules=ALL-DEFAULT".into());
+                if let Some(release) = self.source_release.take() {
+                    self.set_property("jdk.internal.javac.source", &release);
+                }
+            }
+        }
+        let arguments = self.program_arguments.iter().map(|argument| argument.to_string_lossy());
+        let command: Vec<_> = std::iter::once(program.name().into()).chain(arguments).collect();
+        self.set_property("sun.java.command", &command.join(" "));
+        self.program = Some(program);
+    }
+}
