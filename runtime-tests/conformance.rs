@@ -1,0 +1,112 @@
+//! The conformance suite. Each case is one test per mode, which passes if rjvm's standard output and exit status are
+//! HotSpot's. No expected output is stored.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::OnceLock;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use rjvm_driver::{Case, CompiledCase, Jdk, Outcome, Result, Vm, rjvm_under_test};
+
+struct Mode {
+    /// Ends the test's name, and is what the `modes` directive lists.
+    name: &'static str,
+    options: &'static [&'static str],
+    patience: u32,
+}
+
+const MODES: &[Mode] = &[
+    Mode { name: "default", options: &[], patience: 1 },
+    Mode { name: "int", options: &["-Xint"], patience: 3 },
+    Mode { name: "comp", options: &["-Xcomp"], patience: 3 },
+    Mode { name: "gc", options: &["-XX:GCEvery=1000"], patience: 3 },
+];
+
+/// The applications that every run of the suite includes.
+const REPRESENTATIVE_APPS: &[&str] = &["ecj", "rhino", "h2", "jackson"];
+
+/// The modes of the cases that have no `modes` directive.
+fn modes_of_group(group: &str) -> &'static [&'static str] {
+    match group {
+        "language" => &["default", "int", "comp", "gc"],
+        // These start the VM dozens of times, or do too much work for the slower modes.
+        "launcher" | "apps" | "steady" | "stress" => &["default"],
+        _ => &["default", "int", "comp"],
+    }
+}
+
+/// Whether the case runs only with `--include-ignored`.
+fn is_long(case: &Case) -> bool {
+    case.group == "steady" || (case.group == "apps" && !REPRESENTATIVE_APPS.contains(&case.name.as_str()))
+}
+
+/// A case, and what its modes share.
+struct Subject {
+    case: Case,
+    jdk: &'static Jdk,
+    reference: OnceLock<Result<(CompiledCase<'static>, Outcome)>>,
+}
+
+impl Subject {
+    fn check(&'static self, mode: &Mode) -> std::result::Result<(), Failed> {
+        let reference = self.reference.get_or_init(|| {
+            let compiled = self.case.compile(self.jdk, &Path::new(env!("CARGO_TARGET_TMPDIR")).join("classes"))?;
+            let outcome = compiled.run_on_hotspot(&[], 1)?;
+            Ok((compiled, outcome))
+        });
+        let (compiled, expected) = reference.as_ref()?;
+        let program = rjvm_under_test(env!("CARGO_BIN_EXE_rjvm"))?;
+        let options = mode.options.iter().map(|&option| option.into()).collect();
+        let actual = compiled.run(&Vm { program, options, patience: mode.patience })?;
+        actual.difference_from(expected).map_or(Ok(()), |report| Err(report.into()))
+    }
+}
+
+fn modes(case: &Case) -> Result<Vec<&'static Mode>> {
+    let mut names: Vec<_> = case.words("modes").collect();
+    if names.is_empty() {
+        names.extend(modes_of_group(&case.group));
+    }
+    let find = |name| MODES.iter().find(|mode| mode.name == name).ok_or(format!("{}: no mode `{name}`", case.name));
+    Ok(names.into_iter().map(find).collect::<std::result::Result<_, _>>()?)
+}
+
+fn run() -> Result<ExitCode> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let jdk: &Jdk = Box::leak(Box::new(Jdk::find()?));
+    let mut cases = Case::in_groups(&root.join("runtime-tests"))?;
+    cases.extend(Case::in_groups(&root.join("benches"))?);
+    cases.retain(|case| case.applies_to(jdk));
+
+    let arguments = Arguments::from_iter(env::args().filter(|argument| argument != "--packages"));
+    let mut trials = Vec::new();
+    let mut packages = BTreeSet::new();
+    for case in cases {
+        let subject: &Subject = Box::leak(Box::new(Subject { case, jdk, reference: OnceLock::new() }));
+        let case = &subject.case;
+        for (rank, mode) in modes(case)?.into_iter().enumerate() {
+            let name = format!("{}::{}::{}", case.group, case.name, mode.name);
+            let trial = Trial::test(name, move || subject.check(mode)).with_ignored_flag(is_long(case));
+            if !arguments.is_filtered_out(&trial) && !arguments.is_ignored(&trial) {
+                packages.extend(case.words("packages"));
+            }
+            trials.push((rank, trial));
+        }
+    }
+    if env::args().any(|argument| argument == "--packages") {
+        packages.iter().for_each(|package| println!("{package}"));
+        return Ok(ExitCode::SUCCESS);
+    }
+    // The modes of one case, side by side, would all wait for the same run of HotSpot.
+    trials.sort_by_key(|(rank, _)| *rank);
+    Ok(libtest_mimic::run(&arguments, trials.into_iter().map(|(_, trial)| trial).collect()).exit_code())
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        eprintln!("{error}");
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,168 @@
+//! What the launcher says in words of its own, which a comparison with HotSpot cannot check.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::process::Command;
+use std::time::Duration;
+
+use rjvm_driver::{Jdk, Outcome, rjvm_under_test, run_with_limit};
+use tempfile::TempDir;
+
+/// One run of rjvm, in an empty folder.
+struct Launch {
+    folder: TempDir,
+    command: Command,
+}
+
+fn rjvm(arguments: &str) -> Launch {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Jdk::find().unwrap().command(rjvm_under_test(env!("CARGO_BIN_EXE_rjvm")).unwrap());
+    command.args(arguments.split_whitespace()).current_dir(&folder);
+    Launch { folder, command }
+}
+
+impl Launch {
+    fn with_file(self, name: &str, content: impl AsRef<[u8]>) -> Launch {
+        let path = self.folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    fn with_variable(mut self, name: &str, value: &str) -> Launch {
+        self.command.env(name, value);
+        self
+    }
+
+    #[track_caller]
+    fn exits_with(mut self, status: i32) -> Outcome {
+        let outcome = run_with_limit(&mut self.command, Duration::from_secs(60)).unwrap();
+        assert_eq!(outcome.status.and_then(|status| status.code()), Some(status), "{}", outcome.stderr);
+        outcome
+    }
+
+    #[track_caller]
+    fn is_refused(self, message: &str) {
+        let Outcome { stdout, stderr, .. } = self.exits_with(1);
+        assert!(stdout.is_empty() && stderr.contains("Error: ") && stderr.contains(message), "{stderr}");
+    }
+
+    #[track_caller]
+    fn output(self) -> String {
+        String::from_utf8(self.exits_with(0).stdout).unwrap()
+    }
+}
+
+#[test]
+fn unknown_options() {
+    rjvm("--frobnicate Main").is_refused("unknown option --frobnicate. `rjvm --help`");
+    rjvm("-XX:+PrintCompilaton Main").is_refused("Did you mean -XX:+PrintCompilation?");
+    let mut not_text = rjvm("");
+    not_text.command.arg(OsStr::from_bytes(b"-XX:\xff"));
+    not_text.is_refused("unknown option -XX:");
+}
+
+#[test]
+fn missing_values() {
+    rjvm("-cp").is_refused("-cp needs a value, as in `-cp PATH`");
+    rjvm("--add-opens -jar app.jar").is_refused("--add-opens needs a value");
+    rjvm("-jar").is_refused("-jar needs a value");
+    rjvm("-ea").is_refused("no main class, jar, module or source file was given");
+}
+
+#[test]
+fn bad_values() {
+    for (option, reason) in [
+        ("-Xmxlots", "expected a size"),
+        ("-Xmx512", "the heap needs at least 2m"),
+        ("-Xss2g", "a thread's stack must be between 64k and 1g"),
+        ("-XX:MaxMetaspaceSize=big", "expected a size"),
+        ("-XX:TieredStopAtLevel=top", "expected a number"),
+        ("-XX:GCEvery=0", "expected a number from 1"),
+        ("-XX:CompileRange=7", "expected two numbers"),
+        ("-Xverify:some", "expected one of none, remote, all"),
+        ("-verbose:all", "expected one of class, gc, jni"),
+        ("--patch-module=java.base", "expected MODULE=PATH"),
+        ("-agentlib:jdwp", "rjvm does not run agents or debuggers"),
+        ("-Xbootclasspath/p:boot", "since Java 9"),
+    ] {
+        rjvm(&format!("{option} Main")).is_refused(&format!("cannot use {option}: {reason}"));
+    }
+}
+
+#[test]
+fn options_that_conflict() {
+    rjvm("-Xms2g -Xmx1g Main").is_refused("the initial heap size (-Xms) is larger than the maximum");
+    rjvm("--source 17 -jar app.jar").is_refused("--source applies to a source file");
+}
+
+#[test]
+fn a_heap_beyond_the_reach_of_references() {
+    rjvm("-Xmx64g Main").is_refused("heap");
+}
+
+#[test]
+fn bad_argument_files() {
+    rjvm("@absent").is_refused("cannot read the argument file absent: No such file");
+    rjvm("@wide").with_file("wide", b"\xff\xfe-\0e\0a\0").is_refused("save it as UTF-8");
+    rjvm("@/dev/zero").is_refused("it is larger than 64 MB");
+}
+
+#[test]
+fn an_argument_file_saved_on_windows() {
+    assert!(rjvm("@options").with_file("options", "\u{feff}-ea\r\n--help\r\n").output().starts_with("Usage:"));
+}
+
+#[test]
+fn bad_variables() {
+    rjvm("Main").with_variable("JAVA_TOOL_OPTIONS", "-Da='b").is_refused("JAVA_TOOL_OPTIONS has a quote that is not");
+    rjvm("Main").with_variable("JDK_JAVA_OPTIONS", "-ea Other").is_refused("only options for the VM, not `Other`");
+    rjvm("Main").with_variable("_JAVA_OPTIONS", "-version").is_refused("only options for the VM, not `-version`");
+}
+
+#[test]
+fn bad_jars() {
+    rjvm("-jar absent.jar").is_refused("cannot open the jar file absent.jar: No such file");
+    rjvm("-jar lib").with_file("lib/a.jar", "").is_refused("cannot open the jar file lib: Is a directory");
+    rjvm("-jar cut.jar").with_file("cut.jar", b"PK\x03\x04").is_refused("cut.jar is not a jar file, or is cut short");
+}
+
+#[test]
+fn a_missing_main_class() {
+    rjvm("Absent").is_refused("Could not find or load main class Absent");
+}
+
+#[test]
+fn bad_jdks() {
+    let with_release = |release: &str| rjvm("--java-home jdk Main").with_file("jdk/release", release);
+    rjvm("Main").with_variable("JAVA_HOME", "absent").is_refused("absent (from JAVA_HOME) is not a JDK: No such file");
+    rjvm("--java-home . Main").is_refused("its `release` file cannot be read");
+    with_release("").is_refused("its `release` file has no JAVA_VERSION");
+    with_release("JAVA_VERSION=\"21.0.2\"")
+        .is_refused("(from --java-home) is Java 21.0.2, which rjvm does not support");
+    with_release("JAVA_VERSION=\"17\"").is_refused("it has no lib/modules. Install OpenJDK 17");
+    let damaged = with_release("JAVA_VERSION=\"17\"").with_file("jdk/lib/modules", "text");
+    damaged.with_file("jdk/lib/libjava.so", "text").is_refused("jdk/lib/");
+}
+
+#[test]
+fn the_jdk_is_found_through_a_link_on_the_path() {
+    let launch = rjvm("--full-version").with_variable("JAVA_HOME", "").with_variable("PATH", "absent:.");
+    let files = [("release", "JAVA_VERSION=\"17.99\""), ("bin/java", ""), ("lib/modules", ""), ("lib/libjava.so", "")];
+    let launch = files.into_iter().fold(launch, |launch, (name, text)| launch.with_file(&format!("jdk/{name}"), text));
+    std::os::unix::fs::symlink("jdk/bin/java", launch.folder.path().join("java")).unwrap();
+    assert_eq!(launch.output(), "openjdk 17.99\n");
+}
+
+#[test]
+fn help_needs_no_jdk() {
+    assert!(rjvm("--help").with_variable("JAVA_HOME", "absent").output().contains("-XmxSIZE"));
+    assert!(rjvm("-X").exits_with(0).stderr.contains("-XX:GCEvery=N"));
+}
+
+#[test]
+fn the_version_names_the_jdk_and_the_vm() {
+    let output = rjvm("--version").output();
+    assert!(output.contains(&Jdk::find().unwrap().version) && output.contains("rjvm"), "{output}");
+}
