@@ -202,6 +202,14 @@ impl<'a> ConstantPool<'a> {
         Some(MemberRef { kind, class, name, descriptor })
     }
 
+    /// The NameAndType that a member reference or dynamic entry names.
+    pub fn name_and_type_index(self, index: PoolIndex) -> Option<PoolIndex> {
+        let (tag, mut body) = self.entry(index)?;
+        body.u16()?;
+        matches!(tag, tag::FIELD | tag::METHOD | tag::INTERFACE_METHOD | tag::DYNAMIC | tag::INVOKE_DYNAMIC)
+            .then(|| body.index())?
+    }
+
     pub fn invoke_dynamic(self, index: PoolIndex) -> Option<DynamicRef<'a>> {
         self.dynamic_ref(self.body(index, tag::INVOKE_DYNAMIC)?)
     }

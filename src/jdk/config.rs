@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::class::VerifyMode;
 use crate::code::EngineOptions;
 
 /// Everything that is fixed before the VM starts. `None` leaves a choice to the VM.
@@ -34,16 +35,6 @@ pub struct Config {
     /// Leave the messages of the VM's own `NullPointerException`s empty.
     pub terse_null_messages: bool,
     pub engine: EngineOptions,
-}
-
-/// Which classes are verified.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum VerifyMode {
-    None,
-    /// All but the boot loader's.
-    #[default]
-    Remote,
-    All,
 }
 
 /// The `-ea`, `-da`, `-esa` and `-dsa` options.

@@ -1,0 +1,100 @@
+//! Stack traces in the compact form in which a `Throwable` keeps them until someone asks for its elements.
+//!
+//! A backtrace is a `long[]` with one entry for each frame, newest first. If a frame's class could be unloaded, it is
+//! instead an `Object[]` of that array and the mirrors of those classes, so that its method addresses stay good.
+
+use smallvec::SmallVec;
+
+use super::objects;
+use crate::class::{self, Class, Method};
+use crate::classfile::{BasicType, Bci, VmAnnotations};
+use crate::code::stack::JavaFrame;
+use crate::heap::{Ref, ShapeKind};
+use crate::thread::{Handle, Result, Thread};
+
+const MAX_DEPTH: usize = 1024;
+const BCI_SHIFT: u32 = 32;
+/// In the first entry: the newest frame of all was hidden, and left out.
+const UNDER_HIDDEN_FRAME: u64 = 1 << 48;
+
+/// Whether stack traces leave out the method's frames.
+pub fn is_hidden(method: &Method) -> bool {
+    method.class.is_hidden() || method.annotations().contains(VmAnnotations::HIDDEN)
+}
+
+/// Frames, with handles that keep their classes loaded until the current scope ends.
+#[derive(Default)]
+pub struct Backtrace {
+    entries: SmallVec<[u64; 64]>,
+    mirrors: SmallVec<[Handle; 8]>,
+}
+
+impl Backtrace {
+    /// The newest frames that are not hidden. Never collects.
+    pub fn capture(thread: &Thread, frames: impl Iterator<Item = JavaFrame>) -> Backtrace {
+        let mut trace = Backtrace::default();
+        let mut flags = 0;
+        let mut kept = 0;
+        for JavaFrame { method, bci } in frames {
+            if is_hidden(method) {
+                flags = UNDER_HIDDEN_FRAME;
+                continue;
+            }
+            let flags = if trace.entries.is_empty() { flags } else { 0 };
+            trace.entries.push(u64::from(method.address()) | u64::from(bci.0) << BCI_SHIFT | flags);
+            if method.class.shape.unloadable && method.class.address() != kept {
+                kept = method.class.address();
+                trace.mirrors.push(thread.root(method.class.mirror(thread)));
+            }
+            if trace.entries.len() == MAX_DEPTH {
+                break;
+            }
+        }
+        trace
+    }
+
+    /// Reads what [`Backtrace::to_object`] made.
+    pub fn from_object(thread: &Thread, object: Ref<'_>) -> Backtrace {
+        let (entries, mirrors) = match object.shape().kind {
+            ShapeKind::ReferenceArray => (object.element(0), Some(thread.root(object))),
+            _ => (Some(object), None),
+        };
+        let entries = entries.map(Ref::elements).unwrap_or_default();
+        Backtrace { entries: entries.into(), mirrors: mirrors.into_iter().collect() }
+    }
+
+    pub fn to_object(&self, thread: &mut Thread) -> Result<Handle> {
+        let entries = objects::primitive_array(thread, BasicType::Long, &self.entries)?;
+        if self.mirrors.is_empty() {
+            return Ok(entries);
+        }
+        let parts = thread.allocate_array(&class::well_known().object_array.shape, 1 + self.mirrors.len() as i32)?;
+        for (index, &part) in [entries].iter().chain(&self.mirrors).enumerate() {
+            thread.get(parts).set_element(index, Some(thread.get(part)));
+        }
+        Ok(parts)
+    }
+
+    pub fn frames(&self) -> impl ExactSizeIterator<Item = JavaFrame> {
+        self.entries.iter().map(|&entry| JavaFrame {
+            // SAFETY: the entry was made from a method, whose class either lasts for ever or is kept by `mirrors`.
+            method: unsafe { Method::from_address(entry as u32) },
+            bci: Bci((entry >> BCI_SHIFT) as u16),
+        })
+    }
+
+    /// The frame that was running, unless it was hidden.
+    pub fn origin(&self) -> Option<JavaFrame> {
+        self.frames().next().filter(|_| self.entries[0] & UNDER_HIDDEN_FRAME == 0)
+    }
+}
+
+/// Whether the method belongs to the machinery of `Method.invoke` or of method handles, which caller lookup ignores.
+pub fn is_invocation_plumbing(method: &Method) -> bool {
+    let is_boot = |class: &Class, name: &[u8]| class.is_boot() && class.name() == name;
+    method.linker.is_some()
+        || method.annotations().contains(VmAnnotations::LAMBDA_FORM_COMPILED)
+        || is_boot(method.class, b"java/lang/reflect/Method") && method.name() == b"invoke"
+        || method.class.is_reflection_accessor()
+            && method.class.lineage().any(|class| is_boot(class, b"jdk/internal/reflect/MethodAccessorImpl"))
+}

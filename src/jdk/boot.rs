@@ -1,0 +1,202 @@
+//! Starting the class library, and shutting it down.
+
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use super::lang::thread as java_thread;
+use super::{Config, Release, objects};
+use crate::class::{self, Class, string};
+use crate::classpath::BootClassPath;
+use crate::heap::{self, FieldOffset, Primitive, RootCell, Strength};
+use crate::thread::{self, Exception, Handle, JavaThreadFields, Result, Thread, Thrown};
+use crate::{jit, jni};
+
+const SYSTEM: &str = "java/lang/System";
+const THREAD_GROUP: &str = "java/lang/ThreadGroup";
+
+/// What the process's one VM was started with.
+struct Vm {
+    config: Config,
+    release: Release,
+    start_time: Instant,
+}
+
+static VM: OnceLock<Vm> = OnceLock::new();
+static MAIN_GROUP: OnceLock<RootCell> = OnceLock::new();
+
+fn vm() -> &'static Vm {
+    VM.get().expect("the VM is not started")
+}
+
+pub fn config() -> &'static Config {
+    &vm().config
+}
+
+pub fn release() -> Release {
+    vm().release
+}
+
+pub fn start_time() -> Instant {
+    vm().start_time
+}
+
+/// Starts the VM on the calling thread, which becomes Java's `main` thread. Fails with a message for the user.
+pub fn boot(config: Config) -> std::result::Result<Thread, String> {
+    let start_time = Instant::now();
+    let release = Release::of(&config.java_home)?;
+    VM.set(Vm { config, release, start_time }).map_err(|_| "a process can start only one VM")?;
+    let mut thread = start_runtime(self::config())?;
+    thread.scope(|thread| match start_library(thread) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err("the module system could not start".to_owned()),
+        Err(thrown) => Err(describe_failure(thread, thrown)),
+    })?;
+    Ok(thread)
+}
+
+/// Everything that comes before the first Java code.
+fn start_runtime(config: &Config) -> std::result::Result<Thread, String> {
+    if let Some(count) = config.active_processors {
+        heap::set_processor_count(count as usize);
+    }
+    if let Some(size) = config.stack_size {
+        thread::set_default_stack_size(size);
+    }
+    let heap = heap::Config {
+        max_size: config.max_heap,
+        initial_size: config.initial_heap,
+        gc_every: config.gc_every.and_then(|count| u64::from(count).try_into().ok()),
+        verbose: config.verbose_gc,
+        ..heap::Config::default()
+    };
+    heap::initialize(heap).map_err(|error| error.to_string())?;
+    jit::initialize(&config.engine);
+
+    let path = BootClassPath::open(&config.java_home).map_err(|error| error.to_string())?;
+    // As on HotSpot, an entry that cannot be opened is passed over.
+    config.boot_append.iter().for_each(|entry| _ = path.append(entry));
+    let options = class::Options {
+        verify: config.verify,
+        verbose: config.verbose_class,
+        preview: config.enable_preview,
+        patches: config.patch_modules.clone(),
+    };
+    let mut thread = Thread::attach(false).map_err(|error| format!("cannot set up the main thread: {error}"))?;
+    class::bootstrap(&mut thread, path, options)?;
+    jni::set_verbose(config.verbose_jni);
+    jni::load_libjava(&config.java_home)?;
+    Ok(thread)
+}
+
+/// False if the module system failed, which the JDK has then explained.
+fn start_library(thread: &mut Thread) -> Result<bool> {
+    set_static(thread, "java/lang/String", "COMPACT_STRINGS", 1u8)?;
+    initialize_all(thread, &[SYSTEM, "java/lang/Class", THREAD_GROUP])?;
+    create_main_thread(thread)?;
+    initialize_all(thread, &["java/lang/Module"])?;
+    describe_machine(thread)?;
+    // Finalizer's initialiser starts the Reference Handler and Finalizer threads.
+    initialize_all(thread, &["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
+    objects::call(thread, SYSTEM, "initPhase1", "()V", &[])?;
+
+    // These are raised where there may be no heap or stack left for running an initialiser.
+    for exception in [Exception::OutOfMemoryError, Exception::StackOverflowError] {
+        class::boot_class(thread, exception.class_name())?.initialize(thread)?;
+    }
+    // Racing first uses of these would deadlock, because their initialisers depend on each other.
+    initialize_all(
+        thread,
+        &["java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"],
+    )?;
+
+    let (report_on_standard_error, with_stack_trace) = (false.into(), false.into());
+    if objects::call(thread, SYSTEM, "initPhase2", "(ZZ)I", &[report_on_standard_error, with_stack_trace])?.int() != 0 {
+        return Ok(false);
+    }
+    objects::call(thread, SYSTEM, "initPhase3", "()V", &[])?;
+    Ok(true)
+}
+
+fn initialize_all(thread: &mut Thread, classes: &[&str]) -> Result<()> {
+    classes.iter().try_for_each(|class| objects::initialized(thread, class).map(drop))
+}
+
+fn offset(thread: &mut Thread, class: &'static Class, field: &str) -> Result<FieldOffset> {
+    class.field_offset(field).ok_or_else(|| thread.throw(Exception::NoSuchFieldError, format!("{class}.{field}")))
+}
+
+/// Overwrites what the class's initialiser put in a field that is the VM's to fill.
+fn set_static<T: Primitive>(thread: &mut Thread, class: &str, field: &str, value: T) -> Result<()> {
+    let class = objects::initialized(thread, class)?;
+    offset(thread, class, field).map(|offset| class.mirror(thread).set(offset, value))
+}
+
+fn describe_machine(thread: &mut Thread) -> Result<()> {
+    const CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
+    // SAFETY: `sysconf` has no precondition.
+    let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) };
+    set_static(thread, CONSTANTS, "ADDRESS_SIZE0", size_of::<usize>() as i32)?;
+    set_static(thread, CONSTANTS, "PAGE_SIZE", page_size as i32)?;
+    set_static(thread, CONSTANTS, "UNALIGNED_ACCESS", 1u8)
+}
+
+fn create_main_thread(thread: &mut Thread) -> Result<()> {
+    let class = objects::initialized(thread, "java/lang/Thread")?;
+    let fields = JavaThreadFields {
+        eetop: offset(thread, class, "eetop")?,
+        interrupted: offset(thread, class, "interrupted")?,
+        status: offset(thread, class, "threadStatus")?,
+    };
+    fields.install();
+    let system = objects::construct(thread, THREAD_GROUP, "()V", &[])?;
+    let arguments = [None.into(), system.into(), string::new(thread, "main")?.into()];
+    let descriptor = "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
+    let group = objects::construct(thread, THREAD_GROUP, descriptor, &arguments)?;
+    MAIN_GROUP.get_or_init(|| RootCell::new(Some(thread.get(group)), Strength::Strong));
+    // `initPhase1` adds the thread to its group.
+    java_thread::adopt(thread, group, Some(b"main"), false).map(drop)
+}
+
+/// Gives a thread that has attached from native code its `java.lang.Thread`, by default in the main group.
+pub fn make_thread_object(thread: &mut Thread, group: Option<Handle>, name: Option<&[u8]>) -> Result<()> {
+    let group = group.or_else(|| thread.root_nullable(thread.load(*MAIN_GROUP.get()?)));
+    let group = thread.non_null(group)?;
+    let object = java_thread::adopt(thread, group, name, thread.state().is_daemon())?;
+    objects::call(thread, THREAD_GROUP, "add", "(Ljava/lang/Thread;)V", &[group.into(), object.into()]).map(drop)
+}
+
+/// The exception and its causes, without running Java: the library may be in no state to print.
+fn describe_failure(thread: &mut Thread, thrown: Thrown) -> String {
+    let exception = thread.catch(thrown);
+    let offsets = class::offsets();
+    let causes = std::iter::successors(Some(thread.get(exception)), |&effect| {
+        effect.get_ref(offsets.throwable_cause).filter(|&cause| cause != effect)
+    });
+    let descriptions = causes.take(16).map(|cause| {
+        let mut text = Class::of(cause).java_name();
+        text.extend(
+            cause.get_ref(offsets.throwable_message).map(|message| format!(": {}", string::to_string(message))),
+        );
+        for frame in super::lang::throwable::backtrace(thread, thread.root(cause)).frames() {
+            text += &format!("\n\tat {}", frame.method);
+        }
+        text
+    });
+    descriptions.collect::<Vec<_>>().join("\nCaused by: ")
+}
+
+/// Ends the calling Java thread (dispatching its pending exception, if any, as uncaught), waits for every other
+/// non-daemon thread, and runs the shutdown hooks. The caller then ends the process.
+pub fn shut_down(mut thread: Thread) {
+    java_thread::exit(&mut thread);
+    thread.announce_exit();
+    // The hooks need a current thread, and programs must see `main` as terminated.
+    if let Err(thrown) = make_thread_object(&mut thread, None, Some(b"DestroyJavaVM")) {
+        thread.catch(thrown);
+    }
+    thread.await_last_user_thread();
+    if let Err(thrown) = objects::call(&mut thread, "java/lang/Shutdown", "shutdown", "()V", &[]) {
+        thread.catch(thrown);
+    }
+    thread.detach();
+}

@@ -1,0 +1,42 @@
+//! `MethodHandleNatives`: what `java.lang.invoke` asks of the VM.
+//!
+//! `getMembers` has no caller in the JDK, and `copyOutBootstrapArguments` none on a VM that passes bootstrap arguments
+//! resolved, as this one does. Neither is bound.
+
+pub mod member_name;
+
+use std::sync::atomic::{Ordering, fence};
+
+use super::fields::java_fields;
+use crate::jni::{Unused, VmNative, vm_natives};
+use crate::thread::{Handle, Thread};
+
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "java/lang/invoke/MethodHandleNatives" {
+        "registerNatives" => |_: &mut Thread| (),
+        "init" => member_name::initialize,
+        "expand" => member_name::expand,
+        "resolve" => member_name::resolve,
+        "objectFieldOffset" => field_offset,
+        "staticFieldOffset" => field_offset,
+        "staticFieldBase" => |thread: &mut Thread, name: Handle| member_name::declaring_class(thread.get(name)),
+        "getMemberVMInfo" => member_name::vm_info,
+        "setCallSiteTargetNormal" => set_target,
+        "setCallSiteTargetVolatile" => set_target,
+        // The VM keeps nothing in a call site's context.
+        "clearCallSiteContext" => |_: &mut Thread, _context: Unused| (),
+        // Lists the VM's constants for the JDK to check; leaving the name null ends the list.
+        "getNamedCon" => |_: &mut Thread, _which: i32, _name: Unused| 0,
+    }
+};
+
+java_fields!("java/lang/invoke/CallSite" { TARGET = "target" });
+
+fn field_offset(thread: &mut Thread, name: Handle) -> i64 {
+    member_name::field_offset(thread.get(name))
+}
+
+fn set_target(thread: &mut Thread, site: Handle, target: Handle) {
+    TARGET.set_ref(thread.get(site), thread.get(target));
+    fence(Ordering::SeqCst);
+}

@@ -1,0 +1,154 @@
+//! `ClassLoader` and `Class.forName`: finding and defining classes, and the default status of their assertions.
+
+use std::ffi::CStr;
+
+use crate::class::{self, Class, Definition, Hidden, Loader, string};
+use crate::classfile::BasicType;
+use crate::jdk::fields::java_fields;
+use crate::jdk::{self, objects};
+use crate::jni::{Unused, jvm_exports};
+use crate::thread::{Exception, Handle, Result, Thread};
+
+jvm_exports! {
+    JVM_FindPrimitiveClass => primitive_class,
+    JVM_FindClassFromBootLoader =>
+        |thread: &mut Thread, name: &'static CStr| Loader::boot().find_class(thread, name.to_bytes()),
+    JVM_FindClassFromCaller => for_name,
+    JVM_FindLoadedClass => find_loaded,
+    JVM_DefineClassWithSource => define,
+    JVM_LookupDefineClass => define_by_lookup,
+    JVM_DesiredAssertionStatus => assertion_status,
+    JVM_AssertionStatusDirectives => assertion_directives,
+}
+
+java_fields!("java/lang/AssertionStatusDirectives" {
+    CLASSES = "classes",
+    CLASSES_ENABLED = "classEnabled",
+    PACKAGES = "packages",
+    PACKAGES_ENABLED = "packageEnabled",
+    DEFAULT = "deflt",
+});
+
+// The flags of `Lookup.defineClass`.
+const NESTMATE: i32 = 1;
+const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
+
+fn loader_of(thread: &Thread, loader: Option<Handle>) -> &'static Loader {
+    Loader::of(thread.get_nullable(loader))
+}
+
+fn internal_name(thread: &Thread, binary_name: Handle) -> Vec<u8> {
+    string::to_mutf8(thread.get(binary_name)).into_iter().map(|byte| if byte == b'.' { b'/' } else { byte }).collect()
+}
+
+fn primitive_class(thread: &mut Thread, name: &'static CStr) -> Result<&'static Class> {
+    let mut types = BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]);
+    let found = types.find(|primitive| primitive.java_name().as_bytes() == name.to_bytes());
+    found.map(Class::primitive).ok_or_else(|| thread.throw(Exception::ClassNotFoundException, name.to_string_lossy()))
+}
+
+fn initialized_if(thread: &mut Thread, class: &'static Class, initialize: bool) -> Result<&'static Class> {
+    if initialize { class.initialize(thread).map(|()| class) } else { Ok(class) }
+}
+
+fn for_name(
+    thread: &mut Thread,
+    name: &'static CStr,
+    initialize: bool,
+    loader: Option<Handle>,
+    _caller: Unused,
+) -> Result<&'static Class> {
+    let class = loader_of(thread, loader).for_name(thread, name.to_bytes())?;
+    initialized_if(thread, class, initialize)
+}
+
+fn find_loaded(thread: &mut Thread, loader: Option<Handle>, name: Handle) -> Option<&'static Class> {
+    loader_of(thread, loader).find_loaded(&internal_name(thread, name))
+}
+
+fn copied(bytes: *const u8, length: i32) -> Vec<u8> {
+    if length <= 0 {
+        return Vec::new();
+    }
+    // SAFETY: libjava passes a buffer and its length.
+    unsafe { std::slice::from_raw_parts(bytes, length as usize) }.to_vec()
+}
+
+fn define(
+    thread: &mut Thread,
+    name: Option<&'static CStr>,
+    loader: Option<Handle>,
+    bytes: *const u8,
+    length: i32,
+    protection_domain: Option<Handle>,
+    source: Option<&'static CStr>,
+) -> Result<&'static Class> {
+    let source = source.map(CStr::to_string_lossy);
+    let plain = Definition::new(name.map(CStr::to_bytes), copied(bytes, length).into());
+    loader_of(thread, loader).define_class(thread, Definition { source: source.as_deref(), protection_domain, ..plain })
+}
+
+#[expect(clippy::too_many_arguments, reason = "the C function has them")]
+fn define_by_lookup(
+    thread: &mut Thread,
+    lookup: &'static Class,
+    name: Option<&'static CStr>,
+    bytes: *const u8,
+    length: i32,
+    protection_domain: Option<Handle>,
+    initialize: bool,
+    flags: i32,
+    class_data: Option<Handle>,
+) -> Result<&'static Class> {
+    let nestmate_of = (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?;
+    let hidden = (flags & HIDDEN != 0).then_some(Hidden { nestmate_of, strong: flags & STRONG != 0, class_data });
+    let source = lookup.java_name();
+    let plain = Definition::new(name.map(CStr::to_bytes), copied(bytes, length).into());
+    let definition = Definition { source: Some(&source), protection_domain, hidden, ..plain };
+    let class = lookup.loader().define_class(thread, definition)?;
+    class.link(thread)?;
+    initialized_if(thread, class, initialize)
+}
+
+/// `Unsafe.defineClass`.
+#[expect(clippy::too_many_arguments, reason = "the Java method has them")]
+pub fn define_unsafely(
+    thread: &mut Thread,
+    _: Unused,
+    name: Option<Handle>,
+    bytes: Handle,
+    offset: i32,
+    length: i32,
+    loader: Option<Handle>,
+    protection_domain: Option<Handle>,
+) -> Result<&'static Class> {
+    let name = name.map(|name| internal_name(thread, name));
+    let range = thread.get(bytes).elements::<u8>().get(offset as usize..).and_then(|rest| rest.get(..length as usize));
+    let bytes =
+        range.map(<[u8]>::to_vec).ok_or_else(|| thread.throw_bare(Exception::ArrayIndexOutOfBoundsException))?;
+    let definition = Definition { protection_domain, ..Definition::new(name.as_deref(), bytes.into()) };
+    loader_of(thread, loader).define_class(thread, definition)
+}
+
+fn assertion_status(_: &mut Thread, _: Unused, class: &'static Class) -> bool {
+    class.file().is_some() && jdk::config().assertions.enabled(&class.java_name(), class.is_boot())
+}
+
+fn assertion_directives(thread: &mut Thread, _: Unused) -> Result<Handle> {
+    let assertions = &jdk::config().assertions;
+    let object = objects::blank(thread, "java/lang/AssertionStatusDirectives")?;
+    DEFAULT.set(thread.get(object), u8::from(assertions.user));
+    for (directives, names_field, enabled_field) in
+        [(&assertions.classes, &CLASSES, &CLASSES_ENABLED), (&assertions.packages, &PACKAGES, &PACKAGES_ENABLED)]
+    {
+        let names = objects::array_of(thread, class::well_known().string, directives, |thread, (name, _)| {
+            string::new(thread, name)
+        })?;
+        let enabled: Vec<_> = directives.iter().map(|&(_, enabled)| u8::from(enabled)).collect();
+        let enabled = objects::primitive_array(thread, BasicType::Boolean, &enabled)?;
+        names_field.set_ref(thread.get(object), thread.get(names));
+        enabled_field.set_ref(thread.get(object), thread.get(enabled));
+    }
+    Ok(object)
+}

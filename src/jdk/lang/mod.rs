@@ -1,0 +1,12 @@
+//! The natives of `java.lang`, one file for each class or close family of classes.
+
+pub mod class;
+pub mod class_loader;
+mod module;
+mod null_pointer;
+pub mod object;
+pub mod reference;
+mod stack_walker;
+pub mod system;
+pub mod thread;
+pub mod throwable;

@@ -1,0 +1,27 @@
+//! `java.lang.ref.Reference`.
+
+use crate::heap::Shape;
+use crate::jni::{VmNative, jvm_exports, vm_natives};
+use crate::thread::{Handle, Thread};
+
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "java/lang/ref/Reference" { "refersTo0" => refers_to, "clear0" => clear }
+    "java/lang/ref/PhantomReference" { "refersTo0" => refers_to }
+};
+
+jvm_exports! {
+    JVM_ReferenceRefersTo => refers_to,
+    JVM_PhantomReferenceRefersTo => refers_to,
+    JVM_ReferenceClear => clear,
+    JVM_GetAndClearReferencePendingList => |thread: &mut Thread| thread.root_nullable(thread.take_pending_references()),
+    JVM_HasReferencePendingList => |thread: &mut Thread| thread.has_pending_references(),
+    JVM_WaitForReferencePendingList => Thread::await_pending_references,
+}
+
+fn refers_to(thread: &mut Thread, reference: Handle, object: Option<Handle>) -> bool {
+    thread.get(reference).get_ref(Shape::REFERENT) == thread.get_nullable(object)
+}
+
+fn clear(thread: &mut Thread, reference: Handle) {
+    thread.get(reference).set_ref(Shape::REFERENT, None);
+}

@@ -1,0 +1,117 @@
+//! `System`, `Runtime`, `Shutdown`, and the JDK's internal `VM` and `VMSupport`.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::class::{self, string};
+use crate::heap::{self, Cause};
+use crate::jdk::{self, objects, properties};
+use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
+use crate::thread::{Handle, Result, Thread};
+
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "java/lang/System" {
+        "arraycopy" => class::array_copy,
+        "nanoTime" => |_: &mut Thread| nano_time(),
+        "currentTimeMillis" => |_: &mut Thread| current_time_millis(),
+    }
+    "java/lang/Runtime" { "availableProcessors" => |thread: &mut Thread, _: Unused| processors(thread) }
+    "jdk/internal/vm/vector/VectorSupport" {
+        // The vector API runs as plain Java: no shape has the VM's support.
+        "registerNatives" => |_: &mut Thread| 0,
+        "getMaxLaneCount" => |_: &mut Thread, _element: Unused| -1,
+    }
+};
+
+jvm_exports! {
+    JVM_ArrayCopy => |thread: &mut Thread, _class: Unused, source, from, target, to, count| {
+        class::array_copy(thread, source, from, target, to, count)
+    },
+    JVM_NanoTime => |_: &mut Thread, _class: Unused| nano_time(),
+    JVM_CurrentTimeMillis => |_: &mut Thread, _class: Unused| current_time_millis(),
+    JVM_GetNanoTimeAdjustment => nano_time_adjustment,
+    JVM_GetProperties => vm_properties,
+    JVM_GetVmArguments => |thread: &mut Thread| objects::string_array(thread, &jdk::config().arguments),
+    JVM_InitAgentProperties => agent_properties,
+    JVM_GetTemporaryDirectory => |thread: &mut Thread| string::new(thread, "/tmp"),
+    JVM_ActiveProcessorCount [no_env] => processors,
+    JVM_IsUseContainerSupport [no_env] => |_: &mut Thread| true,
+    JVM_SupportsCX8 [no_env] => |_: &mut Thread| cfg!(target_has_atomic = "64"),
+    JVM_FreeMemory [no_env] => |_: &mut Thread| heap::statistics().free(),
+    JVM_TotalMemory [no_env] => |_: &mut Thread| heap::statistics().total,
+    JVM_MaxMemory [no_env] => |_: &mut Thread| heap::statistics().max,
+    JVM_GC [no_env] => collect,
+    JVM_MaxObjectInspectionAge [no_env] => millis_since_full_collection,
+    JVM_BeforeHalt [no_env] => |_: &mut Thread| (),
+    JVM_Halt [no_env] => halt,
+}
+
+fn nano_time() -> i64 {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `now` is writable. `Instant` has no fixed origin, and programs compare this clock across processes.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    now.tv_sec * 1_000_000_000 + now.tv_nsec
+}
+
+fn nanos_since_epoch() -> i128 {
+    match SystemTime::now().duration_since(UNIX_EPOCH) {
+        Ok(after) => after.as_nanos() as i128,
+        Err(before) => -(before.duration().as_nanos() as i128),
+    }
+}
+
+pub fn current_time_millis() -> i64 {
+    nanos_since_epoch().div_euclid(1_000_000) as i64
+}
+
+/// Nanoseconds since `seconds` after the epoch, or -1 to ask for a nearer starting point.
+fn nano_time_adjustment(_: &mut Thread, _class: Unused, seconds: i64) -> i64 {
+    let nanos = nanos_since_epoch() - i128::from(seconds) * 1_000_000_000;
+    if nanos.abs() < 1_000_000_000 << 32 { nanos as i64 } else { -1 }
+}
+
+/// Names and values in turn.
+fn vm_properties(thread: &mut Thread) -> Result<Handle> {
+    let properties = properties::initial(jdk::config(), jdk::release());
+    let texts: Vec<_> = properties.into_iter().flat_map(|(name, value)| [name, value]).collect();
+    objects::string_array(thread, &texts)
+}
+
+fn agent_properties(thread: &mut Thread, properties: Handle) -> Result<Handle> {
+    let config = jdk::config();
+    let command = config.properties.iter().rfind(|(name, _)| name == "sun.java.command");
+    let entries = [
+        ("sun.java.command", command.map_or("", |(_, command)| command)),
+        ("sun.jvm.flags", ""),
+        ("sun.jvm.args", &config.arguments.join(" ")),
+    ];
+    for (name, value) in entries {
+        let arguments = [string::new(thread, name)?.into(), string::new(thread, value)?.into()];
+        class::call_virtual(
+            thread,
+            properties,
+            "put",
+            "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+            &arguments,
+        )?;
+    }
+    Ok(properties)
+}
+
+fn processors(_: &mut Thread) -> i32 {
+    heap::processor_count() as i32
+}
+
+fn collect(thread: &mut Thread) {
+    if !jdk::config().disable_explicit_gc {
+        thread.collect(Cause::Explicit);
+    }
+}
+
+fn millis_since_full_collection(_: &mut Thread) -> i64 {
+    heap::statistics().full.last_ended.unwrap_or_else(jdk::start_time).elapsed().as_millis() as i64
+}
+
+fn halt(thread: &mut Thread, status: i32) {
+    // C's exit handlers may call back into the VM.
+    thread.safe_region(|| std::process::exit(status))
+}

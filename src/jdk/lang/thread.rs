@@ -1,0 +1,178 @@
+//! `java.lang.Thread`, from `start` to its last act.
+
+use super::{object, throwable};
+use crate::class::{self, string};
+use crate::code::stack;
+use crate::heap::Ref;
+use crate::jdk::backtrace::Backtrace;
+use crate::jdk::fields::java_fields;
+use crate::jdk::objects;
+use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
+use crate::thread::{Control, Exception, Handle, Result, SpawnOptions, Status, Thread, Thrown, monitor, safepoint};
+
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "java/lang/Thread" { "currentThread" => current }
+};
+
+jvm_exports! {
+    JVM_CurrentThread => |thread: &mut Thread, _class: Unused| current(thread),
+    JVM_StartThread => start,
+    JVM_Yield => |thread: &mut Thread, _class: Unused| thread.safe_region(std::thread::yield_now),
+    JVM_Sleep => sleep,
+    JVM_Interrupt => interrupt,
+    JVM_HoldsLock => |thread: &mut Thread, _class: Unused, object: Handle| monitor::holds_lock(thread, thread.get(object)),
+    // As on HotSpot for Linux, the scheduler is not told of priorities.
+    JVM_SetThreadPriority => |_: &mut Thread, _thread: Unused, _priority: i32| (),
+    JVM_SetNativeThreadName => set_native_name,
+    JVM_GetAllThreads => all_threads,
+    JVM_DumpThreads => stack_traces,
+    JVM_StopThread => stop,
+    JVM_SuspendThread => suspend,
+    // No thread is ever suspended.
+    JVM_ResumeThread => |_: &mut Thread, _thread: Unused| (),
+}
+
+const THREAD: &str = "java/lang/Thread";
+
+java_fields!("java/lang/Thread" {
+    NAME = "name",
+    PRIORITY = "priority",
+    DAEMON = "daemon",
+    STACK_SIZE = "stackSize",
+    STATUS = "threadStatus",
+    STILLBORN = "stillborn",
+    GROUP = "group",
+});
+
+const NORMAL_PRIORITY: i32 = 5;
+
+fn current(thread: &mut Thread) -> Option<Handle> {
+    thread.root_nullable(thread.object())
+}
+
+fn is_new(java_thread: Ref<'_>) -> bool {
+    STATUS.get::<i32>(java_thread) == Status::New as i32
+}
+
+fn start(thread: &mut Thread, java_thread: Handle) -> Result<()> {
+    let object = thread.get(java_thread);
+    if !is_new(object) {
+        return Err(thread.throw_bare(Exception::IllegalThreadStateException));
+    }
+    let options = SpawnOptions {
+        name: NAME.get_ref(object).map(string::to_string).unwrap_or_default(),
+        stack_size: STACK_SIZE.get::<i64>(object).max(0) as usize,
+        daemon: DAEMON.get::<u8>(object) != 0,
+    };
+    thread.spawn(java_thread, options, run).map_err(|_| {
+        let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+        thread.throw(Exception::OutOfMemoryError, message)
+    })
+}
+
+fn run(thread: &mut Thread) {
+    if let Some(this) = current(thread).filter(|&this| STILLBORN.get::<u8>(thread.get(this)) == 0) {
+        // An exception stays pending for `exit`.
+        let _ = class::call_virtual(thread, this, "run", "()V", &[]);
+    }
+    exit(thread);
+}
+
+/// Gives a thread that has just attached its `java.lang.Thread`, in `group`. With no name, Java invents one.
+pub fn adopt(thread: &mut Thread, group: Handle, name: Option<&[u8]>, daemon: bool) -> Result<Handle> {
+    let this = objects::blank(thread, THREAD)?;
+    // The constructor takes its defaults from the current thread, which is the very object under construction.
+    PRIORITY.set(thread.get(this), NORMAL_PRIORITY);
+    thread.bind(this);
+    let (descriptor, second) = match name {
+        Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Some(string::from_mutf8(thread, name)?)),
+        None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", None),
+    };
+    objects::call(thread, THREAD, "<init>", descriptor, &[this.into(), group.into(), second.into()])?;
+    DAEMON.set(thread.get(this), u8::from(daemon));
+    Ok(this)
+}
+
+/// The last Java code of a thread: hands a pending exception to its handler, and leaves the thread's group.
+pub fn exit(thread: &mut Thread) {
+    let uncaught = thread.pending_exception().is_some().then(|| thread.catch(Thrown));
+    let Some(this) = current(thread) else { return };
+    if let Some(uncaught) = uncaught {
+        let arguments = [this.into(), uncaught.into()];
+        if let Err(thrown) =
+            objects::call(thread, THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", &arguments)
+        {
+            let class = class::Class::of(thread.get(thread.catch(thrown)));
+            let name = NAME.get_ref(thread.get(this)).map(string::to_string).unwrap_or_default();
+            let report =
+                format!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n");
+            // A closed standard error leaves nobody to tell.
+            let _ = std::io::Write::write_all(&mut std::io::stderr(), report.as_bytes());
+        }
+    }
+    if GROUP.get_ref(thread.get(this)).is_some()
+        && let Err(thrown) = objects::call(thread, THREAD, "exit", "()V", &[this.into()])
+    {
+        thread.catch(thrown);
+    }
+}
+
+fn sleep(thread: &mut Thread, _class: Unused, millis: i64) -> Result<()> {
+    let duration = object::timeout(thread, millis)?;
+    thread.sleep(duration)
+}
+
+fn interrupt(thread: &mut Thread, target: Handle) {
+    if let Some(control) = Control::of(thread.get(target)) {
+        control.interrupt();
+    }
+}
+
+/// A thread can rename only itself.
+fn set_native_name(thread: &mut Thread, target: Handle, name: Handle) {
+    if thread.object() == Some(thread.get(target)) {
+        let name = string::to_mutf8(thread.get(name));
+        let name = [&name[..name.len().min(15)], &[0]].concat();
+        // SAFETY: the name ends in a zero, and fits the kernel's 16 bytes.
+        unsafe { libc::pthread_setname_np(libc::pthread_self(), name.as_ptr().cast()) };
+    }
+}
+
+fn all_threads(thread: &mut Thread, _class: Unused) -> Result<Handle> {
+    let class = objects::initialized(thread, THREAD)?;
+    let threads = thread.all_java_threads();
+    objects::array_of(thread, class, threads, |_, java_thread| Ok(java_thread))
+}
+
+/// The stack trace of each thread, or null for one that is not alive.
+fn stack_traces(thread: &mut Thread, _class: Unused, targets: Handle) -> Result<Handle> {
+    let traces: Vec<_> = safepoint::inspect(thread, |thread, states| {
+        let targets = thread.get(targets);
+        let trace = |target: Ref<'_>| {
+            let state = states.iter().find(|state| state.java_object(thread) == Some(target))?;
+            Some(Backtrace::capture(thread, stack::frames(state)))
+        };
+        (0..targets.length() as usize).map(|index| targets.element(index).and_then(trace)).collect()
+    });
+    let component = objects::initialized(thread, "java/lang/StackTraceElement")?.array_class(thread)?;
+    objects::array_of(thread, component, traces, |thread, trace| {
+        trace.map(|trace| throwable::stack_trace(thread, &trace)).transpose()
+    })
+}
+
+fn stop(thread: &mut Thread, target: Handle, exception: Handle) -> Result<()> {
+    let target = thread.get(target);
+    if thread.object() == Some(target) {
+        return Err(thread.throw_object(thread.get(exception)));
+    }
+    if Control::of(target).is_some() {
+        return Err(thread
+            .throw(Exception::UnsupportedOperationException, "rjvm does not support Thread.stop of another thread"));
+    }
+    STILLBORN.set(target, 1u8);
+    Ok(())
+}
+
+fn suspend(thread: &mut Thread, _target: Unused) -> Result<()> {
+    Err(thread.throw(Exception::UnsupportedOperationException, "rjvm does not support Thread.suspend"))
+}

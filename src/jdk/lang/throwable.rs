@@ -1,0 +1,116 @@
+//! `Throwable`, `StackTraceElement` and `NullPointerException`.
+
+use super::null_pointer;
+use crate::class::{self, Class};
+use crate::code::stack::{self, JavaFrame};
+use crate::jdk::backtrace::Backtrace;
+use crate::jdk::fields::java_fields;
+use crate::jdk::{self, objects};
+use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
+use crate::thread::{Exception, Handle, Result, Thread};
+
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "java/lang/Throwable" {
+        "fillInStackTrace" => |thread: &mut Thread, throwable, _: Unused| {
+            fill_in_stack_trace(thread, throwable);
+            throwable
+        },
+    }
+};
+
+jvm_exports! {
+    JVM_FillInStackTrace => fill_in_stack_trace,
+    JVM_InitStackTraceElementArray => describe_all,
+    JVM_GetExtendedNPEMessage => null_pointer_message,
+}
+
+java_fields!("java/lang/Throwable" { BACKTRACE = "backtrace", DEPTH = "depth" });
+java_fields!("java/lang/StackTraceElement" {
+    CLASS = "declaringClassObject",
+    LOADER_NAME = "classLoaderName",
+    MODULE_NAME = "moduleName",
+    MODULE_VERSION = "moduleVersion",
+    CLASS_NAME = "declaringClass",
+    METHOD_NAME = "methodName",
+    FILE_NAME = "fileName",
+    LINE_NUMBER = "lineNumber",
+});
+java_fields!("java/lang/ClassLoader" { NAME_OF_LOADER = "name" });
+
+const UNKNOWN_LINE: i32 = -1;
+const NATIVE_METHOD_LINE: i32 = -2;
+
+fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) {
+    let class = Class::of(thread.get(throwable));
+    let is_own =
+        |frame: &JavaFrame, name: &[u8]| frame.method.name() == name && class.is_subtype_of(frame.method.class);
+    let frames = stack::frames(thread.state())
+        .skip_while(|frame| is_own(frame, b"fillInStackTrace"))
+        .skip_while(|frame| is_own(frame, b"<init>"));
+    let trace = Backtrace::capture(thread, frames);
+    // With no room for its trace, the exception is still more useful than an OutOfMemoryError in its place.
+    let object = trace.to_object(thread).map_err(|thrown| thread.catch(thrown)).ok();
+    BACKTRACE.set_ref(thread.get(throwable), thread.get_nullable(object));
+    DEPTH.set(thread.get(throwable), object.map_or(0, |_| trace.frames().len() as i32));
+}
+
+pub fn backtrace(thread: &Thread, throwable: Handle) -> Backtrace {
+    BACKTRACE.get_ref(thread.get(throwable)).map(|object| Backtrace::from_object(thread, object)).unwrap_or_default()
+}
+
+fn describe_all(thread: &mut Thread, elements: Handle, throwable: Handle) -> Result<()> {
+    let trace = backtrace(thread, throwable);
+    if thread.get(elements).length() as usize != trace.frames().len() {
+        return Err(thread.throw_bare(Exception::IndexOutOfBoundsException));
+    }
+    trace.frames().enumerate().try_for_each(|(index, frame)| {
+        thread.scope(|thread| {
+            let element = thread.root_nullable(thread.get(elements).element(index));
+            let element = thread.non_null(element)?;
+            describe(thread, element, frame)
+        })
+    })
+}
+
+/// Fills in a `StackTraceElement`.
+pub fn describe(thread: &mut Thread, element: Handle, JavaFrame { method, bci }: JavaFrame) -> Result<()> {
+    let class = method.class;
+    let module = class.module();
+    let class_name = super::class::name(thread, class)?;
+    let texts = [
+        (&METHOD_NAME, Some(method.name())),
+        (&FILE_NAME, class.file().and_then(|file| file.source_file())),
+        (&MODULE_NAME, module.name().map(str::as_bytes)),
+        (&MODULE_VERSION, module.version().map(str::as_bytes)),
+    ];
+    for (field, text) in texts {
+        let text = text.map(|text| class::string::intern_mutf8(thread, text)).transpose()?;
+        field.set_ref(thread.get(element), thread.get_nullable(text));
+    }
+    let line = match method.info().and_then(|info| info.code()) {
+        Some(code) => code.line_number(bci).map_or(UNKNOWN_LINE, i32::from),
+        None => NATIVE_METHOD_LINE,
+    };
+    let element = thread.get(element);
+    CLASS.set_ref(element, class.mirror(thread));
+    CLASS_NAME.set_ref(element, thread.get(class_name));
+    LOADER_NAME.set_ref(element, class.loader().object(thread).and_then(|loader| NAME_OF_LOADER.get_ref(loader)));
+    LINE_NUMBER.set(element, line);
+    Ok(())
+}
+
+/// A `StackTraceElement[]`.
+pub fn stack_trace(thread: &mut Thread, trace: &Backtrace) -> Result<Handle> {
+    let class = objects::initialized(thread, "java/lang/StackTraceElement")?;
+    objects::array_of(thread, class, trace.frames(), |thread, frame| {
+        let element = class::new_instance(thread, class)?;
+        describe(thread, element, frame).map(|()| element)
+    })
+}
+
+fn null_pointer_message(thread: &mut Thread, exception: Handle) -> Result<Option<Handle>> {
+    let origin = backtrace(thread, exception).origin().filter(|_| !jdk::config().terse_null_messages);
+    let message = origin
+        .and_then(|JavaFrame { method, bci }| null_pointer::message(method.class.file()?.pool(), method.info()?, bci));
+    message.map(|message| class::string::new(thread, &message)).transpose()
+}

@@ -1,0 +1,105 @@
+//! Making the JDK's objects and calling its methods, by name.
+
+use crate::class::{self, Class, Method};
+use crate::classfile::BasicType;
+use crate::heap::Primitive;
+use crate::hooks;
+use crate::thread::{Exception, Handle, Result, Thread, Thrown, Value};
+
+/// A class of the boot loader, initialised.
+pub fn initialized(thread: &mut Thread, name: &str) -> Result<&'static Class> {
+    let class = class::boot_class(thread, name)?;
+    class.initialize(thread)?;
+    Ok(class)
+}
+
+/// An instance of a boot class on which no constructor has run.
+pub fn blank(thread: &mut Thread, class: &str) -> Result<Handle> {
+    let class = initialized(thread, class)?;
+    class::new_instance(thread, class)
+}
+
+/// A method that the boot class declares.
+pub fn method(thread: &mut Thread, class: &str, name: &str, descriptor: &str) -> Result<&'static Method> {
+    let found = initialized(thread, class)?.declared_method(name.as_bytes(), descriptor.as_bytes());
+    found.ok_or_else(|| thread.throw(Exception::NoSuchMethodError, format!("{class}.{name}{descriptor}")))
+}
+
+/// Calls exactly that method of a boot class. The receiver, if any, comes first.
+pub fn call(thread: &mut Thread, class: &str, name: &str, descriptor: &str, arguments: &[Value]) -> Result<Value> {
+    let method = method(thread, class, name, descriptor)?;
+    hooks::call(thread, method, arguments)
+}
+
+pub fn construct(thread: &mut Thread, class: &str, descriptor: &str, arguments: &[Value]) -> Result<Handle> {
+    let object = blank(thread, class)?;
+    call(thread, class, "<init>", descriptor, &[&[object.into()], arguments].concat())?;
+    Ok(object)
+}
+
+/// Replaces the pending exception by one of `class` that has it as its cause.
+pub fn wrap_exception(thread: &mut Thread, thrown: Thrown, class: &str) -> Thrown {
+    let cause = thread.catch(thrown);
+    match construct(thread, class, "(Ljava/lang/Throwable;)V", &[cause.into()]) {
+        Ok(wrapper) => thread.throw_object(thread.get(wrapper)),
+        Err(thrown) => thrown,
+    }
+}
+
+/// An array of `component` with one element for each item. Each is made in a handle scope of its own.
+pub fn array_of<T, E: Into<Option<Handle>>>(
+    thread: &mut Thread,
+    component: &'static Class,
+    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    mut make: impl FnMut(&mut Thread, T) -> Result<E>,
+) -> Result<Handle> {
+    let items = items.into_iter();
+    let class = component.array_class(thread)?;
+    let array = thread.allocate_array(&class.shape, items.len() as i32)?;
+    for (index, item) in items.enumerate() {
+        thread.scope(|thread| {
+            let element = make(thread, item)?.into();
+            thread.get(array).set_element(index, thread.get_nullable(element));
+            Ok(())
+        })?;
+    }
+    Ok(array)
+}
+
+pub fn object_array(thread: &mut Thread, component: &'static Class, elements: &[Option<Handle>]) -> Result<Handle> {
+    array_of(thread, component, elements, |_, &element| Ok(element))
+}
+
+pub fn mirror(thread: &Thread, class: &Class) -> Handle {
+    thread.root(class.mirror(thread))
+}
+
+/// A `Class[]` of the classes that `find` gives for the items.
+pub fn class_array<T>(
+    thread: &mut Thread,
+    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    mut find: impl FnMut(&mut Thread, T) -> Result<&'static Class>,
+) -> Result<Handle> {
+    array_of(thread, class::well_known().class, items, |thread, item| {
+        find(thread, item).map(|class| mirror(thread, class))
+    })
+}
+
+pub fn string_array<T: AsRef<str>>(thread: &mut Thread, texts: &[T]) -> Result<Handle> {
+    array_of(thread, class::well_known().string, texts, |thread, text| class::string::new(thread, text.as_ref()))
+}
+
+pub fn primitive_array<T: Primitive>(thread: &mut Thread, element: BasicType, values: &[T]) -> Result<Handle> {
+    let array = thread.allocate_array(&Class::primitive_array(element).shape, values.len() as i32)?;
+    thread.get(array).set_elements(0, values);
+    Ok(array)
+}
+
+pub fn optional_bytes(thread: &mut Thread, bytes: Option<&[u8]>) -> Result<Option<Handle>> {
+    bytes.map(|bytes| primitive_array(thread, BasicType::Byte, bytes)).transpose()
+}
+
+/// A string from modified UTF-8, or null.
+pub fn optional_string(thread: &mut Thread, text: Option<&[u8]>) -> Result<Option<Handle>> {
+    text.map(|text| class::string::from_mutf8(thread, text)).transpose()
+}

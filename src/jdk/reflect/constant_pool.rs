@@ -1,0 +1,109 @@
+//! `jdk.internal.reflect.ConstantPool`, through which the JDK parses annotations.
+//!
+//! The object's `constantPoolOop` is the mirror of the class whose pool it shows.
+
+use super::members;
+use crate::class::{self, Class, string};
+use crate::classfile::{Constant, ConstantPool, MemberKind, MemberRef, PoolIndex};
+use crate::jdk::fields::java_fields;
+use crate::jdk::objects;
+use crate::jni::{Unused, jvm_exports};
+use crate::thread::{Exception, Handle, Result, Thread, Thrown};
+
+/// A native that gives the entry at an index, which must match a pattern.
+macro_rules! entry {
+    (|$thread:pat_param, $class:pat_param, $index:pat_param| $pattern:pat => $result:expr) => {
+        |thread: &mut Thread, _: Unused, class: &'static Class, index: i32| {
+            let (pool, index) = checked(thread, class, index)?;
+            let Some($pattern) = pool.get(index) else { return Err(wrong_type(thread)) };
+            let ($thread, $class, $index) = (thread, class, index);
+            let result: Result<_> = $result;
+            result
+        }
+    };
+}
+
+jvm_exports! {
+    JVM_GetClassConstantPool => new,
+    JVM_ConstantPoolGetSize => |_: &mut Thread, _: Unused, class| pool(class).map_or(0, |pool| pool.count() as i32),
+    JVM_ConstantPoolGetTagAt =>
+        |thread: &mut Thread, _: Unused, class, index| checked(thread, class, index).map(|(pool, index)| pool.tag(index)),
+    JVM_ConstantPoolGetIntAt => entry!(|_, _, _| Constant::Integer(value) => Ok(value)),
+    JVM_ConstantPoolGetLongAt => entry!(|_, _, _| Constant::Long(value) => Ok(value)),
+    JVM_ConstantPoolGetFloatAt => entry!(|_, _, _| Constant::Float(value) => Ok(value)),
+    JVM_ConstantPoolGetDoubleAt => entry!(|_, _, _| Constant::Double(value) => Ok(value)),
+    JVM_ConstantPoolGetUTF8At => entry!(|thread, _, _| Constant::Utf8(text) => string::from_mutf8(thread, text)),
+    JVM_ConstantPoolGetStringAt => entry!(|thread, _, _| Constant::String(text) => string::intern_mutf8(thread, text)),
+    JVM_ConstantPoolGetClassAt => entry!(|thread, class, index| Constant::Class(_) => class.resolve_class(thread, index)),
+    JVM_ConstantPoolGetClassAtIfLoaded => entry!(|_, class, index| Constant::Class(_) => Ok(if_loaded(class, index))),
+    JVM_ConstantPoolGetClassRefIndexAt => entry!(|_, _, _| Constant::Member(member) => Ok(i32::from(member.class.0))),
+    JVM_ConstantPoolGetMethodAt => entry!(|thread, class, _| Constant::Member(member) => reflect(thread, class, member, false, true)),
+    JVM_ConstantPoolGetMethodAtIfLoaded =>
+        entry!(|thread, class, _| Constant::Member(member) => reflect(thread, class, member, false, false)),
+    JVM_ConstantPoolGetFieldAt => entry!(|thread, class, _| Constant::Member(member) => reflect(thread, class, member, true, true)),
+    JVM_ConstantPoolGetFieldAtIfLoaded =>
+        entry!(|thread, class, _| Constant::Member(member) => reflect(thread, class, member, true, false)),
+    JVM_ConstantPoolGetMemberRefInfoAt => entry!(|thread, class, _| Constant::Member(member) => {
+        let holder = pool(class).and_then(|pool| pool.class_name(member.class)).unwrap_or_default();
+        strings(thread, &[holder, member.name, member.descriptor])
+    }),
+    JVM_ConstantPoolGetNameAndTypeRefInfoAt =>
+        entry!(|thread, _, _| Constant::NameAndType { name, descriptor } => strings(thread, &[name, descriptor])),
+    JVM_ConstantPoolGetNameAndTypeRefIndexAt => name_and_type_index,
+}
+
+java_fields!("jdk/internal/reflect/ConstantPool" { MIRROR = "constantPoolOop" });
+
+fn new(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
+    let object = pool(class).map(|_| objects::blank(thread, "jdk/internal/reflect/ConstantPool")).transpose()?;
+    Ok(object.inspect(|&object| MIRROR.set_ref(thread.get(object), class.mirror(thread))))
+}
+
+fn pool(class: &'static Class) -> Option<ConstantPool<'static>> {
+    class.file().map(|file| file.pool())
+}
+
+fn checked(thread: &mut Thread, class: &'static Class, index: i32) -> Result<(ConstantPool<'static>, PoolIndex)> {
+    match pool(class) {
+        Some(pool) if (1..pool.count() as i32).contains(&index) => Ok((pool, PoolIndex(index as u16))),
+        _ => Err(thread.throw(Exception::IllegalArgumentException, "Constant pool index out of bounds")),
+    }
+}
+
+fn wrong_type(thread: &mut Thread) -> Thrown {
+    thread.throw(Exception::IllegalArgumentException, "Wrong type at constant pool index")
+}
+
+fn strings(thread: &mut Thread, texts: &[&[u8]]) -> Result<Handle> {
+    objects::array_of(thread, class::well_known().string, texts, |thread, text| string::from_mutf8(thread, text))
+}
+
+fn if_loaded(class: &'static Class, index: PoolIndex) -> Option<&'static Class> {
+    class.resolved_class(index).or_else(|| class.loader().find_loaded(pool(class)?.class_name(index)?))
+}
+
+fn reflect(
+    thread: &mut Thread,
+    class: &'static Class,
+    member: MemberRef<'_>,
+    is_field: bool,
+    load: bool,
+) -> Result<Option<Handle>> {
+    if (member.kind == MemberKind::Field) != is_field {
+        return Err(wrong_type(thread));
+    }
+    let holder = if load { Some(class.resolve_class(thread, member.class)?) } else { if_loaded(class, member.class) };
+    let Some(holder) = holder else { return Ok(None) };
+    let object = if is_field {
+        holder.lookup_field(member.name, member.descriptor).map(|field| members::reflect_field(thread, field))
+    } else {
+        holder.lookup_method(member.name, member.descriptor).map(|method| members::reflect_method(thread, method))
+    };
+    let missing = if is_field { Exception::NoSuchFieldError } else { Exception::NoSuchMethodError };
+    object.unwrap_or_else(|| Err(thread.throw(missing, "Unable to look up member in target class"))).map(Some)
+}
+
+fn name_and_type_index(thread: &mut Thread, _: Unused, class: &'static Class, index: i32) -> Result<i32> {
+    let (pool, index) = checked(thread, class, index)?;
+    pool.name_and_type_index(index).map(|index| index.0.into()).ok_or_else(|| wrong_type(thread))
+}

@@ -1,0 +1,101 @@
+//! `Method.invoke` and `Constructor.newInstance`, until the JDK has generated an accessor class.
+
+use smallvec::SmallVec;
+
+use super::members::{self, method_of};
+use super::values::unbox_as;
+use crate::class::{self, Class};
+use crate::classfile::BasicType;
+use crate::hooks;
+use crate::jdk::fields::JavaField;
+use crate::jdk::objects::wrap_exception;
+use crate::jni::{VmNative, jvm_exports, vm_natives};
+use crate::thread::{Exception, Handle, Result, Thread, Value};
+
+// Bound directly so that recursion through reflection has no C frames in it.
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "jdk/internal/reflect/NativeMethodAccessorImpl" { "invoke0" => invoke }
+    "jdk/internal/reflect/NativeConstructorAccessorImpl" { "newInstance0" => construct }
+};
+
+jvm_exports! {
+    JVM_InvokeMethod => invoke,
+    JVM_NewInstanceFromConstructor => construct,
+}
+
+const TARGET_EXCEPTION: &str = "java/lang/reflect/InvocationTargetException";
+
+/// The receiver, and then the elements of `arguments`, checked against the parameter types and unboxed.
+fn convert(
+    thread: &mut Thread,
+    executable: Handle,
+    parameter_types: &JavaField,
+    receiver: Option<Handle>,
+    arguments: Option<Handle>,
+) -> Result<SmallVec<[Value; 8]>> {
+    let checked = || {
+        let (types, arguments) = (parameter_types.get_ref(thread.get(executable)), thread.get_nullable(arguments));
+        let [count, given] = [types, arguments].map(|array| array.map_or(0, |array| array.length() as usize));
+        if count != given {
+            return Err(Some("wrong number of arguments"));
+        }
+        let converted = (0..count).map(|index| {
+            let parameter = types.and_then(|types| types.element(index)).map(Class::from_mirror).ok_or(None)?;
+            let value = match (parameter.basic_type(), arguments.and_then(|arguments| arguments.element(index))) {
+                (BasicType::Reference, argument) => argument
+                    .is_none_or(|argument| Class::of(argument).is_subtype_of(parameter))
+                    .then(|| Value::Object(thread.root_nullable(argument))),
+                (primitive, argument) => unbox_as(argument.ok_or(None)?, primitive),
+            };
+            value.ok_or(Some("argument type mismatch"))
+        });
+        receiver.map(|receiver| Ok(receiver.into())).into_iter().chain(converted).collect()
+    };
+    checked().map_err(|message| hooks::throw_new(thread, Exception::IllegalArgumentException, message))
+}
+
+fn invoke(
+    thread: &mut Thread,
+    object: Handle,
+    receiver: Option<Handle>,
+    arguments: Option<Handle>,
+) -> Result<Option<Handle>> {
+    let mut method = method_of(thread.get(object));
+    method.class.initialize(thread)?;
+    let receiver = if method.is_static() { None } else { Some(thread.non_null(receiver)?) };
+    if let Some(receiver) = receiver {
+        let class = Class::of(thread.get(receiver));
+        if !class.is_subtype_of(method.class) {
+            return Err(
+                thread.throw(Exception::IllegalArgumentException, "object is not an instance of declaring class")
+            );
+        }
+        method = class::select_method(thread, class, method)
+            .map_err(|thrown| wrap_exception(thread, thrown, TARGET_EXCEPTION))?;
+    }
+    let arguments = convert(thread, object, &members::method::PARAMETER_TYPES, receiver, arguments)?;
+    match hooks::call(thread, method, &arguments) {
+        Ok(result) => class::boxing::box_value(thread, method.return_type(), result),
+        Err(thrown) => Err(wrap_exception(thread, thrown, TARGET_EXCEPTION)),
+    }
+}
+
+/// An instance on which no constructor has run, or an `InstantiationException`.
+pub fn allocate_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
+    if class.file().is_none() || class.access().is_abstract() {
+        return Err(thread.throw(Exception::InstantiationException, class.java_name()));
+    }
+    if std::ptr::eq(class, class::well_known().class) {
+        return Err(thread.throw(Exception::IllegalAccessException, class.java_name()));
+    }
+    class.initialize(thread)?;
+    class::new_instance(thread, class)
+}
+
+fn construct(thread: &mut Thread, object: Handle, arguments: Option<Handle>) -> Result<Handle> {
+    let constructor = method_of(thread.get(object));
+    let instance = allocate_instance(thread, constructor.class)?;
+    let arguments = convert(thread, object, &members::constructor::PARAMETER_TYPES, Some(instance), arguments)?;
+    hooks::call(thread, constructor, &arguments).map_err(|thrown| wrap_exception(thread, thrown, TARGET_EXCEPTION))?;
+    Ok(instance)
+}

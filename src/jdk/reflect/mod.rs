@@ -1,0 +1,7 @@
+//! Core reflection: `java.lang.reflect` and `jdk.internal.reflect`.
+
+pub mod array;
+mod constant_pool;
+pub mod invocation;
+pub mod members;
+mod values;

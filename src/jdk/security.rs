@@ -1,0 +1,87 @@
+//! What `AccessController`, `SecurityManager` and caller-sensitive methods learn from the stack.
+
+use super::backtrace::is_invocation_plumbing;
+use super::fields::java_fields;
+use super::objects;
+use crate::class::{self, Class};
+use crate::classfile::VmAnnotations;
+use crate::code::stack;
+use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
+use crate::thread::{Exception, Handle, Result, Thread};
+
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "jdk/internal/reflect/Reflection" { "getCallerClass" => caller_class }
+};
+
+jvm_exports! {
+    JVM_GetCallerClass => caller_class,
+    JVM_GetClassContext => class_context,
+    JVM_LatestUserDefinedLoader => latest_user_defined_loader,
+    JVM_GetInheritedAccessControlContext => inherited_context,
+    JVM_GetStackAccessControlContext => stack_context,
+}
+
+java_fields!("java/lang/Thread" { INHERITED_CONTEXT = "inheritedAccessControlContext" });
+java_fields!("java/security/AccessControlContext" {
+    DOMAINS = "context",
+    PRIVILEGED_CONTEXT = "privilegedContext",
+    IS_PRIVILEGED = "isPrivileged",
+    IS_AUTHORIZED = "isAuthorized",
+});
+
+/// The class that called the method which calls `getCallerClass`.
+fn caller_class(thread: &mut Thread) -> Result<Option<&'static Class>> {
+    let mut methods = stack::frames(thread.state()).map(|frame| frame.method).skip(1);
+    if methods.next().is_some_and(|asker| !asker.annotations().contains(VmAnnotations::CALLER_SENSITIVE)) {
+        return Err(thread.throw(Exception::InternalError, "CallerSensitive annotation expected at frame 1"));
+    }
+    Ok(methods.find(|method| !is_invocation_plumbing(method)).map(|method| method.class))
+}
+
+fn class_context(thread: &mut Thread) -> Result<Handle> {
+    let methods = stack::frames(thread.state()).map(|frame| frame.method);
+    let methods: Vec<_> = methods.filter(|method| !method.is_native() && !is_invocation_plumbing(method)).collect();
+    objects::class_array(thread, methods, |_, method| Ok(method.class))
+}
+
+fn latest_user_defined_loader(thread: &mut Thread) -> Option<Handle> {
+    let mut loaders = stack::frames(thread.state()).map(|frame| frame.method.class.loader());
+    let loader = loaders.find(|loader| !loader.is_privileged() && !loader.is_reflection_loader())?;
+    thread.root_nullable(loader.object(thread))
+}
+
+fn inherited_context(thread: &mut Thread, _class: Unused) -> Option<Handle> {
+    thread.root_nullable(INHERITED_CONTEXT.get_ref(thread.object()?))
+}
+
+/// The protection domains on the stack, down to the newest privileged call. Null stands for "only the JDK's code".
+fn stack_context(thread: &mut Thread, _class: Unused) -> Result<Option<Handle>> {
+    let mut domains: Vec<Option<Handle>> = Vec::new();
+    let mut privileged = None;
+    for frame in stack::frames(thread.state()) {
+        let mut class = Some(frame.method.class);
+        if stack::is_privileged_call(frame.method) {
+            let [context, caller] = [1, 2].map(|slot| stack::reference_local(thread, frame.method, slot));
+            (privileged, class) = (Some(thread.root_nullable(context)), caller.map(Class::from_mirror));
+        }
+        let domain = class.and_then(|class| class.mirror(thread).get_ref(class::offsets().class_protection_domain));
+        if domain.is_some() && !domains.iter().any(|&known| thread.get_nullable(known) == domain) {
+            domains.push(thread.root_nullable(domain));
+        }
+        if privileged.is_some() {
+            break;
+        }
+    }
+    if domains.is_empty() && matches!(privileged, Some(None)) {
+        return Ok(None);
+    }
+    let domain_class = objects::initialized(thread, "java/security/ProtectionDomain")?;
+    let domains = (!domains.is_empty()).then(|| objects::object_array(thread, domain_class, &domains)).transpose()?;
+    let handle = objects::blank(thread, "java/security/AccessControlContext")?;
+    let context = thread.get(handle);
+    DOMAINS.set_ref(context, thread.get_nullable(domains));
+    PRIVILEGED_CONTEXT.set_ref(context, thread.get_nullable(privileged.flatten()));
+    IS_PRIVILEGED.set(context, u8::from(privileged.is_some()));
+    IS_AUTHORIZED.set(context, 1u8);
+    Ok(Some(handle))
+}

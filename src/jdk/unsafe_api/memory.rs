@@ -1,0 +1,82 @@
+//! `Unsafe`'s allocation of native memory, and its bulk operations.
+
+use std::ffi::c_void;
+
+use super::location;
+use crate::jni::{Unused, VmNative, vm_natives};
+use crate::thread::{Handle, Thread};
+
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "jdk/internal/misc/Unsafe" {
+        "allocateMemory0" => allocate,
+        "reallocateMemory0" => reallocate,
+        "freeMemory0" => free,
+        "setMemory0" => fill,
+        "copyMemory0" => copy,
+        "copySwapMemory0" => copy_swapped,
+    }
+};
+
+/// From this many bytes on, work that touches no object lets safepoints go on without it.
+const LONG_OPERATION: usize = 1 << 16;
+
+fn allocate(_: &mut Thread, _: Unused, size: usize) -> *mut c_void {
+    // SAFETY: `malloc` has no precondition.
+    unsafe { libc::malloc(size) }
+}
+
+fn reallocate(_: &mut Thread, _: Unused, address: *mut c_void, size: usize) -> *mut c_void {
+    // SAFETY: by the contract of `Unsafe`, the address came from `allocate` or from here.
+    unsafe { libc::realloc(address, size) }
+}
+
+fn free(_: &mut Thread, _: Unused, address: *mut c_void) {
+    // SAFETY: as in `reallocate`.
+    unsafe { libc::free(address) }
+}
+
+fn fill(thread: &mut Thread, _: Unused, base: Option<Handle>, offset: i64, size: usize, value: u8) {
+    let start = location(thread, base, offset);
+    // SAFETY: the contract of `Unsafe`.
+    let operation = || unsafe { start.write_bytes(value, size) };
+    if base.is_none() && size >= LONG_OPERATION { thread.safe_region(operation) } else { operation() }
+}
+
+fn copy(
+    thread: &mut Thread,
+    _: Unused,
+    source: Option<Handle>,
+    from: i64,
+    target: Option<Handle>,
+    to: i64,
+    size: usize,
+) {
+    let (from, to) = (location(thread, source, from), location(thread, target, to));
+    // SAFETY: the contract of `Unsafe`.
+    unsafe { std::ptr::copy(from, to, size) }
+}
+
+#[expect(clippy::too_many_arguments, reason = "the Java method has them")]
+fn copy_swapped(
+    thread: &mut Thread,
+    _: Unused,
+    source: Option<Handle>,
+    from: i64,
+    target: Option<Handle>,
+    to: i64,
+    size: usize,
+    element_size: usize,
+) {
+    copy(thread, Unused, source, from, target, to, size);
+    // SAFETY: the contract of `Unsafe`.
+    let bytes = unsafe { std::slice::from_raw_parts_mut(location(thread, target, to), size) };
+    match element_size {
+        2 => reverse_each::<2>(bytes),
+        4 => reverse_each::<4>(bytes),
+        _ => reverse_each::<8>(bytes),
+    }
+}
+
+fn reverse_each<const N: usize>(bytes: &mut [u8]) {
+    bytes.as_chunks_mut::<N>().0.iter_mut().for_each(|element| element.reverse());
+}
