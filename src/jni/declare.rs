@@ -114,7 +114,7 @@ macro_rules! arity {
         }
 
         unsafe extern "C" fn with_env<F, R: Outcome, $($type: Argument),*>(
-            env: &Env,
+            env: Env,
             $($name: $type::C),*
         ) -> <R::Value as Returned>::C
         where

@@ -1,14 +1,35 @@
 //! Native methods and the Java Native Interface.
 //!
 //! C code runs with its thread marked safe, and sees objects only through references that the collector updates or
-//! through pinned arrays. Every call from C into the VM passes through [`env::Env::enter`].
+//! through pinned arrays. It is trusted as far as the JNI specification trusts it: a null where an object is needed
+//! throws, but an object of the wrong type or a stale ID is undefined behaviour, as on any VM.
 
+mod arrays;
+mod binding;
+mod buffers;
 mod convert;
+mod copies;
 mod declare;
 mod env;
+mod exceptions;
+mod fields;
+mod invocation;
+mod library;
+mod mangle;
+mod methods;
+mod native_call;
+mod objects;
+mod printf;
+mod raw_monitor;
 mod reference;
+mod strings;
+mod table;
+mod unsupported;
 
+pub use binding::set_verbose;
+pub use buffers::new_direct_buffer;
 pub use convert::Unused;
 pub use declare::{CFunction, VmFunction, VmNative};
 pub(crate) use declare::{jvm_exports, vm_natives};
-pub use reference::JObject;
+pub use library::load_libjava;
+pub use native_call::call_native;

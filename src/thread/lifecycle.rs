@@ -81,6 +81,7 @@ fn new_state(role: Role, stack_size: usize) -> io::Result<&'static ThreadState> 
         blocker: Cell::new(0),
         buffer_size: Cell::new(allocate::FIRST_BUFFER),
         hash_seed: Cell::new(SEEDS.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9) | 1),
+        local_frames: Default::default(),
         role,
         control: Control::acquire(),
         interpreter_stack,

@@ -12,6 +12,7 @@ mod exception;
 mod futex;
 mod handles;
 mod lifecycle;
+mod local_frames;
 pub mod monitor;
 mod monitor_queue;
 pub mod safepoint;

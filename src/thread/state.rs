@@ -9,6 +9,7 @@ use memmap2::MmapMut;
 
 use super::Control;
 use super::lifecycle::Role;
+use super::local_frames::LocalFrames;
 use crate::heap::Ref;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +70,7 @@ pub struct ThreadState {
     /// How large the next allocation buffer will be.
     pub(super) buffer_size: Cell<usize>,
     pub(super) hash_seed: Cell<u32>,
+    pub(super) local_frames: LocalFrames,
     pub(super) role: Role,
     pub(super) control: &'static Control,
     pub(super) interpreter_stack: MmapMut,

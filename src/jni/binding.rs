@@ -1,0 +1,178 @@
+//! Which function a native method runs.
+//!
+//! In order: the VM's own, one from `RegisterNatives`, one in `libjava` for a boot class, and one in a library of the
+//! class's loader.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use jni_sys::{JNI_ERR, JNI_OK};
+
+use super::declare::VmFunction;
+use super::{library, mangle};
+use crate::class::{self, Class, Method, string};
+use crate::classfile::{BasicType, descriptor, mutf8};
+use crate::thread::{Exception, Result, Thread, Value};
+use crate::{heap, hooks};
+
+static VERBOSE: AtomicBool = AtomicBool::new(false);
+
+/// Sets `-verbose:jni`.
+pub fn set_verbose(verbose: bool) {
+    VERBOSE.store(verbose, Ordering::Relaxed);
+}
+
+fn log(action: &str, method: &Method) {
+    if VERBOSE.load(Ordering::Relaxed) {
+        let (class, name) = (method.class.java_name(), mutf8::to_string(method.name()));
+        heap::print_line(format_args!("[{action} native method {class}.{name}]"));
+    }
+}
+
+/// How C receives a parameter.
+#[derive(Clone, Copy)]
+pub enum Passing {
+    Integer = 1,
+    Float = 2,
+    Object = 3,
+}
+
+impl Passing {
+    pub fn of_parameters(method: &Method) -> impl Iterator<Item = Passing> {
+        descriptor::parameters(method.descriptor()).map(|parameter| match BasicType::of(parameter) {
+            BasicType::Float | BasicType::Double => Passing::Float,
+            BasicType::Reference => Passing::Object,
+            _ => Passing::Integer,
+        })
+    }
+}
+
+/// The word in [`Method::native`]: a function's address, and above it either a mark for the VM's own functions or
+/// how the parameters are passed, if they are few. So a binding owns no memory, and changes with one store.
+#[derive(Clone, Copy)]
+pub struct Binding(usize);
+
+const ADDRESS_BITS: usize = 48;
+const PACKED_PARAMETERS: usize = 7;
+const IS_PACKED: usize = 1 << 62;
+const IS_VM: usize = 1 << 63;
+
+impl Binding {
+    #[inline]
+    pub fn of(method: &Method) -> Option<Binding> {
+        Some(Binding(method.native.load(Ordering::Acquire))).filter(|binding| binding.0 != 0)
+    }
+
+    fn to_vm(method: &Method) -> Option<Binding> {
+        hooks::find_vm_native(method).map(|function| Binding(function as usize | IS_VM))
+    }
+
+    fn to_c(method: &Method, function: *const c_void) -> Binding {
+        let address = function as usize & ((1 << ADDRESS_BITS) - 1);
+        if Passing::of_parameters(method).count() > PACKED_PARAMETERS {
+            return Binding(address);
+        }
+        let fields = Passing::of_parameters(method).enumerate().map(|(index, passing)| (passing as usize) << (2 * index));
+        Binding(address | fields.sum::<usize>() << ADDRESS_BITS | IS_PACKED)
+    }
+
+    #[inline]
+    pub fn address(self) -> *const c_void {
+        (self.0 & ((1 << ADDRESS_BITS) - 1)) as *const c_void
+    }
+
+    #[inline]
+    pub fn vm_function(self) -> Option<VmFunction> {
+        // SAFETY: only `to_vm` sets the mark.
+        (self.0 & IS_VM != 0).then(|| unsafe { std::mem::transmute::<*const c_void, VmFunction>(self.address()) })
+    }
+
+    /// How each parameter is passed, for as many as the method has, if that is recorded here.
+    #[inline]
+    pub fn packed_parameters(self) -> Option<impl Iterator<Item = Passing>> {
+        let unpack = move |index: usize| match (self.0 >> (ADDRESS_BITS + 2 * index)) & 3 {
+            2 => Passing::Float,
+            3 => Passing::Object,
+            _ => Passing::Integer,
+        };
+        (self.0 & IS_PACKED != 0).then(|| (0..PACKED_PARAMETERS).map(unpack))
+    }
+}
+
+/// Binds `method` unless it is bound. May run Java.
+pub fn bind(thread: &mut Thread, method: &'static Method) -> Result<Binding> {
+    if let Some(binding) = Binding::of(method) {
+        return Ok(binding);
+    }
+    let binding = match Binding::to_vm(method) {
+        Some(binding) => binding,
+        None => {
+            let function = thread.scope(|thread| find_symbol(thread, method))?;
+            log("Dynamic-linking", method);
+            Binding::to_c(method, function)
+        }
+    };
+    // A function that was registered meanwhile wins.
+    Ok(method.native.compare_exchange(0, binding.0, Ordering::AcqRel, Ordering::Acquire).map_or_else(Binding, |_| binding))
+}
+
+fn find_symbol(thread: &mut Thread, method: &'static Method) -> Result<*const c_void> {
+    let [class, name, descriptor] = [method.class.name(), method.name(), method.descriptor()].map(mutf8::to_utf16);
+    for symbol in mangle::symbol_names(&class, &name, &descriptor).into_iter().flatten() {
+        let mut function = std::ptr::null();
+        if method.class.is_boot() {
+            function = library::find_in_libjava(&CString::new(&*symbol).expect("a mangled name has no NUL"));
+        }
+        if function.is_null() {
+            function = find_in_loader(thread, method.class, &symbol)?;
+        }
+        if !function.is_null() {
+            return Ok(function);
+        }
+    }
+    Err(thread.throw(Exception::UnsatisfiedLinkError, format!("'{method}'")))
+}
+
+fn find_in_loader(thread: &mut Thread, class: &Class, symbol: &str) -> Result<*const c_void> {
+    let class_loader = class::boot_class(thread, "java/lang/ClassLoader")?;
+    let loader = Value::Object(thread.root_nullable(class.loader().object(thread)));
+    let arguments = [loader, string::new(thread, symbol)?.into()];
+    let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/String;)J";
+    Ok(class::call_static(thread, class_loader, "findNative", descriptor, &arguments)?.long() as *const c_void)
+}
+
+/// A `JNINativeMethod`.
+#[repr(C)]
+pub struct Registration {
+    name: *const c_char,
+    descriptor: *const c_char,
+    function: *const c_void,
+}
+
+pub fn register(thread: &mut Thread, class: &'static Class, registrations: *const Registration, count: i32) -> i32 {
+    for index in 0..count.max(0) as usize {
+        // SAFETY: C passes `count` entries, each with two strings.
+        let (name, descriptor, function) = unsafe {
+            let entry = &*registrations.add(index);
+            (CStr::from_ptr(entry.name).to_bytes(), CStr::from_ptr(entry.descriptor).to_bytes(), entry.function)
+        };
+        let found = class.lineage().find_map(|class| class.declared_method(name, descriptor));
+        let Some(method) = found.filter(|method| method.is_native()) else {
+            let fault = if found.is_some() { "is not declared as native" } else { "name or signature does not match" };
+            let method = descriptor::java_method(class.name(), name, descriptor);
+            thread.throw(Exception::NoSuchMethodError, format!("Method '{method}' {fault}"));
+            return JNI_ERR;
+        };
+        let binding = Binding::to_vm(method).or_else(|| (!function.is_null()).then(|| Binding::to_c(method, function)));
+        method.native.store(binding.map_or(0, |binding| binding.0), Ordering::Release);
+        log("Registering JNI", method);
+    }
+    JNI_OK
+}
+
+pub fn unregister(_: &mut Thread, class: &'static Class) -> i32 {
+    for method in class.methods().iter().filter(|method| method.is_native()) {
+        method.native.store(0, Ordering::Release);
+    }
+    JNI_OK
+}

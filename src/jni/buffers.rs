@@ -1,0 +1,51 @@
+//! Direct buffers from C.
+
+use std::ffi::c_void;
+use std::sync::OnceLock;
+
+use crate::class::{self, Class};
+use crate::heap::FieldOffset;
+use crate::thread::{Exception, Handle, Result, Thread, Value};
+
+struct Layout {
+    buffer: &'static Class,
+    direct: &'static Class,
+    address: FieldOffset,
+    capacity: FieldOffset,
+}
+
+fn layout(thread: &mut Thread) -> Result<&'static Layout> {
+    static LAYOUT: OnceLock<Layout> = OnceLock::new();
+    if let Some(layout) = LAYOUT.get() {
+        return Ok(layout);
+    }
+    let buffer = class::boot_class(thread, "java/nio/Buffer")?;
+    let direct = class::boot_class(thread, "sun/nio/ch/DirectBuffer")?;
+    let (address, capacity) = Option::zip(buffer.field_offset("address"), buffer.field_offset("capacity"))
+        .ok_or_else(|| thread.throw(Exception::NoSuchFieldError, "java.nio.Buffer.address or capacity"))?;
+    Ok(LAYOUT.get_or_init(|| Layout { buffer, direct, address, capacity }))
+}
+
+/// A `DirectByteBuffer` over memory that the caller keeps valid.
+pub fn new_direct_buffer(thread: &mut Thread, address: *mut c_void, capacity: i64) -> Result<Handle> {
+    let capacity = i32::try_from(capacity)
+        .map_err(|_| thread.throw(Exception::IllegalArgumentException, format!("capacity out of range: {capacity}")))?;
+    let class = class::boot_class(thread, "java/nio/DirectByteBuffer")?;
+    class::construct(thread, class, "(JI)V", &[Value::Long(address as i64), capacity.into()])
+}
+
+/// The address and capacity of `object`, if it is a direct buffer.
+fn extent(thread: &mut Thread, object: Option<Handle>) -> Result<Option<(i64, i32)>> {
+    let layout = layout(thread)?;
+    let is_direct = |class: &Class| class.is_subtype_of(layout.direct) && class.is_subtype_of(layout.buffer);
+    let buffer = thread.get_nullable(object).filter(|&object| is_direct(Class::of(object)));
+    Ok(buffer.map(|buffer| (buffer.get(layout.address), buffer.get(layout.capacity))))
+}
+
+pub fn address(thread: &mut Thread, buffer: Option<Handle>) -> Result<i64> {
+    Ok(extent(thread, buffer)?.map_or(0, |(address, _)| address))
+}
+
+pub fn capacity(thread: &mut Thread, buffer: Option<Handle>) -> Result<i64> {
+    Ok(extent(thread, buffer)?.map_or(-1, |(_, capacity)| capacity.into()))
+}

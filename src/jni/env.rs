@@ -1,0 +1,73 @@
+//! The `JNIEnv`, and the way from C into the VM.
+
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
+use super::convert::Returned;
+use super::table::FUNCTIONS;
+use crate::thread::{Handle, Result, Thread, ThreadState};
+
+/// A `JNIEnv *` of the calling thread.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Env(NonNull<c_void>);
+
+impl Env {
+    #[inline]
+    pub fn of(state: &ThreadState) -> Env {
+        state.jni_env.set(FUNCTIONS.as_ptr().cast());
+        Env(NonNull::new(state.env()).expect("it points into the state"))
+    }
+
+    pub fn current() -> Option<Env> {
+        ThreadState::current().map(Env::of)
+    }
+
+    #[inline]
+    pub fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    #[inline(always)]
+    pub fn state<'s>(self) -> &'s ThreadState {
+        // SAFETY: JNI allows an environment to be used only by its own thread, while that is attached.
+        unsafe { ThreadState::from_env(self.0.as_ptr()) }
+    }
+
+    /// Runs `body` with a token and nothing else: the handles that it makes are local references.
+    #[inline(always)]
+    pub fn enter_bare<T>(self, body: impl FnOnce(&mut Thread) -> T) -> T {
+        // SAFETY: the state is this thread's. It came here through C, and the call of C borrowed its token mutably.
+        unsafe { self.state().from_native(body) }
+    }
+
+    /// Runs `body` in a handle scope, and converts its result for C. An exception that was pending is out of sight
+    /// meanwhile, and stays pending unless `body` throws another.
+    #[inline(always)]
+    pub fn enter<R: Returned>(self, body: impl FnOnce(&mut Thread) -> Result<R>) -> R::C {
+        self.enter_bare(|thread| {
+            let raw = thread.scope(|thread| {
+                let earlier = thread.pending_exception().is_some().then(|| set_aside(thread));
+                let raw = body(thread).map(|result| result.into_raw(thread));
+                if let Some(earlier) = earlier {
+                    restore(thread, earlier);
+                }
+                raw
+            });
+            // SAFETY: nothing since `into_raw` can collect.
+            raw.map_or(R::FAILED, |raw| unsafe { R::raw_to_c(thread, raw) })
+        })
+    }
+}
+
+#[cold]
+fn set_aside(thread: &Thread) -> Handle {
+    thread.catch(crate::thread::Thrown)
+}
+
+#[cold]
+fn restore(thread: &Thread, earlier: Handle) {
+    if thread.pending_exception().is_none() {
+        thread.throw_object(thread.get(earlier));
+    }
+}

@@ -1,0 +1,136 @@
+//! The invocation interface: the `JavaVM`, versions, and threads that C code started.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use jni_sys::{
+    JNI_EDETACHED, JNI_EEXIST, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2,
+    JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10,
+};
+
+use super::declare::CFunction;
+use super::env::Env;
+use super::reference::JObject;
+use crate::hooks;
+use crate::thread::{Thread, ThreadState};
+
+const VERSIONS: [i32; 7] =
+    [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10];
+
+/// A `JavaVM *`.
+type Vm = &'static &'static [CFunction; 8];
+
+static VM: &[CFunction; 8] = &[
+    CFunction::NULL,
+    CFunction::NULL,
+    CFunction::NULL,
+    CFunction(destroy as _),
+    CFunction(attach::<false> as _),
+    CFunction(detach as _),
+    CFunction(get_env as _),
+    CFunction(attach::<true> as _),
+];
+
+pub extern "C" fn version(_: Env) -> i32 {
+    VERSIONS[VERSIONS.len() - 1]
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
+    VERSIONS.contains(&version)
+}
+
+pub extern "C" fn get_vm(_: Env, vm: &mut std::mem::MaybeUninit<Vm>) -> i32 {
+    vm.write(&VM);
+    JNI_OK
+}
+
+extern "C" fn get_env(_: Vm, env: &mut Option<Env>, version: i32) -> i32 {
+    let (found, status) = match Env::current() {
+        None => (None, JNI_EDETACHED),
+        Some(_) if !VERSIONS.contains(&version) => (None, JNI_EVERSION),
+        found => (found, JNI_OK),
+    };
+    *env = found;
+    status
+}
+
+/// A `JavaVMAttachArgs`.
+#[repr(C)]
+struct AttachOptions {
+    version: i32,
+    name: *const c_char,
+    group: JObject,
+}
+
+extern "C" fn attach<const DAEMON: bool>(_: Vm, env: &mut Option<Env>, options: Option<&AttachOptions>) -> i32 {
+    *env = Env::current();
+    if env.is_some() {
+        return JNI_OK;
+    }
+    let Ok(mut thread) = Thread::attach(DAEMON) else { return JNI_ENOMEM };
+    let options = options.filter(|options| VERSIONS.contains(&options.version));
+    // SAFETY: the name is null or a string.
+    let name = options.filter(|options| !options.name.is_null()).map(|options| unsafe { CStr::from_ptr(options.name) });
+    let adopted = thread.scope(|thread| {
+        let group = thread.root_nullable(options.and_then(|options| options.group.get(thread)));
+        hooks::make_thread_object(thread, group, name.map(CStr::to_bytes))
+    });
+    if let Err(thrown) = adopted {
+        thread.catch(thrown);
+        thread.detach();
+        return JNI_ERR;
+    }
+    *env = Some(Env::of(thread.state()));
+    // SAFETY: the token is not used again. C code gets a new one for each call.
+    unsafe { thread.state().enter_native() };
+    JNI_OK
+}
+
+/// Takes the calling thread out of native code for good, unless it has Java frames.
+fn reclaim(state: &ThreadState) -> Option<Thread> {
+    state.anchor.get().is_null().then(|| {
+        state.leave_native();
+        // SAFETY: the state is this thread's and is running. With no Java frames there is no other token.
+        unsafe { Thread::from_state(state) }
+    })
+}
+
+extern "C" fn detach(_: Vm) -> i32 {
+    let Some(state) = ThreadState::current() else { return JNI_OK };
+    let Some(mut thread) = reclaim(state) else { return JNI_ERR };
+    hooks::end_thread(&mut thread);
+    thread.detach();
+    JNI_OK
+}
+
+extern "C" fn destroy(vm: Vm) -> i32 {
+    let options = AttachOptions { version: JNI_VERSION_1_2, name: c"DestroyJavaVM".as_ptr(), group: JObject::NULL };
+    let status = attach::<false>(vm, &mut None, Some(&options));
+    let Some(state) = ThreadState::current() else { return status };
+    let Some(thread) = reclaim(state) else { return JNI_ERR };
+    hooks::shut_down(thread);
+    JNI_OK
+}
+
+/// A library can reach this function only once the executable has started its VM, and a process has at most one.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_CreateJavaVM(_vm: *mut c_void, _env: *mut c_void, _options: *mut c_void) -> i32 {
+    JNI_EEXIST
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetCreatedJavaVMs(first: Option<&mut Option<Vm>>, capacity: i32, count: Option<&mut i32>) -> i32 {
+    if let Some(first) = first.filter(|_| capacity > 0) {
+        *first = Some(&VM);
+    }
+    if let Some(count) = count {
+        *count = 1;
+    }
+    JNI_OK
+}
+
+/// Reads only the version, with which the structure begins. Version 1.1 had another structure.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
+    if VERSIONS[1..].contains(version) { JNI_OK } else { JNI_ERR }
+}

@@ -1,0 +1,60 @@
+//! Shared libraries: the JDK's `libjava`, which the VM loads itself, and the entry points that load all others.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use super::jvm_exports;
+use crate::thread::{Exception, Result, Thread};
+
+static LIBJAVA: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+
+fn open(path: &CStr) -> std::result::Result<*mut c_void, String> {
+    // SAFETY: whoever names a library vouches for its initialisers.
+    let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
+    // SAFETY: after a failure, `dlerror` has a message for this thread.
+    if library.is_null() { Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into()) } else { Ok(library) }
+}
+
+/// Loads the library with the natives of `java.base`. Must precede any Java code. Fails with a message for the user.
+pub fn load_libjava(java_home: &Path) -> std::result::Result<(), String> {
+    let path = CString::new(java_home.join("lib/libjava.so").into_os_string().into_vec());
+    let library = path.map_err(|error| error.to_string()).and_then(|path| open(&path));
+    LIBJAVA.store(library.map_err(|error| format!("cannot load the JDK's native code: {error}"))?, Ordering::Release);
+    Ok(())
+}
+
+/// The address of a symbol in `libjava`, or null.
+pub fn find_in_libjava(symbol: &CStr) -> *const c_void {
+    // SAFETY: the library is never closed.
+    unsafe { libc::dlsym(LIBJAVA.load(Ordering::Acquire), symbol.as_ptr()) }
+}
+
+fn load(thread: &mut Thread, path: &'static CStr, throw_on_failure: bool) -> Result<*mut c_void> {
+    match thread.safe_region(|| open(path)) {
+        Ok(library) => Ok(library),
+        Err(_) if !throw_on_failure => Ok(std::ptr::null_mut()),
+        Err(error) => Err(thread.throw(Exception::UnsatisfiedLinkError, format!("{}: {error}", path.to_string_lossy()))),
+    }
+}
+
+jvm_exports! { JVM_LoadLibrary [no_env] => load }
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_UnloadLibrary(library: *mut c_void) {
+    // SAFETY: the JDK passes a library that it loaded, whose class loader is dead.
+    unsafe { libc::dlclose(library) };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_FindLibraryEntry(library: *mut c_void, symbol: *const c_char) -> *mut c_void {
+    // SAFETY: the JDK passes a loaded library and a string.
+    unsafe { libc::dlsym(library, symbol) }
+}
+
+/// Paths need no conversion on Linux.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NativePath(path: *mut c_char) -> *mut c_char {
+    path
+}

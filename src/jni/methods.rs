@@ -1,0 +1,165 @@
+//! Finding and calling methods and constructors from C.
+
+use std::ffi::CStr;
+
+use smallvec::SmallVec;
+
+use super::convert::{Returned, Unused};
+use super::native_call::extend;
+use super::objects;
+use super::reference::JObject;
+use crate::arch::native::VaList;
+use crate::class::{self, Class, Method};
+use crate::classfile::{BasicType, descriptor, mutf8};
+use crate::hooks;
+use crate::thread::{Exception, Handle, Result, Thread, Value};
+
+/// A `jmethodID`.
+pub type MethodId = *const Method;
+
+fn method(thread: &mut Thread, id: MethodId) -> Result<&'static Method> {
+    // SAFETY: JNI allows an ID to be used only while its class is loaded.
+    unsafe { id.as_ref() }.ok_or_else(|| thread.throw(Exception::NullPointerException, "the jmethodID is null"))
+}
+
+pub fn find<const STATIC: bool>(
+    thread: &mut Thread,
+    class: &'static Class,
+    name: Option<&'static CStr>,
+    descriptor: &'static CStr,
+) -> Result<MethodId> {
+    let name = name.unwrap_or(c"<init>").to_bytes();
+    class.initialize(thread)?;
+    match class.lookup_method(name, descriptor.to_bytes()) {
+        Some(method) if method.is_static() == STATIC => Ok(method),
+        _ => Err(thread.throw(Exception::NoSuchMethodError, mutf8::to_string(name))),
+    }
+}
+
+pub fn from_reflected(thread: &mut Thread, executable: Handle) -> Result<MethodId> {
+    let method = hooks::reflected_method(thread, executable)?;
+    method.class.initialize(thread)?;
+    Ok(method)
+}
+
+pub fn to_reflected(thread: &mut Thread, _class: Unused, id: MethodId) -> Result<Handle> {
+    let method = method(thread, id)?;
+    hooks::reflect_method(thread, method)
+}
+
+/// A `va_list`, or an array of `jvalue`.
+pub trait Arguments: Copy {
+    /// Gives the bits of each argument in turn, when asked with its type.
+    ///
+    /// # Safety
+    /// The reader is called once for each argument that C passed, with that argument's type.
+    unsafe fn reader(self) -> impl FnMut(BasicType) -> u64;
+}
+
+impl Arguments for *const VaList {
+    unsafe fn reader(self) -> impl FnMut(BasicType) -> u64 {
+        // SAFETY: C passed a list. Reading a copy leaves the caller's own as it was.
+        let mut list = unsafe { &*self }.clone();
+        // SAFETY: the caller's promise.
+        move |basic_type| unsafe {
+            match basic_type {
+                BasicType::Float => (list.next_double() as f32).to_bits().into(),
+                BasicType::Double => list.next_double().to_bits(),
+                // A variadic `jboolean` is promoted, so any non-zero `int` is true.
+                BasicType::Boolean => (list.next_integer() as u32 != 0).into(),
+                _ => list.next_integer(),
+            }
+        }
+    }
+}
+
+impl Arguments for *const u64 {
+    unsafe fn reader(mut self) -> impl FnMut(BasicType) -> u64 {
+        move |_| {
+            let next = self.wrapping_add(1);
+            // SAFETY: the caller's promise. Each member of a `jvalue` lies at its low end.
+            unsafe { std::mem::replace(&mut self, next).read_volatile() }
+        }
+    }
+}
+
+fn call(thread: &mut Thread, method: &'static Method, receiver: Option<Handle>, from: impl Arguments) -> Result<Value> {
+    if method.is_static() == receiver.is_some() {
+        let kind = if method.is_static() { "non-static" } else { "static" };
+        return Err(thread.throw(Exception::IncompatibleClassChangeError, format!("Expected {kind} method '{method}'")));
+    }
+    if method.is_abstract() {
+        return Err(thread.throw(Exception::AbstractMethodError, format!("'{method}'")));
+    }
+    let mut values: SmallVec<[Value; 8]> = receiver.map(Value::from).into_iter().collect();
+    // SAFETY: C passes the arguments that the descriptor lists.
+    let mut next = unsafe { from.reader() };
+    for basic_type in descriptor::parameters(method.descriptor()).map(BasicType::of) {
+        let bits = next(basic_type);
+        values.push(match basic_type {
+            BasicType::Long => Value::Long(bits as i64),
+            BasicType::Float => Value::Float(f32::from_bits(bits as u32)),
+            BasicType::Double => Value::Double(f64::from_bits(bits)),
+            // SAFETY: as above.
+            BasicType::Reference => Value::Object(thread.root_nullable(unsafe { JObject::from_bits(bits) }.get(thread))),
+            narrow => Value::Int(extend(narrow, bits)),
+        });
+    }
+    hooks::call(thread, method, &values)
+}
+
+/// What a family of call functions returns. One family serves every integer type, because they share a register.
+/// C code that asks for the wrong type gets zero.
+pub trait CallResult: Returned + Default {
+    fn from_value(value: Value) -> Self;
+}
+
+macro_rules! call_results {
+    ($($type:ty { $($pattern:pat => $result:expr),* })*) => {$(
+        impl CallResult for $type {
+            fn from_value(value: Value) -> $type {
+                match value { $($pattern => $result,)* _ => Default::default() }
+            }
+        }
+    )*};
+}
+
+call_results! {
+    () { Value::Void => () }
+    i64 { Value::Int(value) => value.into(), Value::Long(value) => value }
+    f32 { Value::Float(value) => value }
+    f64 { Value::Double(value) => value }
+    Option<Handle> { Value::Object(object) => object }
+}
+
+pub fn call_virtual<R: CallResult, A: Arguments>(thread: &mut Thread, this: Handle, id: MethodId, from: A) -> Result<R> {
+    let mut method = method(thread, id)?;
+    if !method.is_constructor() && !method.is_static() {
+        method = class::select_method(thread, Class::of(thread.get(this)), method)?;
+    }
+    call(thread, method, Some(this), from).map(R::from_value)
+}
+
+pub fn call_nonvirtual<R: CallResult, A: Arguments>(
+    thread: &mut Thread,
+    this: Handle,
+    _class: Unused,
+    id: MethodId,
+    from: A,
+) -> Result<R> {
+    let method = method(thread, id)?;
+    call(thread, method, Some(this), from).map(R::from_value)
+}
+
+pub fn call_static<R: CallResult, A: Arguments>(thread: &mut Thread, _: Unused, id: MethodId, from: A) -> Result<R> {
+    let method = method(thread, id)?;
+    method.class.initialize(thread)?;
+    call(thread, method, None, from).map(R::from_value)
+}
+
+pub fn new_object<A: Arguments>(thread: &mut Thread, class: &'static Class, id: MethodId, from: A) -> Result<Handle> {
+    let constructor = method(thread, id)?;
+    let object = objects::allocate(thread, class)?;
+    call(thread, constructor, Some(object), from)?;
+    Ok(object)
+}

@@ -1,0 +1,117 @@
+//! Running a native method.
+
+use smallvec::SmallVec;
+
+use super::binding::{self, Binding, Passing};
+use super::env::Env;
+use super::reference::JObject;
+use crate::arch::native::CCall;
+use crate::class::Method;
+use crate::classfile::{BasicType, descriptor};
+use crate::heap::Ref;
+use crate::thread::{AnchorKind, Exception, Result, Thread, Thrown, Value, monitor};
+
+/// Runs a native method under a native anchor, binding it on first use and locking if it is synchronized. `arguments`
+/// are raw values, one per parameter with the receiver first, and are not roots.
+///
+/// # Safety
+/// `arguments` fit the method's descriptor, and no collection has happened since they were read.
+#[inline]
+pub unsafe fn call_native(thread: &mut Thread, method: &'static Method, arguments: &[u64]) -> Result<u64> {
+    thread.anchored(AnchorKind::Native, method.address() as usize, |thread, _| match Binding::of(method) {
+        // SAFETY: the caller's promise.
+        Some(binding) if !method.access.is_synchronized() => unsafe { run(thread, method, binding, arguments) },
+        // SAFETY: the caller's promise.
+        _ => thread.scope(|thread| unsafe { prepare_and_run(thread, method, arguments) }),
+    })
+}
+
+/// Binding and locking can both collect, so the arguments wait in handles.
+#[inline(never)]
+unsafe fn prepare_and_run(thread: &mut Thread, method: &'static Method, arguments: &[u64]) -> Result<u64> {
+    let receiver = (!method.is_static()).then_some(BasicType::Reference);
+    let types = receiver.into_iter().chain(descriptor::parameters(method.descriptor()).map(BasicType::of));
+    let values: SmallVec<[Value; 8]> =
+        // SAFETY: the promise of `call_native`'s caller.
+        arguments.iter().zip(types).map(|(&raw, basic_type)| unsafe { thread.value_of(raw, basic_type) }).collect();
+    let binding = binding::bind(thread, method)?;
+    let lock = match (method.access.is_synchronized(), receiver) {
+        (false, _) => None,
+        (true, None) => Some(thread.root(method.class.mirror(thread))),
+        (true, Some(_)) => values[0].object(),
+    };
+    if let Some(lock) = lock {
+        monitor::enter(thread, lock);
+    }
+    let arguments: SmallVec<[u64; 8]> = values.iter().map(|&value| thread.to_raw(value)).collect();
+    // SAFETY: the arguments were read again just now.
+    let result = unsafe { run(thread, method, binding, &arguments) };
+    if lock.is_some_and(|lock| !monitor::try_exit(thread, thread.get(lock))) {
+        return Err(thread.throw(Exception::IllegalMonitorStateException, "current thread is not owner"));
+    }
+    result
+}
+
+#[inline(always)]
+unsafe fn run(thread: &mut Thread, method: &'static Method, binding: Binding, arguments: &[u64]) -> Result<u64> {
+    // SAFETY: the promise of `call_native`'s caller.
+    unsafe {
+        match binding.vm_function() {
+            Some(function) => function(thread, arguments),
+            None => run_c(thread, method, binding, arguments),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn run_c(thread: &mut Thread, method: &'static Method, binding: Binding, arguments: &[u64]) -> Result<u64> {
+    thread.check_stack()?;
+    thread.native_scope(|thread| {
+        let mut call = CCall::default();
+        call.push_integer(Env::of(thread.state()).address() as u64);
+        let mut push = |(passing, &raw): (Passing, &u64)| match passing {
+            Passing::Integer => call.push_integer(raw),
+            Passing::Float => call.push_float(raw),
+            Passing::Object => {
+                // SAFETY: the promise of `call_native`'s caller.
+                call.push_integer(JObject::new_local(thread, unsafe { Ref::from_address(raw as usize) }).bits());
+            }
+        };
+        let (this, parameters) = match method.is_static() {
+            true => (method.class.mirror(thread).address() as u64, arguments),
+            false => (arguments[0], &arguments[1..]),
+        };
+        push((Passing::Object, &this));
+        match binding.packed_parameters() {
+            Some(passing) => passing.zip(parameters).for_each(push),
+            None => Passing::of_parameters(method).zip(parameters).for_each(push),
+        }
+
+        // SAFETY: JNI has the function take these arguments. Whoever loads a library vouches for its code.
+        let result = thread.safe_region(|| unsafe { call.invoke(binding.address()) });
+        if thread.pending_exception().is_some() {
+            return Err(Thrown);
+        }
+        Ok(match method.return_type() {
+            BasicType::Void => 0,
+            BasicType::Long => result.integer,
+            BasicType::Float => result.float & u64::from(u32::MAX),
+            BasicType::Double => result.float,
+            // SAFETY: the function returns a `jobject`.
+            BasicType::Reference => Ref::address_of(unsafe { JObject::from_bits(result.integer) }.get(thread)) as u64,
+            narrow => u64::from(extend(narrow, result.integer) as u32),
+        })
+    })
+}
+
+/// The `int` that stands for a C value of a type no wider than `int`, whose upper bits are undefined.
+#[inline]
+pub fn extend(basic_type: BasicType, bits: u64) -> i32 {
+    match basic_type {
+        BasicType::Boolean => (bits as u8 != 0).into(),
+        BasicType::Byte => (bits as i8).into(),
+        BasicType::Char => (bits as u16).into(),
+        BasicType::Short => (bits as i16).into(),
+        _ => bits as i32,
+    }
+}

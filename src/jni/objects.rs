@@ -1,0 +1,93 @@
+//! Classes, objects and monitors from C.
+
+use std::ffi::CStr;
+
+use jni_sys::{JNI_ERR, JNI_OK};
+
+use super::reference::JObject;
+use crate::class::{self, Class, Definition, Loader};
+use crate::code::stack;
+use crate::thread::{Exception, Handle, Result, Thread, monitor};
+
+/// The loader of the class whose native method is running, or that is loading a library; else the system loader.
+fn calling_loader(thread: &mut Thread) -> Result<&'static Loader> {
+    let Some(caller) = stack::frames(thread.state()).next().map(|frame| frame.method.class) else {
+        let class_loader = class::boot_class(thread, "java/lang/ClassLoader")?;
+        let loader = class::call_static(thread, class_loader, "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+        return Ok(Loader::of(thread.get_nullable(loader.object())));
+    };
+    if caller.is_boot() && caller.name() == b"jdk/internal/loader/NativeLibraries" {
+        let mirror = class::call_static(thread, caller, "getFromClass", "()Ljava/lang/Class;", &[])?.object();
+        // There is no class during `JNI_OnUnload`.
+        return Ok(thread.get_nullable(mirror).map_or(Loader::boot(), |mirror| Class::from_mirror(mirror).loader()));
+    }
+    Ok(caller.loader())
+}
+
+pub fn find_class(thread: &mut Thread, name: Option<&'static CStr>) -> Result<&'static Class> {
+    let name = name.ok_or_else(|| thread.throw(Exception::NoClassDefFoundError, "No class name given"))?;
+    let class = calling_loader(thread)?.load_class(thread, name.to_bytes())?;
+    class.initialize(thread)?;
+    Ok(class)
+}
+
+pub fn define_class(
+    thread: &mut Thread,
+    name: Option<&'static CStr>,
+    loader: Option<Handle>,
+    bytes: *const u8,
+    length: i32,
+) -> Result<&'static Class> {
+    // SAFETY: C passes that many bytes.
+    let bytes = if length > 0 { unsafe { std::slice::from_raw_parts(bytes, length as usize) } } else { &[] };
+    Loader::of(thread.get_nullable(loader)).define(thread, Definition::new(name.map(CStr::to_bytes), bytes.to_vec()))
+}
+
+pub fn superclass(_: &mut Thread, class: &'static Class) -> Option<&'static Class> {
+    class.superclass().filter(|_| !class.is_interface())
+}
+
+pub fn is_assignable(_: &mut Thread, from: &'static Class, to: &'static Class) -> bool {
+    from.is_subtype_of(to)
+}
+
+pub fn module(thread: &mut Thread, class: Handle) -> Result<Option<Handle>> {
+    if !std::ptr::eq(Class::of(thread.get(class)), class::well_known().class) {
+        return Err(thread.throw(Exception::IllegalArgumentException, "Invalid class"));
+    }
+    Ok(thread.root_nullable(Class::from_mirror(thread.get(class)).module_object(thread)))
+}
+
+pub fn allocate(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
+    if class.file().is_none() || class.is_interface() || class.access().is_abstract() {
+        return Err(thread.throw(Exception::InstantiationException, class.java_name()));
+    }
+    class.initialize(thread)?;
+    class::new_instance(thread, class)
+}
+
+pub fn class_of(thread: &mut Thread, object: Handle) -> &'static Class {
+    Class::of(thread.get(object))
+}
+
+/// Null can be cast to any class.
+pub fn is_instance(thread: &mut Thread, object: JObject, class: &'static Class) -> bool {
+    object.get(thread).is_none_or(|object| Class::of(object).is_subtype_of(class))
+}
+
+pub fn is_virtual_thread(thread: &mut Thread, object: JObject) -> bool {
+    let is_base = |class: &Class| class.is_boot() && class.name() == b"java/lang/BaseVirtualThread";
+    object.get(thread).is_some_and(|object| Class::of(object).lineage().any(is_base))
+}
+
+pub fn status(result: Result<()>) -> i32 {
+    if result.is_ok() { JNI_OK } else { JNI_ERR }
+}
+
+pub fn monitor_enter(thread: &mut Thread, object: Option<Handle>) -> i32 {
+    status(thread.non_null(object).map(|object| monitor::enter(thread, object)))
+}
+
+pub fn monitor_exit(thread: &mut Thread, object: Option<Handle>) -> i32 {
+    status(thread.non_null(object).and_then(|object| monitor::exit(thread, object)))
+}

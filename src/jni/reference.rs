@@ -1,0 +1,152 @@
+//! Local, global and weak global references.
+
+use jni_sys::{JNI_ERR, JNI_OK};
+
+use super::convert::{Argument, Returned};
+use super::env::Env;
+use crate::heap::{Ref, RootCell, Strength};
+use crate::thread::{Handle, Result, Thread};
+
+/// A `jobject`. The low bits are its `jobjectRefType`; the rest is a handle's number or a root cell's address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct JObject(usize);
+
+const KIND_BITS: u32 = 2;
+const LOCAL: usize = 1;
+const GLOBAL: usize = 2;
+const WEAK: usize = 3;
+
+/// The most local references that a frame may ask for in advance, as on HotSpot. It may make any number.
+const MAX_CAPACITY: i32 = 1 << 16;
+
+impl JObject {
+    pub const NULL: JObject = JObject(0);
+
+    /// # Safety
+    /// `bits` is null, or a reference that this thread may use.
+    #[inline]
+    pub unsafe fn from_bits(bits: u64) -> JObject {
+        JObject(bits as usize)
+    }
+
+    #[inline]
+    pub fn bits(self) -> u64 {
+        self.0 as u64
+    }
+
+    #[inline]
+    fn new(kind: usize, payload: u32) -> JObject {
+        JObject((payload as usize) << KIND_BITS | kind)
+    }
+
+    #[inline]
+    pub fn new_local(thread: &Thread, object: Option<Ref<'_>>) -> JObject {
+        object.map_or(JObject::NULL, |object| JObject::new(LOCAL, thread.new_local(object).number()))
+    }
+
+    #[inline]
+    fn kind(self) -> usize {
+        self.0 & ((1 << KIND_BITS) - 1)
+    }
+
+    #[inline]
+    fn handle(self) -> Option<Handle> {
+        Handle::from_number((self.0 >> KIND_BITS) as u32).filter(|_| self.kind() == LOCAL)
+    }
+
+    #[inline]
+    fn cell(self) -> Option<RootCell> {
+        // SAFETY: JNI forbids the use of a global reference after its deletion.
+        unsafe { RootCell::from_address((self.0 >> KIND_BITS) as u32) }.filter(|_| self.kind() >= GLOBAL)
+    }
+
+    #[inline]
+    pub fn get(self, thread: &Thread) -> Option<Ref<'_>> {
+        match self.handle() {
+            Some(handle) => thread.try_get(handle),
+            None => thread.load(self.cell()?),
+        }
+    }
+}
+
+// A function takes or returns a `JObject` when it deals with the reference itself. Only C calls such a function.
+impl Argument for JObject {
+    type C = JObject;
+    unsafe fn from_raw(_: &mut Thread, raw: u64) -> Result<JObject> {
+        Ok(JObject(raw as usize))
+    }
+    #[inline(always)]
+    unsafe fn from_c(_: &mut Thread, value: JObject) -> Result<JObject> {
+        Ok(value)
+    }
+}
+
+impl Returned for JObject {
+    type C = JObject;
+    const FAILED: JObject = JObject::NULL;
+    fn into_raw(self, _: &Thread) -> u64 {
+        self.bits()
+    }
+    unsafe fn raw_to_c(_: &Thread, raw: u64) -> JObject {
+        JObject(raw as usize)
+    }
+}
+
+fn new_cell(thread: &Thread, object: JObject, kind: usize, strength: Strength) -> JObject {
+    object.get(thread).map_or(JObject::NULL, |object| JObject::new(kind, RootCell::new(Some(object), strength).address()))
+}
+
+pub fn new_global(thread: &mut Thread, object: JObject) -> JObject {
+    new_cell(thread, object, GLOBAL, Strength::Strong)
+}
+
+pub fn new_weak(thread: &mut Thread, object: JObject) -> JObject {
+    new_cell(thread, object, WEAK, Strength::Weak)
+}
+
+/// Deletes a global or a weak global reference.
+pub fn delete_global(_: &mut Thread, reference: JObject) {
+    if let Some(cell) = reference.cell() {
+        cell.free();
+    }
+}
+
+pub fn new_local(_: &mut Thread, object: Option<Handle>) -> Option<Handle> {
+    object
+}
+
+pub fn delete_local(thread: &mut Thread, reference: JObject) {
+    if let Some(handle) = reference.handle() {
+        thread.delete_local(handle);
+    }
+}
+
+pub fn is_same(thread: &mut Thread, left: JObject, right: JObject) -> bool {
+    left.get(thread) == right.get(thread)
+}
+
+pub fn kind(thread: &mut Thread, reference: JObject) -> i32 {
+    let is_stale = reference.handle().is_some_and(|handle| handle.number() as usize > thread.handle_count());
+    if is_stale { 0 } else { reference.kind() as i32 }
+}
+
+pub extern "C" fn ensure_capacity(_: Env, capacity: i32) -> i32 {
+    if (0..=MAX_CAPACITY).contains(&capacity) { JNI_OK } else { JNI_ERR }
+}
+
+pub extern "C" fn push_frame(env: Env, capacity: i32) -> i32 {
+    let status = ensure_capacity(env, capacity);
+    if status == JNI_OK {
+        env.enter_bare(|thread| thread.push_local_frame());
+    }
+    status
+}
+
+pub extern "C" fn pop_frame(env: Env, survivor: JObject) -> JObject {
+    env.enter_bare(|thread| {
+        let survivor = survivor.get(thread);
+        thread.pop_local_frame();
+        JObject::new_local(thread, survivor)
+    })
+}

@@ -1,0 +1,74 @@
+//! Strings from C. Characters are always copied, because most strings are not stored as UTF-16.
+
+use std::ffi::CStr;
+
+use super::copies;
+use crate::class::string;
+use crate::classfile::mutf8;
+use crate::thread::{Exception, Handle, Result, Thread};
+
+pub fn new(thread: &mut Thread, units: *const u16, length: i32) -> Result<Handle> {
+    match length {
+        ..0 => Err(thread.throw(Exception::NegativeArraySizeException, length.to_string())),
+        0 => string::new(thread, ""),
+        // SAFETY: C passes that many units.
+        1.. => string::from_utf16(thread, unsafe { std::slice::from_raw_parts(units, length as usize) }),
+    }
+}
+
+pub fn new_utf(thread: &mut Thread, text: Option<&'static CStr>) -> Result<Option<Handle>> {
+    text.map(|text| string::from_mutf8(thread, text.to_bytes())).transpose()
+}
+
+pub fn length(thread: &mut Thread, text: Handle) -> i32 {
+    string::length(thread.get(text)) as i32
+}
+
+pub fn long_utf_length(thread: &mut Thread, text: Handle) -> usize {
+    string::units(thread.get(text)).map(mutf8::encoded_length).sum()
+}
+
+pub fn utf_length(thread: &mut Thread, text: Handle) -> i32 {
+    long_utf_length(thread, text).try_into().unwrap_or(i32::MAX)
+}
+
+pub fn chars(thread: &mut Thread, text: Handle, is_copy: *mut u8) -> Result<*mut u16> {
+    let length = length(thread, text);
+    let copy = copies::allocate(thread, length as usize, is_copy)?;
+    region(thread, text, 0, length, copy)?;
+    Ok(copy)
+}
+
+pub fn utf_chars(thread: &mut Thread, text: Handle, is_copy: *mut u8) -> Result<*mut u8> {
+    let bytes = string::to_mutf8(thread.get(text));
+    let copy = copies::allocate::<u8>(thread, bytes.len(), is_copy)?;
+    // SAFETY: the copy has that length.
+    unsafe { copy.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    Ok(copy)
+}
+
+fn units(thread: &mut Thread, text: Handle, start: i32, count: i32) -> Result<impl Iterator<Item = u16>> {
+    if start < 0 || count < 0 || start > length(thread, text) - count {
+        return Err(thread.throw_bare(Exception::StringIndexOutOfBoundsException));
+    }
+    Ok(string::units(thread.get(text)).skip(start as usize).take(count as usize))
+}
+
+pub fn region(thread: &mut Thread, text: Handle, start: i32, count: i32, buffer: *mut u16) -> Result<()> {
+    for (index, unit) in units(thread, text, start, count)?.enumerate() {
+        // SAFETY: C passes room for `count` units.
+        unsafe { buffer.add(index).write_unaligned(unit) };
+    }
+    Ok(())
+}
+
+/// The specification promises no terminator, but HotSpot writes one and the JDK's libraries rely on it.
+pub fn utf_region(thread: &mut Thread, text: Handle, start: i32, count: i32, buffer: *mut u8) -> Result<()> {
+    let mut bytes = mutf8::from_utf16(units(thread, text, start, count)?);
+    bytes.push(0);
+    if !buffer.is_null() {
+        // SAFETY: C passes room for the encoded region.
+        unsafe { buffer.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    }
+    Ok(())
+}

@@ -1,0 +1,27 @@
+//! Entry points that exist only so that the JDK's libraries can be loaded. Each throws an error that names it.
+//!
+//! These are what `libverify` reads a class through. The VM has its own verifier and never calls that library.
+
+use super::jvm_exports;
+use crate::thread::{Exception, Result, Thread};
+
+fn refuse(thread: &mut Thread, symbol: &str) -> Result<usize> {
+    Err(thread.throw(Exception::UnsatisfiedLinkError, format!("rjvm does not support {symbol}")))
+}
+
+macro_rules! unsupported {
+    ($($symbol:ident)*) => {
+        jvm_exports! { $($symbol [no_env] => |thread: &mut Thread| refuse(thread, stringify!($symbol)),)* }
+    };
+}
+
+unsupported! {
+    JVM_FindClassFromClass JVM_GetCPClassNameUTF JVM_GetCPFieldClassNameUTF JVM_GetCPFieldModifiers
+    JVM_GetCPFieldSignatureUTF JVM_GetCPMethodClassNameUTF JVM_GetCPMethodModifiers JVM_GetCPMethodNameUTF
+    JVM_GetCPMethodSignatureUTF JVM_GetClassCPEntriesCount JVM_GetClassCPTypes JVM_GetClassFieldsCount
+    JVM_GetClassMethodsCount JVM_GetClassNameUTF JVM_GetFieldIxModifiers JVM_GetMethodIxArgsSize
+    JVM_GetMethodIxByteCode JVM_GetMethodIxByteCodeLength JVM_GetMethodIxExceptionIndexes
+    JVM_GetMethodIxExceptionTableEntry JVM_GetMethodIxExceptionTableLength JVM_GetMethodIxExceptionsCount
+    JVM_GetMethodIxLocalsCount JVM_GetMethodIxMaxStack JVM_GetMethodIxModifiers JVM_GetMethodIxNameUTF
+    JVM_GetMethodIxSignatureUTF JVM_IsConstructorIx JVM_IsSameClassPackage JVM_IsVMGeneratedMethodIx JVM_ReleaseUTF
+}
