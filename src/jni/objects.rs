@@ -40,7 +40,7 @@ pub fn define_class(
 ) -> Result<&'static Class> {
     // SAFETY: C passes that many bytes.
     let bytes = if length > 0 { unsafe { std::slice::from_raw_parts(bytes, length as usize) } } else { &[] };
-    Loader::of(thread.get_nullable(loader)).define(thread, Definition::new(name.map(CStr::to_bytes), bytes.to_vec()))
+    Loader::of(thread.get_nullable(loader)).define_class(thread, Definition::new(name.map(CStr::to_bytes), bytes.to_vec().into()))
 }
 
 pub fn superclass(_: &mut Thread, class: &'static Class) -> Option<&'static Class> {
