@@ -1,0 +1,51 @@
+//! Daemon threads that run Java on the VM's behalf.
+
+use std::io::Write;
+
+use super::fields::java_fields;
+use super::objects;
+use crate::class::{Class, string};
+use crate::thread::{Exception, Result, SpawnOptions, Thread};
+
+const THREAD: &str = "java/lang/Thread";
+
+java_fields!("java/lang/Thread" {
+    GROUP = "group",
+    DAEMON = "daemon",
+    PRIORITY = "priority",
+    CONTEXT_LOADER = "contextClassLoader",
+    ACCESS_CONTEXT = "inheritedAccessControlContext",
+});
+java_fields!("java/lang/ThreadGroup" { PARENT = "parent" });
+
+const SERVICE_PRIORITY: i32 = 9;
+
+/// Runs `body` on a new thread of the system group, which inherits nothing from the caller.
+pub fn spawn(thread: &mut Thread, name: &str, body: fn(&mut Thread)) -> Result<()> {
+    let own_group = thread.object().and_then(|current| GROUP.get_ref(current));
+    let group = thread.root_nullable(std::iter::successors(own_group, |&group| PARENT.get_ref(group)).last());
+    let arguments = [group.into(), None.into(), string::new(thread, name)?.into(), 0i64.into(), false.into()];
+    let descriptor = "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;Ljava/lang/String;JZ)V";
+    let service = objects::construct(thread, THREAD, descriptor, &arguments)?;
+    let object = thread.get(service);
+    DAEMON.set(object, 1u8);
+    PRIORITY.set(object, SERVICE_PRIORITY);
+    CONTEXT_LOADER.set_ref(object, None);
+    ACCESS_CONTEXT.set_ref(object, None);
+    objects::call(thread, "java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V", &[group.into(), service.into()])?;
+    let options = SpawnOptions { name: name.into(), stack_size: 0, daemon: true };
+    thread.spawn(service, options, body).map_err(|error| {
+        thread.throw(Exception::OutOfMemoryError, format!("unable to create the {name} thread: {error}"))
+    })
+}
+
+/// Runs one job of a service. Its failure is reported, and does not end the service.
+pub fn attempt(thread: &mut Thread, job: &str, body: impl FnOnce(&mut Thread) -> Result<()>) {
+    thread.scope(|thread| {
+        if let Err(thrown) = body(thread) {
+            let class = Class::of(thread.get(thread.catch(thrown)));
+            // A closed standard error leaves nobody to tell.
+            let _ = writeln!(std::io::stderr(), "rjvm: warning: {} while {job}", class.java_name());
+        }
+    });
+}
