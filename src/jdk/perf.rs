@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use parking_lot::Mutex;
 
-use super::management;
+use super::start_time;
 use crate::class::string;
 use crate::jni::{self, Unused, VmNative, vm_natives};
 use crate::thread::{Exception, Handle, Result, Thread};
@@ -17,7 +17,7 @@ pub const NATIVES: &[VmNative] = vm_natives! {
         "attach" => attach,
         // No buffer is ever attached.
         "detach" => |_: &mut Thread, _perf: Unused, _buffer: Unused| (),
-        "highResCounter" => |_: &mut Thread, _perf: Unused| management::uptime().as_nanos() as i64,
+        "highResCounter" => |_: &mut Thread, _perf: Unused| start_time().elapsed().as_nanos() as i64,
         "highResFrequency" => |_: &mut Thread, _perf: Unused| 1_000_000_000i64,
     }
 };

@@ -64,7 +64,7 @@ impl Binding {
     }
 
     fn to_vm(method: &Method) -> Option<Binding> {
-        hooks::find_vm_native(method).map(|function| Binding(function as usize | IS_VM))
+        hooks::find_vm_native(method).map(|native| Binding(native.function as usize | IS_VM))
     }
 
     fn to_c(method: &Method, function: *const c_void) -> Binding {

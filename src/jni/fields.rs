@@ -31,7 +31,7 @@ pub fn find<const STATIC: bool>(
 }
 
 pub fn from_reflected(thread: &mut Thread, field: Handle) -> Result<FieldId> {
-    let field = hooks::reflected_field(thread, field)?;
+    let field = hooks::field_of(thread.get(field));
     field.class.initialize(thread)?;
     Ok(field)
 }

@@ -10,6 +10,7 @@ use jni_sys::{
 use super::declare::CFunction;
 use super::env::Env;
 use super::reference::JObject;
+use crate::classfile::mutf8;
 use crate::hooks;
 use crate::thread::{Thread, ThreadState};
 
@@ -73,7 +74,7 @@ extern "C" fn attach<const DAEMON: bool>(_: Vm, env: &mut Option<Env>, options: 
     let name = options.filter(|options| !options.name.is_null()).map(|options| unsafe { CStr::from_ptr(options.name) });
     let adopted = thread.scope(|thread| {
         let group = thread.root_nullable(options.and_then(|options| options.group.get(thread)));
-        hooks::make_thread_object(thread, group, name.map(CStr::to_bytes))
+        hooks::adopt_thread(thread, name.map(|name| mutf8::to_string(name.to_bytes())).as_deref(), group)
     });
     if let Err(thrown) = adopted {
         thread.catch(thrown);
@@ -98,7 +99,7 @@ fn reclaim(state: &ThreadState) -> Option<Thread> {
 extern "C" fn detach(_: Vm) -> i32 {
     let Some(state) = ThreadState::current() else { return JNI_OK };
     let Some(mut thread) = reclaim(state) else { return JNI_ERR };
-    hooks::end_thread(&mut thread);
+    hooks::exit_thread(&mut thread);
     thread.detach();
     JNI_OK
 }

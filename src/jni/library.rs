@@ -18,7 +18,7 @@ fn open(path: &CStr) -> std::result::Result<*mut c_void, String> {
 }
 
 /// Loads the library with the natives of `java.base`. Must precede any Java code. Fails with a message for the user.
-pub fn load_libjava(java_home: &Path) -> std::result::Result<(), String> {
+pub fn initialize(java_home: &Path) -> std::result::Result<(), String> {
     let path = CString::new(java_home.join("lib/libjava.so").into_os_string().into_vec());
     let library = path.map_err(|error| error.to_string()).and_then(|path| open(&path));
     LIBJAVA.store(library.map_err(|error| format!("cannot load the JDK's native code: {error}"))?, Ordering::Release);

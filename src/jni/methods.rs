@@ -37,7 +37,7 @@ pub fn find<const STATIC: bool>(
 }
 
 pub fn from_reflected(thread: &mut Thread, executable: Handle) -> Result<MethodId> {
-    let method = hooks::reflected_method(thread, executable)?;
+    let method = hooks::method_of(thread.get(executable));
     method.class.initialize(thread)?;
     Ok(method)
 }

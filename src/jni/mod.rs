@@ -31,5 +31,5 @@ pub use buffers::new_direct_buffer;
 pub use convert::Unused;
 pub use declare::{CFunction, VmFunction, VmNative};
 pub(crate) use declare::{jvm_exports, vm_natives};
-pub use library::load_libjava;
+pub use library::initialize;
 pub use native_call::call_native;

@@ -29,6 +29,11 @@ impl Permit {
     const PRESENT: u32 = 1;
     const AWAITED: u32 = u32::MAX;
 
+    pub const fn new() -> Permit {
+        Permit(AtomicU32::new(Self::ABSENT))
+    }
+
+    /// Safe in a signal handler.
     pub fn give(&self) {
         if self.0.swap(Self::PRESENT, Ordering::SeqCst) == Self::AWAITED {
             wake_all(&self.0);

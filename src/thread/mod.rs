@@ -23,6 +23,7 @@ mod token;
 pub use blocking::{JavaThreadFields, Status};
 pub use control::{Control, Tally};
 pub use exception::{Exception, Result, Thrown};
+pub use futex::Permit;
 pub use handles::{Handle, Value};
 pub use lifecycle::{SpawnOptions, ThreadCounts, counts, reset_peak_count};
 pub use stack::{default_stack_size, machine_stack_size, set_default_stack_size};

@@ -10,7 +10,7 @@ mod target;
 use std::ffi::c_void;
 
 use smallvec::SmallVec;
-pub use target::{DEBIAN_TRIPLE, VaList};
+pub use target::VaList;
 use target::{INTEGER_REGISTERS, trampoline};
 pub(crate) use target::{call_with_va_list, jump_through};
 

@@ -6,9 +6,6 @@ use super::Registers;
 
 pub(super) const INTEGER_REGISTERS: usize = 6;
 
-/// The name of this target's library folders on Debian and its derivatives.
-pub const DEBIAN_TRIPLE: &str = "x86_64-linux-gnu";
-
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn trampoline(
     function: *const c_void,
