@@ -17,25 +17,18 @@ pub trait FrameVisitor {
     fn cell(&mut self, cell: RootCell);
 }
 
-pub fn visit_frames(_state: &ThreadState, _visitor: &mut dyn FrameVisitor) {
-    todo!()
-}
+pub use crate::code::stack::visit_frames;
 
 /// thread -> jit: called with the world stopped after a full collection, before dead classes are freed. Drops the
 /// compiled code and profile entries that name a dead class.
-pub fn purge_code(_threads: &[&ThreadState]) {
-    todo!()
-}
+pub use crate::jit::purge_code;
 
 /// class -> code: the engines' part of a method.
-#[derive(Default)]
-pub struct MethodCode;
+pub use crate::code::MethodCode;
 
 /// class -> interpreter: runs exactly `method`, with no selection and no class initialisation. The receiver comes
 /// first. A result that is an object gets a handle in the caller's scope.
-pub fn call(_thread: &mut Thread, _method: &'static Method, _arguments: &[Value]) -> Result<Value> {
-    todo!()
-}
+pub use crate::interpreter::call;
 
 /// interpreter -> jdk: runs a native method (binding it on first use, locking if it is synchronized) under a native
 /// anchor. `arguments` are raw values, one per parameter with the receiver first, and are not roots.
@@ -46,9 +39,25 @@ pub unsafe fn call_native(_thread: &mut Thread, _method: &'static Method, _argum
     todo!()
 }
 
-const _: Option<(&Class, Exception, Thrown)> = None;
 
 /// class -> jit: a method that compiled code assumed to have no override has got one. Never stops for a safepoint.
-pub fn method_overridden(_method: &'static Method) {
-    todo!()
+pub use crate::jit::method_overridden;
+
+/// interpreter -> jit: a method has used up the calls that it was granted, or a loop has gone round many times.
+pub use crate::jit::{loop_iterated, method_entered};
+
+/// arch -> interpreter, jit: what the stubs call.
+pub use crate::{interpreter::enter_from_compiled, jit::find_landing, jit::serve_compiled};
+
+/// arch -> thread, class: what the stubs address.
+pub mod offsets {
+    use std::mem::offset_of;
+
+    use crate::class::Method;
+    use crate::thread::ThreadState;
+
+    pub const ANCHOR: usize = offset_of!(ThreadState, anchor);
+    pub const ARGUMENTS: usize = offset_of!(ThreadState, arguments);
+    pub const EXCEPTION: usize = offset_of!(ThreadState, exception);
+    pub const METHOD_ENTRY: usize = offset_of!(Method, code.entry);
 }

@@ -1,5 +1,7 @@
 //! A Java virtual machine that runs the class library of an installed OpenJDK.
 
+mod arch;
+
 mod classfile;
 
 mod classpath;
@@ -9,6 +11,12 @@ mod heap;
 mod thread;
 
 mod class;
+
+mod code;
+
+mod interpreter;
+
+mod jit;
 
 mod jdk;
 

@@ -67,6 +67,11 @@ fn stack_end() -> Option<usize> {
 }
 
 impl ThreadState {
+    #[inline(always)]
+    pub fn wants_poll(&self) -> bool {
+        self.stack_limit.load(Relaxed).cast_signed() < 0
+    }
+
     /// Sets the limits of both stacks. The calling thread is the one that will run on them.
     pub(super) fn measure_stacks(&self) {
         let base = self.interpreter_stack.as_ptr() as usize;
@@ -89,10 +94,21 @@ impl ThreadState {
 }
 
 impl Thread {
+    /// Whether the machine stack has room for more Java frames.
+    #[inline]
+    pub fn has_stack(&self) -> bool {
+        stack_pointer() >= self.state().machine_limit.get()
+    }
+
+    /// The farthest that `interpreter_limit` may be moved.
+    pub fn interpreter_reserve_end(&self) -> usize {
+        self.state().interpreter_stack.as_ptr_range().end.addr() - INTERPRETER_SLACK
+    }
+
     /// Throws `StackOverflowError` if the machine stack is nearly used up.
     #[inline]
     pub fn check_stack(&mut self) -> Result<()> {
-        if stack_pointer() < self.state().machine_limit.get() { Err(self.throw_stack_overflow()) } else { Ok(()) }
+        if self.has_stack() { Ok(()) } else { Err(self.throw_stack_overflow()) }
     }
 
     /// Throws `StackOverflowError`, lending out the reserve of both stacks while the error is made.

@@ -1,0 +1,3 @@
+//! All assembly and every target `cfg`.
+
+pub mod stubs;

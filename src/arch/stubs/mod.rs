@@ -1,0 +1,43 @@
+//! The crossings between Rust and compiled code, and what the compiler must know of the machine.
+//!
+//! Compiled code takes the callee's `Method` and then [`REGISTER_ARGUMENTS`] arguments in integer registers, whatever
+//! their type; further arguments lie at their position in the thread's buffer. The result comes back in an integer
+//! register. The pinned register holds the thread's state.
+//!
+//! A stub that leaves compiled code stores its frame pointer in the thread's newest anchor. If an exception is pending
+//! when the runtime returns to it, the stub jumps to the [`Landing`] that the runtime finds.
+
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+mod machine;
+
+pub use machine::{ENTRY_FRAME_SIZE, WEAKLY_ORDERED, call_compiled, far_jump, flush_instructions, link_call};
+
+pub const REGISTER_ARGUMENTS: usize = 5;
+
+/// Where execution goes on after a throw.
+#[repr(C)]
+pub struct Landing {
+    pub address: usize,
+    pub frame_pointer: usize,
+    pub stack_pointer: usize,
+}
+
+/// The runtime's answer to a call from compiled code.
+#[repr(C)]
+pub struct Outcome {
+    pub result: u64,
+    /// If not zero, the stub calls this method in place of returning, with the arguments in the thread's buffer.
+    pub redirect: usize,
+}
+
+/// The entry point of every method without machine code.
+#[inline(always)]
+pub fn interpreter_entry_address() -> usize {
+    machine::interpreter_entry as *const () as usize
+}
+
+/// The stub behind every other request of compiled code. It preserves all registers.
+pub fn slow_path_address() -> usize {
+    machine::slow_path as *const () as usize
+}

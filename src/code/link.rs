@@ -1,0 +1,302 @@
+//! Links an instruction when it first runs, and carries it out the slow way where it cannot be quickened.
+//!
+//! `new`, static accesses and static calls are quickened only once their class is fully initialised.
+
+use std::sync::atomic::{Ordering, fence};
+
+use super::fault::Fault;
+use super::profile::{record_class, record_null};
+use super::{CallKind, Form, Instruction, Op, Pc, RegisterCode};
+use crate::class::{self, CallTarget, Class, Field, Linker, Method, ResolvedConstant};
+use crate::classfile::{AccessFlags, BasicType, PoolIndex};
+use crate::heap::address_space::REFERENCE_SHIFT;
+use crate::heap::{FieldOffset, Ref, RootCell};
+use crate::thread::{Exception, Result, Thread, Value};
+
+const OFFSET_BITS: u32 = 24;
+
+/// The offset and type in a quickened field access.
+#[inline(always)]
+pub fn field_operand(instruction: &Instruction) -> (FieldOffset, BasicType) {
+    let word = instruction.x();
+    let basic_type = BasicType::PRIMITIVES.get((word >> OFFSET_BITS) as usize).copied();
+    (FieldOffset(word & ((1 << OFFSET_BITS) - 1)), basic_type.unwrap_or(BasicType::Reference))
+}
+
+/// The field of a quickened field access.
+pub fn quickened_field(thread: &Thread, instruction: &Instruction) -> Option<&'static Field> {
+    let op = instruction.op();
+    if op.is_unresolved() {
+        return None;
+    }
+    if matches!(op.form(), Form::GetField | Form::PutField) {
+        // SAFETY: quickening stored the field's address.
+        return Some(unsafe { Field::from_address(instruction.y()) });
+    }
+    // SAFETY: quickening stored the cell of the mirror.
+    let mirror = thread.load(unsafe { RootCell::from_address(instruction.y()) }?)?;
+    let (offset, _) = field_operand(instruction);
+    Class::from_mirror(mirror).fields().iter().find(|field| field.is_static() && field.offset == offset)
+}
+
+#[inline(always)]
+pub fn read_field(object: Ref<'_>, offset: FieldOffset, basic_type: BasicType) -> u64 {
+    match basic_type {
+        BasicType::Boolean | BasicType::Byte => i32::from(object.get::<i8>(offset)) as u32 as u64,
+        BasicType::Char => object.get::<u16>(offset).into(),
+        BasicType::Short => i32::from(object.get::<i16>(offset)) as u32 as u64,
+        BasicType::Int | BasicType::Float => object.get::<u32>(offset).into(),
+        BasicType::Reference => u64::from(object.get::<u32>(offset)) << REFERENCE_SHIFT,
+        _ => object.get(offset),
+    }
+}
+
+/// # Safety
+/// For a reference field, `raw` is zero or the address of an object.
+#[inline(always)]
+pub unsafe fn write_field(object: Ref<'_>, offset: FieldOffset, basic_type: BasicType, raw: u64) {
+    match basic_type {
+        BasicType::Boolean => object.set(offset, raw as u8 & 1),
+        BasicType::Byte => object.set(offset, raw as u8),
+        BasicType::Char | BasicType::Short => object.set(offset, raw as u16),
+        BasicType::Int | BasicType::Float => object.set(offset, raw as u32),
+        // SAFETY: the caller's promise.
+        BasicType::Reference => object.set_ref(offset, unsafe { Ref::from_address(raw as usize) }),
+        _ => object.set(offset, raw),
+    }
+}
+
+fn quicken_field(instruction: &Instruction, form: Form, field: &'static Field) {
+    use BasicType::{Boolean, Byte, Double, Float, Int, Long, Reference};
+    // A load of any width through the `Any` opcodes acquires, which is all that a volatile load needs.
+    let plain = (!field.access.contains(AccessFlags::VOLATILE)).then_some(field.basic_type);
+    let (op, typed) = match (form, plain) {
+        (Form::GetField, Some(Int | Float)) => (Op::GetField32, false),
+        (Form::GetField, Some(Long | Double)) => (Op::GetField64, false),
+        (Form::GetField, Some(Reference)) => (Op::GetFieldRef, false),
+        (Form::GetField, Some(Boolean | Byte)) => (Op::GetFieldByte, false),
+        (Form::GetField, _) => (Op::GetFieldAny, true),
+        (Form::PutField, Some(Int | Float)) => (Op::PutField32, false),
+        (Form::PutField, Some(Long | Double)) => (Op::PutField64, false),
+        (Form::PutField, Some(Reference)) => (Op::PutFieldRef, false),
+        (Form::PutField, Some(_)) => (Op::PutFieldAny, true),
+        (Form::PutField, None) => (Op::PutFieldVolatile, true),
+        (Form::GetStatic, Some(Int | Float)) => (Op::GetStatic32, false),
+        (Form::GetStatic, Some(Reference)) => (Op::GetStaticRef, false),
+        (Form::GetStatic, _) => (Op::GetStaticAny, true),
+        (_, Some(_)) => (Op::PutStaticAny, true),
+        (_, None) => (Op::PutStaticVolatile, true),
+    };
+    let number = BasicType::PRIMITIVES.iter().position(|&other| other == field.basic_type);
+    let number = if typed { number.unwrap_or(BasicType::PRIMITIVES.len()) as u32 } else { 0 };
+    instruction.set_x(field.offset.0 | number << OFFSET_BITS);
+    instruction.set_y(if field.is_static() { field.class.mirror_cell.address() } else { field.address() });
+    instruction.quicken(op);
+}
+
+fn access_field(thread: &mut Thread, code: &RegisterCode, pc: Pc, operands: &[Value]) -> Result<u64> {
+    let (instruction, form) = (&code[pc], code.form(pc));
+    let is_static = matches!(form, Form::GetStatic | Form::PutStatic);
+    let is_put = matches!(form, Form::PutField | Form::PutStatic);
+    let field = Class::resolve_field_access(thread, code.method, PoolIndex(instruction.c), is_static, is_put)?;
+    if is_static {
+        field.class.initialize(thread)?;
+    }
+    if instruction.op().is_unresolved() && (!is_static || field.class.is_initialized()) {
+        quicken_field(instruction, form, field);
+    }
+    let holder = if is_static { None } else { Some(thread.non_null(operands[usize::from(is_put)].object())?) };
+    let holder = holder.map_or_else(|| field.class.mirror(thread), |holder| thread.get(holder));
+    if !is_put {
+        let value = read_field(holder, field.offset, field.basic_type);
+        fence(Ordering::Acquire);
+        return Ok(value);
+    }
+    fence(Ordering::Release);
+    // SAFETY: the value comes from a handle.
+    unsafe { write_field(holder, field.offset, field.basic_type, thread.to_raw(operands[0])) };
+    if field.access.contains(AccessFlags::VOLATILE) {
+        fence(Ordering::SeqCst);
+    }
+    Ok(0)
+}
+
+fn test_type(thread: &mut Thread, code: &RegisterCode, pc: Pc, object: Value) -> Result<u64> {
+    let (instruction, is_cast) = (&code[pc], code.form(pc) == Form::CheckCast);
+    // JVMS 6.5 checkcast: null resolves nothing.
+    let Some(object) = object.object() else {
+        record_null(&instruction.y);
+        return Ok(0);
+    };
+    let wanted = code.method.class.resolve_class(thread, PoolIndex(instruction.c))?;
+    instruction.set_x(wanted.address());
+    instruction.quicken(if is_cast { Op::CheckCast } else { Op::InstanceOf });
+    let class = Class::of(thread.get(object));
+    record_class(&instruction.y, class.address());
+    let passes = class.is_subtype_of(wanted);
+    if is_cast && !passes {
+        // SAFETY: both details are classes.
+        return Err(unsafe { Fault::Cast.raise(thread, [class.address(), wanted.address()]) });
+    }
+    Ok(passes.into())
+}
+
+/// Carries out an instruction that needs the runtime, on the values of the registers that it reads, and quickens it if
+/// it can be. The result is raw.
+pub fn perform(thread: &mut Thread, code: &RegisterCode, pc: Pc, operands: &[Value]) -> Result<u64> {
+    let (instruction, owner) = (&code[pc], code.method.class);
+    let index = PoolIndex(instruction.c);
+    let object = match code.form(pc) {
+        Form::GetField | Form::PutField | Form::GetStatic | Form::PutStatic => {
+            return access_field(thread, code, pc, operands);
+        }
+        Form::CheckCast | Form::InstanceOf => return test_type(thread, code, pc, operands[0]),
+        Form::InitObject => {
+            let object = thread.non_null(operands[0].object())?;
+            if Class::of(thread.get(object)).has_finalizer() {
+                class::register_finalizer(thread, object)?;
+            }
+            return Ok(0);
+        }
+        Form::LoadConstant => {
+            let (op, operand, value) = match owner.resolve_constant(thread, index)? {
+                ResolvedConstant::Object(cell) => (Op::LoadObject, cell.address().into(), cell.load() as u64),
+                ResolvedConstant::Raw(bits) => (Op::LoadRaw, bits, bits),
+            };
+            instruction.set_x(operand as u32);
+            instruction.set_y((operand >> 32) as u32);
+            instruction.quicken(op);
+            return Ok(value);
+        }
+        Form::New => {
+            let class = owner.resolve_class(thread, index)?;
+            if class.is_array() || class.access().intersects(AccessFlags::INTERFACE | AccessFlags::ABSTRACT) {
+                return Err(thread.throw(Exception::InstantiationError, class.java_name()));
+            }
+            class.initialize(thread)?;
+            if class.is_initialized() {
+                instruction.set_x(class.address());
+                instruction.quicken(Op::New);
+            }
+            thread.allocate(&class.shape)?
+        }
+        Form::NewArray => {
+            if instruction.op().is_unresolved() {
+                instruction.set_x(owner.resolve_class(thread, index)?.array_class(thread)?.address());
+                instruction.quicken(Op::NewArray);
+            }
+            // SAFETY: the instruction is quickened.
+            thread.allocate_array(&unsafe { Class::from_address(instruction.x()) }.shape, operands[0].int())?
+        }
+        Form::NewMultiArray => {
+            let class = owner.resolve_class(thread, index)?;
+            class::new_multi_array(thread, class, &operands.iter().map(|length| length.int()).collect::<Vec<_>>())?
+        }
+        other => unreachable!("{other:?} needs no runtime"),
+    };
+    Ok(thread.to_raw(object.into()))
+}
+
+/// What a call was quickened to.
+pub fn quickened_call(code: &RegisterCode, pc: Pc) -> Option<CallTarget> {
+    let op = code[pc].op();
+    // SAFETY: quickening stored the method's address.
+    let method = (!op.is_unresolved()).then(|| unsafe { Method::from_address(code[pc].x()) })?;
+    Some(match op {
+        Op::InvokeVirtual => CallTarget::Virtual(method),
+        Op::InvokeInterface => CallTarget::Interface(method),
+        Op::InvokeAdapter => {
+            let appendix = code.call_slot(pc).receivers[0].load(Ordering::Relaxed);
+            // SAFETY: quickening stored the appendix's cell, or zero.
+            CallTarget::Adapter(method, unsafe { RootCell::from_address(appendix) })
+        }
+        _ => CallTarget::Direct(method),
+    })
+}
+
+/// Resolves a call, initialises the class of a static callee, and quickens the call if it can be.
+pub fn link_call(thread: &mut Thread, code: &RegisterCode, pc: Pc) -> Result<CallTarget> {
+    if let Some(target) = quickened_call(code, pc) {
+        return Ok(target);
+    }
+    let (instruction, origin) = (&code[pc], code.origin(pc));
+    let target = match origin.call {
+        CallKind::Named(kind) => code.method.class.resolve_call(thread, PoolIndex(instruction.c), kind)?,
+        CallKind::Dynamic => Class::resolve_call_site(thread, code.method, origin.bci, PoolIndex(instruction.c))?,
+    };
+    let (op, method) = match target {
+        CallTarget::Direct(method) if method.is_static() => (Op::InvokeStatic, method),
+        CallTarget::Direct(method) => (Op::InvokeDirect, method),
+        CallTarget::Virtual(method) => (Op::InvokeVirtual, method),
+        CallTarget::Interface(method) => (Op::InvokeInterface, method),
+        CallTarget::Adapter(method, appendix) => {
+            code.call_slot(pc).receivers[0].store(appendix.map_or(0, RootCell::address), Ordering::Relaxed);
+            (Op::InvokeAdapter, method)
+        }
+    };
+    if method.is_static() {
+        method.class.initialize(thread)?;
+    }
+    if !method.is_static() || method.class.is_initialized() {
+        instruction.set_x(method.address());
+        instruction.quicken(op);
+    }
+    Ok(target)
+}
+
+/// The method that a linked call runs on a receiver of class `receiver`, which is None for null or a static call.
+pub fn select(thread: &mut Thread, target: CallTarget, receiver: Option<&'static Class>) -> Result<&'static Method> {
+    match (target, receiver) {
+        (CallTarget::Direct(method) | CallTarget::Adapter(method, _), _) if method.is_static() => Ok(method),
+        (_, None) => Err(thread.throw_bare(Exception::NullPointerException)),
+        (CallTarget::Direct(method) | CallTarget::Adapter(method, _), _) => Ok(method),
+        (CallTarget::Virtual(method), Some(class)) => Ok(class.vtable_entry(method.vtable_index)),
+        (CallTarget::Interface(method), Some(class)) => match class.itable_entry(method) {
+            Some(selected) => Ok(selected),
+            None => class::select_method(thread, class, method),
+        },
+    }
+}
+
+/// The method in a `MemberName`.
+pub fn member_method(member: Ref<'_>) -> Option<&'static Method> {
+    let address = member.get::<u32>(class::invoke_offsets().vmtarget);
+    // SAFETY: the injected field holds zero or the method that the member was resolved to, whose class it keeps alive.
+    (address != 0).then(|| unsafe { Method::from_address(address) })
+}
+
+/// The `MemberName` of the code behind a method handle.
+pub fn handle_entry(handle: Ref<'_>) -> Option<Ref<'_>> {
+    let offsets = class::invoke_offsets();
+    handle.get_ref(offsets.form)?.get_ref(offsets.vmentry)
+}
+
+/// How a `linkTo*` method calls `member`.
+pub fn linker_call(linker: Linker, member: &'static Method) -> CallTarget {
+    let selects = matches!(linker, Linker::ToVirtual | Linker::ToInterface);
+    if !selects || member.access.intersects(AccessFlags::PRIVATE | AccessFlags::FINAL) {
+        CallTarget::Direct(member)
+    } else if member.class.is_interface() {
+        CallTarget::Interface(member)
+    } else {
+        CallTarget::Virtual(member)
+    }
+}
+
+/// The method to which a linker passes its arguments on. That of a `linkTo*` ignores the last one.
+///
+/// # Safety
+/// `arguments` are the raw arguments of a call of a method that is `linker`.
+pub unsafe fn follow_linker(thread: &mut Thread, linker: Linker, arguments: &[u64]) -> Result<&'static Method> {
+    // SAFETY: it is used only on arguments that are references, before anything can collect.
+    let object = |raw: u64| unsafe { Ref::from_address(raw as usize) };
+    let member = match linker {
+        Linker::InvokeBasic => object(arguments[0]).and_then(handle_entry),
+        _ => object(arguments[arguments.len() - 1]),
+    };
+    let Some(member) = member.and_then(member_method) else {
+        return Err(thread.throw_bare(Exception::NullPointerException));
+    };
+    let receiver = if member.is_static() { None } else { object(arguments[0]).map(Class::of) };
+    select(thread, linker_call(linker, member), receiver)
+}

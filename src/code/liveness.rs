@@ -1,0 +1,154 @@
+//! Which registers are live at each instruction, and with what kind of value.
+//!
+//! Every use of a register names a kind, and verified code never reaches a use with a value of another kind. So one
+//! backward pass gives both the collector's reference maps and the compiler's frame states.
+
+use std::collections::BTreeSet;
+
+use smallvec::SmallVec;
+
+use super::{Kind, Pc, Register, RegisterCode};
+
+/// Registers with their kinds. Three bit planes spell each register's kind plus one, or zero if it is dead.
+#[derive(Clone, PartialEq, Eq)]
+pub struct LiveSet(SmallVec<[[u64; 3]; 1]>);
+
+impl LiveSet {
+    fn new(registers: usize) -> LiveSet {
+        LiveSet(smallvec::smallvec![[0; 3]; registers.div_ceil(64)])
+    }
+
+    fn set(&mut self, register: Register, kind: Option<Kind>) {
+        let (code, bit) = (kind.map_or(0, |kind| kind as u64 + 1), register.index() % 64);
+        for (plane, word) in self.0[register.index() / 64].iter_mut().enumerate() {
+            *word = *word & !(1 << bit) | (code >> plane & 1) << bit;
+        }
+    }
+
+    pub fn kind(&self, register: Register) -> Option<Kind> {
+        let bit = register.index() % 64;
+        let code = self.0[register.index() / 64].iter().rev().fold(0, |code, word| code << 1 | word >> bit & 1);
+        Kind::ALL.get((code as usize).checked_sub(1)?).copied()
+    }
+
+    /// Adds the registers of `other` that are dead here, and tells whether there were any.
+    fn merge(&mut self, other: &LiveSet) -> bool {
+        let mut grew = false;
+        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+            let new = (theirs[0] | theirs[1] | theirs[2]) & !(ours[0] | ours[1] | ours[2]);
+            grew |= new != 0;
+            ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours |= theirs & new);
+        }
+        grew
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Register, Kind)> {
+        self.0.iter().enumerate().flat_map(move |(chunk, planes)| {
+            let mut live = planes[0] | planes[1] | planes[2];
+            std::iter::from_fn(move || {
+                let bit = (live != 0).then(|| live.trailing_zeros())?;
+                live &= live - 1;
+                let register = Register((chunk * 64) as u16 + bit as u16);
+                Some((register, self.kind(register)?))
+            })
+        })
+    }
+}
+
+/// Which moment of an instruction a frame is stopped at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Moment {
+    /// Its callee is running: the arguments have been passed, and the result has not arrived.
+    InCall,
+    /// It has yet to run.
+    Before,
+    /// It has thrown, and a handler is yet to be found.
+    Throwing,
+}
+
+/// How many instructions a query walks back over at most.
+const SPAN: usize = 8;
+
+pub struct Liveness {
+    /// Where the spans begin: runs of at most [`SPAN`] instructions, entered only at the top and left at the bottom.
+    starts: Box<[Pc]>,
+    live_in: Box<[LiveSet]>,
+}
+
+impl Liveness {
+    pub fn analyze(code: &RegisterCode) -> Liveness {
+        let leaders = code.leaders();
+        let (mut starts, mut length) = (Vec::new(), 0);
+        for pc in code.positions() {
+            length = if leaders[pc.index()] || length == SPAN { 1 } else { length + 1 };
+            if length == 1 {
+                starts.push(pc);
+            }
+        }
+        let live_in = vec![LiveSet::new(code.register_count()); starts.len()].into();
+        let mut liveness = Liveness { starts: starts.into(), live_in };
+
+        let mut dependents = vec![SmallVec::<[u32; 2]>::new(); liveness.starts.len()];
+        for span in 0..liveness.starts.len() {
+            let positions = liveness.positions(code, span);
+            let last = positions[positions.len() - 1];
+            let handlers = positions.iter().flat_map(|&pc| code.catchers(pc)).map(|handler| handler.target);
+            for target in code.successors(last).chain(handlers) {
+                let list = &mut dependents[liveness.span_of(target)];
+                if list.last() != Some(&(span as u32)) {
+                    list.push(span as u32);
+                }
+            }
+        }
+        let mut pending: BTreeSet<u32> = (0..liveness.starts.len() as u32).collect();
+        while let Some(span) = pending.pop_last().map(|span| span as usize) {
+            let live = liveness.at(code, liveness.starts[span], Moment::Before);
+            if liveness.live_in[span].merge(&live) {
+                pending.extend(&dependents[span]);
+            }
+        }
+        liveness
+    }
+
+    fn span_of(&self, pc: Pc) -> usize {
+        self.starts.partition_point(|&start| start <= pc) - 1
+    }
+
+    fn positions(&self, code: &RegisterCode, span: usize) -> SmallVec<[Pc; SPAN]> {
+        let end = self.starts.get(span + 1).copied().unwrap_or(code.end());
+        std::iter::successors(Some(self.starts[span]), |&pc| Some(code.next(pc)).filter(|&next| next < end)).collect()
+    }
+
+    fn add_handlers(&self, code: &RegisterCode, pc: Pc, live: &mut LiveSet) {
+        for handler in code.catchers(pc) {
+            live.merge(&self.live_in[self.span_of(handler.target)]);
+        }
+    }
+
+    /// What is live where a block begins.
+    pub fn at_leader(&self, pc: Pc) -> &LiveSet {
+        &self.live_in[self.span_of(pc)]
+    }
+
+    pub fn at(&self, code: &RegisterCode, at: Pc, moment: Moment) -> LiveSet {
+        let mut live = LiveSet::new(code.register_count());
+        if moment == Moment::Throwing {
+            self.add_handlers(code, at, &mut live);
+            return live;
+        }
+        let positions = self.positions(code, self.span_of(at));
+        for successor in code.successors(positions[positions.len() - 1]) {
+            live.merge(&self.live_in[self.span_of(successor)]);
+        }
+        for &pc in positions.iter().rev().take_while(|&&pc| pc >= at) {
+            if let Some((register, _)) = code.definition(pc) {
+                live.set(register, None);
+            }
+            self.add_handlers(code, pc, &mut live);
+            if pc != at || moment == Moment::Before {
+                code.for_each_use(pc, |register, kind| live.set(register, Some(kind)));
+            }
+        }
+        live
+    }
+}

@@ -1,0 +1,76 @@
+//! The engines' part of a method: its entry point, its register code and its counters.
+
+use std::ptr;
+use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU32, AtomicUsize, Ordering};
+
+use super::RegisterCode;
+use crate::arch::stubs;
+
+#[repr(C)]
+pub struct MethodCode {
+    /// What compiled code calls: the method's machine code, or the stub that enters the interpreter.
+    pub entry: AtomicUsize,
+    body: AtomicPtr<RegisterCode>,
+    /// Calls that the interpreter may make before it looks closer. Positive only while the method has register code;
+    /// zero sends every call the slow way, which is where native and compiled methods are found.
+    pub countdown: AtomicI32,
+    /// The calls granted so far, and a share of the loop iterations: a measure of how hot the method is.
+    pub heat: AtomicU32,
+    /// The sum of the grants to `countdown`.
+    pub granted: AtomicU32,
+    /// The compiler's notes on this method.
+    pub history: AtomicU32,
+}
+
+impl Default for MethodCode {
+    fn default() -> MethodCode {
+        MethodCode {
+            entry: AtomicUsize::new(stubs::interpreter_entry_address()),
+            body: AtomicPtr::new(ptr::null_mut()),
+            countdown: AtomicI32::new(0),
+            heat: AtomicU32::new(0),
+            granted: AtomicU32::new(0),
+            history: AtomicU32::new(0),
+        }
+    }
+}
+
+impl MethodCode {
+    /// The register code, if the method has been translated.
+    #[inline(always)]
+    pub fn body(&self) -> Option<&'static RegisterCode> {
+        // SAFETY: a body lasts as long as its method.
+        unsafe { self.body.load(Ordering::Acquire).as_ref() }
+    }
+
+    /// Sets the register code, unless another thread was first, and returns the code that counts.
+    pub fn publish(&self, body: RegisterCode) -> &'static RegisterCode {
+        let body = Box::into_raw(Box::new(body));
+        if self.body.compare_exchange(ptr::null_mut(), body, Ordering::AcqRel, Ordering::Acquire).is_err() {
+            // SAFETY: nobody else has seen this box.
+            drop(unsafe { Box::from_raw(body) });
+        }
+        self.body().expect("it was just set")
+    }
+
+    /// The address of the method's machine code, if it has any.
+    #[inline(always)]
+    pub fn compiled(&self) -> Option<usize> {
+        Some(self.entry.load(Ordering::Acquire)).filter(|&entry| entry != stubs::interpreter_entry_address())
+    }
+
+    /// How often the interpreter has entered the method.
+    pub fn invocations(&self) -> u32 {
+        self.granted.load(Ordering::Relaxed).saturating_sub(self.countdown.load(Ordering::Relaxed).max(0) as u32)
+    }
+}
+
+impl Drop for MethodCode {
+    fn drop(&mut self) {
+        let body = *self.body.get_mut();
+        if !body.is_null() {
+            // SAFETY: the body came from `publish`, and no frame of an unloaded method exists.
+            drop(unsafe { Box::from_raw(body) });
+        }
+    }
+}

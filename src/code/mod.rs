@@ -1,0 +1,28 @@
+//! What both engines share: register code, its translator, profiles, linking of instructions, and stack walking.
+//!
+//! The operand stack of the bytecode is decoded here and nowhere else. Reference maps and deoptimisation states are
+//! always given in terms of register code.
+
+pub mod arithmetic;
+mod body;
+pub mod compiled;
+pub mod fault;
+mod frame;
+mod instruction;
+pub mod link;
+mod liveness;
+mod method_code;
+mod options;
+pub mod profile;
+pub mod stack;
+mod translate;
+
+pub use crate::classfile::bytecode::Kind;
+pub use arithmetic::{Binary, Condition, Unary};
+pub use body::{CallKind, Handler, Origin, RegisterCode, SwitchTable, argument_kinds};
+pub use frame::Frame;
+pub use instruction::{CallSlot, Form, Instruction, Op, Pc, Register};
+pub use liveness::{LiveSet, Liveness, Moment};
+pub use method_code::MethodCode;
+pub use options::{EngineOptions, ExecutionMode};
+pub use translate::translate;

@@ -1,0 +1,47 @@
+//! How the two engines share the work.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ExecutionMode {
+    /// Interpret, and compile hot methods in the background.
+    #[default]
+    Mixed,
+    Interpret,
+    /// Compile each method at its first call, and wait for the code.
+    CompileFirst,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct EngineOptions {
+    pub mode: ExecutionMode,
+    pub print_compilation: bool,
+    pub print_ir: bool,
+    pub print_assembly: bool,
+    pub trace_exits: bool,
+    /// Check the IR between passes.
+    pub check_ir: bool,
+    /// Make guards that could exit do so now and then, though their condition holds.
+    pub deoptimize_often: bool,
+    pub perf_map: bool,
+    /// Compile only the methods whose `Class::method` contains this.
+    pub compile_only: Option<String>,
+    /// Keep only the compilations with these numbers.
+    pub compile_range: Option<Range<u32>>,
+    /// Invocations after which a method is compiled.
+    pub compile_threshold: Option<u32>,
+}
+
+static OPTIONS: OnceLock<EngineOptions> = OnceLock::new();
+
+impl EngineOptions {
+    /// Makes these the options of the process, which has one VM.
+    pub fn install(&self) {
+        OPTIONS.get_or_init(|| self.clone());
+    }
+
+    pub fn get() -> &'static EngineOptions {
+        OPTIONS.get_or_init(EngineOptions::default)
+    }
+}

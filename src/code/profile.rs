@@ -1,0 +1,108 @@
+//! What the interpreter records for the compiler. Updates race and may be lost; nothing depends on them for safety.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::{CallSlot, Instruction};
+use crate::class::Class;
+use crate::heap::header::CLASS_MASK;
+
+/// Beside a class's address in a profile word: other classes were seen too.
+const OTHERS: u32 = 1;
+/// Beside a class's address in a profile word: null was seen.
+const NULL: u32 = 2;
+
+bitflags::bitflags! {
+    /// Guesses that have failed at an instruction, and that the compiler must not make there again.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Surprises: u8 {
+        /// It threw, or an exception came out of its callee.
+        const EXCEPTION = 1;
+        /// An object was not of a profiled class.
+        const CLASS = 2;
+        /// It was unresolved, or took a branch that had no count.
+        const UNREACHED = 4;
+        /// A check that was moved in front of this loop failed.
+        const HOISTED = 8;
+        /// An intrinsic met a case that it leaves to the real method.
+        const INTRINSIC = 16;
+        /// A bounds check that was moved in front of this loop failed.
+        const RANGE = 32;
+    }
+}
+
+/// Adds one to the low or high half of a pair of counts. Both are halved when one is full, which keeps their ratio.
+#[inline(always)]
+pub fn count(pair: &AtomicU32, high: bool) {
+    let shift = if high { 16 } else { 0 };
+    let mut counts = pair.load(Relaxed) + (1 << shift);
+    if counts & 0x8000 << shift != 0 {
+        counts = halve(counts);
+    }
+    pair.store(counts, Relaxed);
+}
+
+#[cold]
+#[inline(always)]
+fn halve(counts: u32) -> u32 {
+    (counts + 0x0001_0001) >> 1 & 0x7fff_7fff
+}
+
+/// The low and high counts of a pair: for a branch, not taken and taken.
+pub fn counts(pair: u32) -> [u32; 2] {
+    [pair & 0xffff, pair >> 16]
+}
+
+#[inline(always)]
+pub fn record_receiver(call: &Instruction, slot: &CallSlot, class: u32) {
+    if slot.receivers[0].load(Relaxed) == class {
+        return count(&call.y, false);
+    }
+    let second = slot.receivers[1].load(Relaxed);
+    if second & CLASS_MASK != class {
+        if slot.receivers[0].load(Relaxed) == 0 {
+            slot.receivers[0].store(class, Relaxed);
+            return count(&call.y, false);
+        }
+        slot.receivers[1].store(if second == 0 { class } else { second | OTHERS }, Relaxed);
+    }
+    count(&call.y, true);
+}
+
+/// Notes the class of an object at a cast or an array store.
+#[inline(always)]
+pub fn record_class(word: &AtomicU32, class: u32) {
+    let seen = word.load(Relaxed);
+    if seen & CLASS_MASK != class && seen & OTHERS == 0 {
+        word.store(seen | if seen & CLASS_MASK == 0 { class } else { OTHERS }, Relaxed);
+    }
+}
+
+#[inline(always)]
+pub fn record_null(word: &AtomicU32) {
+    word.store(word.load(Relaxed) | NULL, Relaxed);
+}
+
+/// A decoded profile word. The class is held weakly: it is good until the next safepoint.
+#[derive(Clone, Copy)]
+pub struct ClassProfile {
+    pub class: Option<&'static Class>,
+    pub saw_others: bool,
+    pub saw_null: bool,
+}
+
+impl ClassProfile {
+    pub fn read(word: &AtomicU32) -> ClassProfile {
+        let word = word.load(Relaxed);
+        let address = word & CLASS_MASK;
+        // SAFETY: profile words hold only class addresses, and are purged before a class is freed.
+        let class = (address != 0).then(|| unsafe { Class::from_address(address) });
+        ClassProfile { class, saw_others: word & OTHERS != 0, saw_null: word & NULL != 0 }
+    }
+
+    /// Forgets the class in `word` if it has died.
+    pub fn purge(word: &AtomicU32) {
+        if ClassProfile::read(word).class.is_some_and(|class| !class.is_alive()) {
+            word.fetch_and(!CLASS_MASK, Relaxed);
+        }
+    }
+}

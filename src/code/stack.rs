@@ -1,0 +1,137 @@
+//! The one stack walker. It follows a thread's anchors, interpreter frames and frame pointers, and never looks at a
+//! Rust frame. A stack may be walked by its own thread, or while the world is stopped.
+
+use super::compiled::{CompiledCode, PositionId, Request, Site};
+use super::{Frame, Kind};
+use crate::class::Method;
+use crate::classfile::Bci;
+use crate::hooks::FrameVisitor;
+use crate::thread::{Anchor, AnchorKind, ThreadState};
+
+/// A method that is running, whether it has a frame of its own or was inlined.
+#[derive(Clone, Copy)]
+pub struct JavaFrame {
+    pub method: &'static Method,
+    pub bci: Bci,
+}
+
+/// The two words that a frame pointer points at, on every supported machine.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FrameRecord {
+    pub caller: *const FrameRecord,
+    pub return_address: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct CompiledFrame {
+    pub code: &'static CompiledCode,
+    pub site: &'static Site,
+    pub record: *const FrameRecord,
+}
+
+impl CompiledFrame {
+    /// The compiled frame that made the call whose frame is at `callee`. None if Rust did.
+    ///
+    /// # Safety
+    /// `callee` is the frame of a stub or of compiled code, on a stack that is not changing.
+    #[inline]
+    pub unsafe fn caller_of(callee: *const FrameRecord) -> Option<CompiledFrame> {
+        // SAFETY: the caller's promise.
+        let (record, found) = unsafe { ((*callee).caller, CompiledCode::find((*callee).return_address)) };
+        found.map(|(code, site)| CompiledFrame { code, site, record })
+    }
+}
+
+/// A physical frame.
+#[derive(Clone, Copy)]
+pub enum Activation<'s> {
+    Interpreted(&'s Frame),
+    Compiled(CompiledFrame),
+    Native(&'static Method),
+}
+
+/// The physical frames of a thread, newest first.
+pub fn activations(state: &ThreadState) -> impl Iterator<Item = Activation<'_>> {
+    let mut next_anchor: *const Anchor = state.anchor.get();
+    let (mut kind, mut position) = (AnchorKind::Native, 0);
+    std::iter::from_fn(move || {
+        loop {
+            if position == 0 {
+                // SAFETY: anchors lie in Rust frames that have not returned.
+                let anchor = unsafe { next_anchor.as_ref() }?;
+                (kind, position, next_anchor) = (anchor.kind, anchor.position.get(), anchor.previous);
+                continue;
+            }
+            let current = std::mem::take(&mut position);
+            match kind {
+                // SAFETY: a native anchor holds its method.
+                AnchorKind::Native => return Some(Activation::Native(unsafe { &*(current as *const Method) })),
+                AnchorKind::Interpreter => {
+                    // SAFETY: the interpreter saves its newest frame before it calls out, and frames link to callers.
+                    let frame = unsafe { &*(current as *const Frame) };
+                    if frame.code.is_some() {
+                        position = frame.caller as usize;
+                        return Some(Activation::Interpreted(frame));
+                    }
+                }
+                AnchorKind::Compiled => {
+                    // SAFETY: a stub saves its frame pointer before it calls out, and compiled code keeps the chain.
+                    if let Some(frame) = unsafe { CompiledFrame::caller_of(current as *const FrameRecord) } {
+                        position = frame.record as usize;
+                        return Some(Activation::Compiled(frame));
+                    }
+                }
+            }
+        }
+    })
+}
+
+/// The methods that a thread is in, newest first. Native and hidden ones are included.
+pub fn frames(state: &ThreadState) -> impl Iterator<Item = JavaFrame> {
+    let mut activations = activations(state);
+    let mut inlined: Option<(&CompiledCode, PositionId)> = None;
+    std::iter::from_fn(move || {
+        let (code, pc) = loop {
+            if let Some((compiled, id)) = inlined {
+                let position = compiled.position(id);
+                inlined = position.caller.map(|caller| (compiled, caller));
+                break (position.code, position.pc);
+            }
+            match activations.next()? {
+                Activation::Native(method) => return Some(JavaFrame { method, bci: Bci(0) }),
+                Activation::Interpreted(frame) => break frame.location()?,
+                // Interpreter frames have taken the place of a frame that has exited.
+                Activation::Compiled(frame) if matches!(frame.site.request, Request::Exit(_)) => {}
+                Activation::Compiled(frame) => inlined = Some((frame.code, frame.site.position)),
+            }
+        };
+        Some(JavaFrame { method: code.method, bci: code.origin(pc).bci })
+    })
+}
+
+/// Reports what a stopped thread's frames keep alive.
+pub fn visit_frames(state: &ThreadState, visitor: &mut dyn FrameVisitor) {
+    let mut last_map = None;
+    for activation in activations(state) {
+        match activation {
+            Activation::Native(method) => visitor.class(&method.class.shape),
+            Activation::Interpreted(frame) => {
+                let Some((code, pc)) = frame.location() else { continue };
+                visitor.class(&code.method.class.shape);
+                // Deep stacks are mostly one call repeated.
+                last_map.take_if(|(position, _)| *position != frame.position.get());
+                let (_, live) = last_map.get_or_insert_with(|| (frame.position.get(), code.live(pc, frame.moment())));
+                for (register, _) in live.iter().filter(|&(_, kind)| kind == Kind::Reference) {
+                    visitor.slot(Frame::register(frame, register).cast());
+                }
+            }
+            Activation::Compiled(CompiledFrame { code, site, record }) => {
+                code.cells.iter().for_each(|&cell| visitor.cell(cell));
+                for &slot in &code.reference_slots[site.references.start as usize..site.references.end as usize] {
+                    visitor.slot(code.slot_address(record as usize, slot));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Starts a call from an interpreter frame, whatever kind of method the callee is.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Next, slow};
+use crate::arch::stubs::{self, REGISTER_ARGUMENTS};
+use crate::class::{self, Class, Method};
+use crate::classfile::descriptor;
+use crate::code::{self, Frame, Register, RegisterCode, link};
+use crate::heap::Ref;
+use crate::hooks;
+use crate::thread::{Anchor, AnchorKind, Exception, Result, Thread, ThreadState, Thrown};
+
+/// Counts a call of `method` and returns its code, if nothing need be done but push a frame at `place`.
+#[inline(always)]
+pub fn admit(state: &ThreadState, method: &Method, place: *mut Frame) -> Option<&'static RegisterCode> {
+    let countdown = method.code.countdown.load(Relaxed);
+    let code = method.code.body().filter(|code| countdown > 0 && fits(state, place, code.frame_size))?;
+    method.code.countdown.store(countdown - 1, Relaxed);
+    Some(code)
+}
+
+#[inline(always)]
+pub fn fits(state: &ThreadState, place: *mut Frame, size: usize) -> bool {
+    place as usize + size <= state.interpreter_limit.get()
+}
+
+/// Makes `frame` the newest that the stack walker sees.
+#[inline(always)]
+pub fn expose(state: &ThreadState, anchor: &Anchor, frame: &Frame) {
+    anchor.position.set(std::ptr::from_ref(frame) as usize);
+    state.interpreter_top.set(frame.end as usize);
+}
+
+/// Gives the result of its call to `caller`.
+#[inline(always)]
+pub fn finish(thread: &mut Thread, anchor: &Anchor, caller: &Frame, result: Result<u64>) -> Next {
+    let Ok(value) = result else { return slow::unwind(thread, anchor, caller) };
+    let call = caller.instruction();
+    // SAFETY: the frame is stopped at a call, whose `a` is one of its registers.
+    unsafe { *Frame::register(caller, Register((*call).a)) = value };
+    Next { frame: caller, instruction: call.wrapping_add(2) }
+}
+
+/// Runs machine code.
+///
+/// # Safety
+/// `entry` is code of `method` that takes the `count` words at `arguments`, where five can be read in any case.
+#[inline(always)]
+pub unsafe fn run_compiled(
+    thread: &mut Thread,
+    method: &Method,
+    entry: usize,
+    arguments: *const u64,
+    count: usize,
+) -> Result<u64> {
+    let state = thread.state();
+    // SAFETY: the caller's promise. The buffer is free between calls, and holds the most arguments that there can be.
+    let result = thread.anchored(AnchorKind::Compiled, 0, |_, _| unsafe {
+        for position in REGISTER_ARGUMENTS..count {
+            state.arguments.get().cast::<u64>().add(position).write_volatile(*arguments.add(position));
+        }
+        stubs::call_compiled(std::ptr::from_ref(state).cast(), method.address() as usize, arguments, entry)
+    });
+    if state.exception.get() == 0 { Ok(result) } else { Err(Thrown) }
+}
+
+#[cold]
+fn translate(thread: &mut Thread, method: &'static Method) -> Result<&'static RegisterCode> {
+    code::translate(method).map(|code| method.code.publish(code)).map_err(|error| {
+        let name = descriptor::java_method(method.class.name(), method.name(), method.descriptor());
+        thread.throw(Exception::VerifyError, format!("Method '{name}' cannot be run: {error}"))
+    })
+}
+
+/// Calls `method`, whose arguments lie in the registers of the frame that would follow `caller`.
+///
+/// # Safety
+/// `caller` is the thread's newest frame, under `anchor`, and is stopped in the call.
+#[inline(never)]
+pub unsafe fn begin(thread: &mut Thread, anchor: &Anchor, caller: &Frame, mut method: &'static Method) -> Next {
+    let (state, place) = (thread.state(), caller.end);
+    let result = loop {
+        expose(state, anchor, caller);
+        // SAFETY: the caller's promise. The arguments are used only while no collection has happened, or after one that
+        // saw them in the callee's frame; those that the callee never reads are then stale, and still never read.
+        unsafe {
+            let first = Frame::register(place, Register(0));
+            let arguments = std::slice::from_raw_parts(first, method.argument_count.into());
+            if let Some(entry) = method.code.compiled() {
+                break run_compiled(thread, method, entry, first, arguments.len());
+            } else if let Some(code) = admit(state, method, place) {
+                return Next { frame: Frame::push(place, caller, code), instruction: code.instructions.as_ptr() };
+            } else if let Some(linker) = method.linker {
+                match link::follow_linker(thread, linker, arguments) {
+                    Ok(target) => method = target,
+                    Err(thrown) => break Err(thrown),
+                }
+                continue;
+            } else if method.is_native() {
+                break hooks::call_native(thread, method, arguments);
+            } else if method.is_abstract() {
+                let receiver = Ref::from_address(arguments[0] as usize).map_or(method.class, Class::of);
+                break Err(class::abstract_method_error(thread, receiver, method));
+            }
+        }
+        let code = match method.code.body().map_or_else(|| translate(thread, method), Ok) {
+            Ok(code) if fits(state, place, code.frame_size) => code,
+            Ok(_) => break Err(thread.throw_stack_overflow()),
+            Err(thrown) => break Err(thrown),
+        };
+        // SAFETY: the frame fits.
+        let frame = unsafe { Frame::push(place, caller, code) };
+        expose(state, anchor, frame);
+        thread.poll();
+        hooks::method_entered(thread, code);
+        if method.code.compiled().is_none() {
+            return Next { frame, instruction: code.instructions.as_ptr() };
+        }
+    };
+    finish(thread, anchor, caller, result)
+}
