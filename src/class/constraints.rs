@@ -1,0 +1,111 @@
+//! Loading constraints (JVMS 5.3.4): loaders between which a type passes must agree on its class.
+
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+use super::{Class, Loader, registry};
+use crate::classfile::descriptor;
+use crate::thread::{Exception, Result, Thread};
+
+/// Loaders that must all load one class under some name.
+#[derive(Default)]
+struct Agreement {
+    /// The addresses of their records.
+    loaders: HashSet<usize>,
+    /// Known once any of them has loaded it.
+    class: Option<&'static Class>,
+}
+
+#[derive(Default)]
+pub(super) struct Constraints(HashMap<Box<[u8]>, Vec<Agreement>>);
+
+fn key(loader: &Loader) -> usize {
+    std::ptr::from_ref(loader).addr()
+}
+
+impl Constraints {
+    fn agreement(&mut self, name: &[u8], loader: &Loader) -> Option<&mut Agreement> {
+        self.0.get_mut(name)?.iter_mut().find(|agreement| agreement.loaders.contains(&key(loader)))
+    }
+
+    /// The class that `loader` is bound to load under this name.
+    pub fn required(&mut self, name: &[u8], loader: &Loader) -> Option<&'static Class> {
+        self.agreement(name, loader)?.class
+    }
+
+    /// Binds the loaders that must agree with `loader`, which has loaded `class`.
+    pub fn note_loaded(&mut self, loader: &Loader, class: &'static Class) {
+        if let Some(agreement) = self.agreement(class.name(), loader) {
+            agreement.class = Some(class);
+        }
+    }
+
+    /// False if the loaders disagree already.
+    fn add(&mut self, name: &[u8], loaders: [&Loader; 2]) -> bool {
+        let [first, second] = loaders.map(|loader| loader.find_loaded(name).or_else(|| self.required(name, loader)));
+        if first.is_some() && second.is_some() && first != second {
+            return false;
+        }
+        let agreements = self.0.entry_ref(name).or_default();
+        let involves = |agreement: &mut Agreement| loaders.iter().any(|loader| agreement.loaders.contains(&key(loader)));
+        let mut parts: SmallVec<[Agreement; 2]> = agreements.extract_if(.., involves).collect();
+        parts.sort_by_key(|part| part.loaders.len());
+        let mut merged = parts.pop().unwrap_or_default();
+        merged.loaders.extend(parts.into_iter().flat_map(|part| part.loaders).chain(loaders.map(key)));
+        merged.class = first.or(second);
+        agreements.push(merged);
+        true
+    }
+
+    /// Called while the dead can still be read.
+    pub fn forget(&mut self, dead: &[&Loader]) {
+        let dead: HashSet<usize> = dead.iter().map(|loader| key(loader)).collect();
+        self.0.retain(|_, agreements| {
+            agreements.retain_mut(|agreement| {
+                agreement.loaders.retain(|loader| !dead.contains(loader));
+                agreement.class.take_if(|class| !class.is_alive());
+                agreement.loaders.len() > 1
+            });
+            !agreements.is_empty()
+        });
+    }
+}
+
+/// The classes in a field or method descriptor that two loaders could disagree on. Only the boot and platform loaders
+/// define classes under `java/`, and never the same one.
+pub(super) fn contestable_names(descriptor: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_method = descriptor.starts_with(b"(");
+    let parameters = is_method.then(|| descriptor::parameters(descriptor)).into_iter().flatten();
+    let types = parameters.chain([if is_method { descriptor::return_type(descriptor) } else { descriptor }]);
+    types
+        .filter_map(|field| descriptor::class_name(&field[descriptor::array_dimensions(field)..]))
+        .filter(|name| !name.starts_with(b"java/"))
+}
+
+/// Makes the defining loaders of two classes agree on the types in `descriptor`, or throws `LinkageError`.
+pub(super) fn impose(
+    thread: &mut Thread,
+    descriptor: &[u8],
+    first: &Class,
+    second: &Class,
+    occasion: impl FnOnce() -> String,
+) -> Result<()> {
+    let loaders = [first.loader(), second.loader()];
+    if loaders[0] == loaders[1] {
+        return Ok(());
+    }
+    let agree = |name: &&[u8]| {
+        let [first, second] = loaders.map(|loader| loader.find_loaded(name));
+        first.is_some() && first == second || registry::lock().constraints.add(name, loaders)
+    };
+    let Some(name) = contestable_names(descriptor).find(|name| !agree(name)) else { return Ok(()) };
+    let message = format!(
+        "loader constraint violation: when {} the class loader {} of {first} and the class loader {} of {second} have \
+         different Class objects for the type {}",
+        occasion(),
+        loaders[0].describe(thread),
+        loaders[1].describe(thread),
+        descriptor::binary_name(name),
+    );
+    Err(thread.throw(Exception::LinkageError, message))
+}

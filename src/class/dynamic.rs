@@ -1,0 +1,160 @@
+//! Method types, method handles, dynamic constants and call sites (JVMS 5.4.3.5, 5.4.3.6), which the JDK links.
+
+use super::pool::{Outcome, Site, check_member_kind};
+use super::release::Upcall;
+use super::{CallTarget, Class, Method, invoke_offsets, string, well_known};
+use crate::classfile::{BasicType, Bci, DynamicRef, PoolIndex, ReferenceKind, descriptor};
+use crate::thread::{Exception, Handle, Result, Thread, Value};
+
+fn mirror_of(thread: &Thread, class: &Class) -> Value {
+    thread.root(class.mirror(thread)).into()
+}
+
+/// The class of a field descriptor or `V`, resolved on behalf of `caller`.
+fn resolve_type(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -> Result<&'static Class> {
+    let Some(name) = descriptor::class_name(descriptor) else { return Ok(Class::primitive(BasicType::of(descriptor))) };
+    let class = caller.loader().load_class(thread, name)?;
+    caller.check_class_access(thread, class).map(|()| class)
+}
+
+/// The `MethodType` of a method descriptor, resolved on behalf of `caller`.
+pub fn method_type(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -> Result<Handle> {
+    thread.scope_returning(|thread| {
+        let array_class = well_known().class.array_class(thread)?;
+        let parameters = thread.allocate_array(&array_class.shape, descriptor::parameters(descriptor).count() as i32)?;
+        for (index, parameter) in descriptor::parameters(descriptor).enumerate() {
+            let class = resolve_type(thread, caller, parameter)?;
+            thread.get(parameters).set_element(index, Some(class.mirror(thread)));
+        }
+        let result = resolve_type(thread, caller, descriptor::return_type(descriptor))?;
+        let arguments = [mirror_of(thread, result), parameters.into()];
+        let method_type = Upcall::FindMethodHandleType.call(thread, &arguments)?.object();
+        thread.non_null(method_type)
+    })
+}
+
+/// A `MethodType` for a method descriptor, and a `Class` for a field's.
+fn type_object(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -> Result<Value> {
+    if descriptor.starts_with(b"(") {
+        return method_type(thread, caller, descriptor).map(Value::from);
+    }
+    resolve_type(thread, caller, descriptor).map(|class| mirror_of(thread, class))
+}
+
+pub(super) fn method_handle(
+    thread: &mut Thread,
+    caller: &'static Class,
+    kind: ReferenceKind,
+    member: PoolIndex,
+) -> Result<Option<Handle>> {
+    let member = caller.member_entry(thread, member)?;
+    let class = caller.resolve_class(thread, member.class)?;
+    check_member_kind(thread, class, member)?;
+    let arguments = [
+        mirror_of(thread, caller),
+        Value::Int(kind as i32),
+        mirror_of(thread, class),
+        string::intern_mutf8(thread, member.name)?.into(),
+        type_object(thread, caller, member.descriptor)?,
+    ];
+    Ok(Upcall::LinkMethodHandleConstant.call(thread, &arguments)?.object())
+}
+
+/// What the JDK needs to run the bootstrap method of a constant or call site.
+fn bootstrap_arguments(
+    thread: &mut Thread,
+    caller: &'static Class,
+    index: PoolIndex,
+    dynamic: DynamicRef<'_>,
+) -> Result<[Value; 6]> {
+    let bootstrap = caller.file().and_then(|file| file.bootstrap_method(dynamic.bootstrap_method));
+    let bootstrap = bootstrap.ok_or_else(|| caller.bad_entry(thread, index))?;
+    let handle = caller.resolve_boxed_constant(thread, bootstrap.handle)?;
+    let name = string::intern_mutf8(thread, dynamic.name)?;
+    let dynamic_type = type_object(thread, caller, dynamic.descriptor)?;
+
+    let mut statics = None;
+    if bootstrap.arguments().len() > 0 {
+        let array = thread.allocate_array(&well_known().object_array.shape, bootstrap.arguments().len() as i32)?;
+        for (position, argument) in bootstrap.arguments().enumerate() {
+            let argument = caller.resolve_boxed_constant(thread, argument)?;
+            thread.get(array).set_element(position, thread.get_nullable(argument));
+        }
+        // The JDK has a quicker path for a lone argument, which it tells from a list by its not being an array.
+        let only = thread.get(array).element(0).filter(|it| thread.get(array).length() == 1 && !it.shape().is_array());
+        statics = thread.root_nullable(only).or(Some(array));
+    }
+    Ok([mirror_of(thread, caller), Value::Int(index.0.into()), handle.into(), name.into(), dynamic_type, statics.into()])
+}
+
+/// The value of a dynamic constant, boxed if its type is primitive.
+pub(super) fn compute_constant(
+    thread: &mut Thread,
+    caller: &'static Class,
+    index: PoolIndex,
+    constant: DynamicRef<'_>,
+) -> Result<Option<Handle>> {
+    let arguments = bootstrap_arguments(thread, caller, index, constant)?;
+    Ok(Upcall::LinkDynamicConstant.call(thread, &arguments)?.object())
+}
+
+/// Makes an upcall that returns a `MemberName`, and leaves an appendix in an array that is its last argument.
+fn link_adapter(thread: &mut Thread, caller: &Class, upcall: Upcall, arguments: &[Value]) -> Result<Outcome> {
+    let appendix = thread.allocate_array(&well_known().object_array.shape, 1)?;
+    let member = upcall.call(thread, &[arguments, &[appendix.into()]].concat())?.object();
+    let address = thread.get_nullable(member).map_or(0, |member| member.get::<u32>(invoke_offsets().vmtarget));
+    if address == 0 {
+        return Err(thread.throw(Exception::InternalError, "a call site was linked to an unresolved method"));
+    }
+    // SAFETY: only the VM writes the field, with a method of the class that the `MemberName` keeps alive.
+    let adapter = unsafe { Method::from_address(address) };
+    adapter.class.initialize(thread)?;
+    caller.keep(Some(adapter.class.mirror(thread)));
+    let appendix = thread.get(appendix).element(0).map(|appendix| caller.keep(Some(appendix)));
+    Ok(Outcome::Call(CallTarget::Adapter(adapter, appendix)))
+}
+
+fn link_once(
+    thread: &mut Thread,
+    caller: &Class,
+    site: Site,
+    link: impl FnOnce(&mut Thread) -> Result<Outcome>,
+) -> Result<CallTarget> {
+    match caller.settle_once(thread, site, link)? {
+        Outcome::Call(target) => Ok(target),
+        _ => unreachable!("a call's outcome is a target"),
+    }
+}
+
+/// Links a call of `MethodHandle.invoke`, `invokeExact` or an access mode of `VarHandle`.
+pub(super) fn link_polymorphic_call(
+    thread: &mut Thread,
+    caller: &'static Class,
+    index: PoolIndex,
+    method: &Method,
+    descriptor: &[u8],
+) -> Result<CallTarget> {
+    link_once(thread, caller, Site::Entry(index), |thread| {
+        let arguments = [
+            mirror_of(thread, caller),
+            Value::Int(ReferenceKind::InvokeVirtual as i32),
+            mirror_of(thread, method.class),
+            string::intern_mutf8(thread, method.name())?.into(),
+            method_type(thread, caller, descriptor)?.into(),
+        ];
+        link_adapter(thread, caller, Upcall::LinkMethod, &arguments)
+    })
+}
+
+impl Class {
+    /// Links the `invokedynamic` at `bci` of `from`. Racing threads get one outcome, and a failure sticks.
+    pub fn resolve_call_site(thread: &mut Thread, from: &'static Method, bci: Bci, index: PoolIndex) -> Result<CallTarget> {
+        let caller = from.class;
+        link_once(thread, caller, Site::Instruction(from.address(), bci), |thread| {
+            let site = caller.file().and_then(|file| file.pool().invoke_dynamic(index));
+            let site = site.ok_or_else(|| caller.bad_entry(thread, index))?;
+            let arguments = bootstrap_arguments(thread, caller, index, site)?;
+            link_adapter(thread, caller, Upcall::LinkCallSite, &arguments)
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! Initialising a class (JVMS 5.5).
+
+use std::sync::atomic::Ordering;
+
+use hashbrown::HashSet;
+use parking_lot::{Condvar, Mutex};
+
+use super::definition::thread_key;
+use super::errors::{self, is_boot_instance};
+use super::loaded::{State, Traits};
+use super::{Class, boot_class, construct, offsets, string, throw_with_cause};
+use crate::classfile::{BasicType, Constant};
+use crate::hooks;
+use crate::thread::{Exception, Handle, Result, Thread, Thrown};
+
+/// Threads seldom wait for an initialiser, so all that do share one condition.
+static WAITING: Mutex<()> = Mutex::new(());
+static SETTLED: Condvar = Condvar::new();
+
+impl Class {
+    /// Fully initialised.
+    #[inline]
+    pub fn is_initialized(&self) -> bool {
+        self.has_reached(State::Initialized)
+    }
+
+    /// Whether this thread is running the class's initialiser, or a superclass's on its behalf.
+    pub fn is_being_initialized_by(&self, thread: &Thread) -> bool {
+        self.accrued.lock().initializer == thread_key(thread)
+    }
+
+    /// Links and initialises (JVMS 5.5). Returns at once if this thread is already doing so.
+    #[inline]
+    pub fn initialize(&'static self, thread: &mut Thread) -> Result<()> {
+        if self.is_initialized() { Ok(()) } else { thread.scope(|thread| self.initialize_slowly(thread)) }
+    }
+
+    fn initialize_slowly(&'static self, thread: &mut Thread) -> Result<()> {
+        self.link(thread)?;
+        loop {
+            let mut accrued = self.accrued.lock();
+            if accrued.initializer == thread_key(thread) || self.is_initialized() {
+                return Ok(());
+            }
+            if let Some(failure) = accrued.failure.clone() {
+                drop(accrued);
+                return Err(self.throw_erroneous(thread, &failure));
+            }
+            if accrued.initializer == 0 {
+                drop(accrued);
+                // Overflowing the stack after the claim would leave the class erroneous.
+                thread.check_stack()?;
+                if self.claim(thread) {
+                    break;
+                }
+            } else {
+                drop(accrued);
+                thread.safe_region(|| SETTLED.wait_while(&mut WAITING.lock(), |()| !self.has_reached(State::Erroneous)));
+            }
+        }
+        let outcome = self.set_constant_values(thread).and_then(|()| self.initialize_supertypes(thread));
+        let (thrown, is_own) = match outcome.map(|()| self.run_initializer(thread)) {
+            Ok(Ok(())) => {
+                self.settle(State::Initialized, None);
+                return Ok(());
+            }
+            Ok(Err(thrown)) => (thrown, true),
+            Err(thrown) => (thrown, false),
+        };
+        let exception = thread.catch(thrown);
+        self.settle(State::Erroneous, Some(describe_failure(thread, exception).into()));
+        if !is_own || is_boot_instance(thread.get(exception), b"java/lang/Error") {
+            return Err(thread.throw_object(thread.get(exception)));
+        }
+        Err(errors::throw_made(thread, |thread| {
+            let wrapper = boot_class(thread, Exception::ExceptionInInitializerError.class_name())?;
+            construct(thread, wrapper, "(Ljava/lang/Throwable;)V", &[exception.into()])
+        }))
+    }
+
+    fn claim(&self, thread: &Thread) -> bool {
+        let mut accrued = self.accrued.lock();
+        let is_free = !self.has_reached(State::Initializing);
+        if is_free {
+            accrued.initializer = thread_key(thread);
+            self.state.store(State::Initializing as u8, Ordering::Release);
+        }
+        is_free
+    }
+
+    fn settle(&self, state: State, failure: Option<Box<str>>) {
+        let mut accrued = self.accrued.lock();
+        (accrued.initializer, accrued.failure) = (0, failure);
+        self.state.store(state as u8, Ordering::Release);
+        drop(accrued);
+        let _waiting = WAITING.lock();
+        SETTLED.notify_all();
+    }
+
+    fn throw_erroneous(&self, thread: &mut Thread, failure: &str) -> Thrown {
+        let message = format!("Could not initialize class {self}");
+        // If the error's own class is the erroneous one, there is no other way to end the recursion.
+        if self.is_boot() && self.is_subtype_of(super::well_known().throwable) {
+            return super::out_of_memory(thread, &message);
+        }
+        match errors::make(thread, Exception::ExceptionInInitializerError, Some(failure)) {
+            Ok(cause) => throw_with_cause(thread, Exception::NoClassDefFoundError, Some(&message), cause),
+            Err(thrown) => thrown,
+        }
+    }
+
+    fn set_constant_values(&self, thread: &mut Thread) -> Result<()> {
+        for field in self.fields().iter().filter(|field| field.is_static()) {
+            let bits = match field.info().constant_value() {
+                Some(Constant::String(text)) if field.basic_type == BasicType::Reference => {
+                    let text = string::intern_mutf8(thread, text)?;
+                    self.mirror(thread).set_ref(field.offset, Some(thread.get(text)));
+                    continue;
+                }
+                Some(Constant::Integer(value)) => value as u64,
+                Some(Constant::Long(value)) => value as u64,
+                Some(Constant::Float(value)) => value.to_bits().into(),
+                Some(Constant::Double(value)) => value.to_bits(),
+                _ => continue,
+            };
+            let mirror = self.mirror(thread);
+            match field.basic_type {
+                BasicType::Boolean => mirror.set(field.offset, bits as u8 & 1),
+                BasicType::Byte => mirror.set(field.offset, bits as u8),
+                BasicType::Char | BasicType::Short => mirror.set(field.offset, bits as u16),
+                BasicType::Int | BasicType::Float => mirror.set(field.offset, bits as u32),
+                BasicType::Long | BasicType::Double => mirror.set(field.offset, bits),
+                BasicType::Reference | BasicType::Void => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn initialize_supertypes(&self, thread: &mut Thread) -> Result<()> {
+        if self.is_interface() {
+            return Ok(());
+        }
+        self.superclass().map_or(Ok(()), |superclass| superclass.initialize(thread))?;
+        self.initialize_interfaces(thread, &mut HashSet::new())
+    }
+
+    /// The superinterfaces that declare a default method, each after its own.
+    fn initialize_interfaces(&self, thread: &mut Thread, seen: &mut HashSet<&'static Class>) -> Result<()> {
+        let is_due = |interface: &Class| interface.traits.contains(Traits::DEFAULT_METHODS) && !interface.is_initialized();
+        for &interface in self.interfaces() {
+            if interface.all_interfaces().any(is_due) && seen.insert(interface) {
+                thread.check_stack()?;
+                interface.initialize_interfaces(thread, seen)?;
+                if is_due(interface) {
+                    interface.initialize(thread)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn run_initializer(&self, thread: &mut Thread) -> Result<()> {
+        match self.declared_method(b"<clinit>", b"()V").filter(|method| method.is_static()) {
+            Some(initializer) => hooks::call(thread, initializer, &[]).map(drop),
+            None => Ok(()),
+        }
+    }
+}
+
+/// What later attempts are told. The exception itself is not kept, as its stack trace would keep classes alive.
+fn describe_failure(thread: &Thread, exception: Handle) -> String {
+    let exception = thread.get(exception);
+    let message = exception.get_ref(offsets().throwable_message).map(|text| format!(": {}", string::to_string(text)));
+    let name = thread.object().and_then(|object| object.get_ref(super::release::thread_name(Class::of(object))?));
+    let name = name.map(string::to_string).unwrap_or_default();
+    format!("Exception {}{} [in thread \"{name}\"]", Class::of(exception), message.unwrap_or_default())
+}

@@ -1,0 +1,163 @@
+//! Where fields lie in instances and mirrors.
+
+use smallvec::SmallVec;
+
+use super::bootstrap::settings;
+use super::release::{self, Injected};
+use super::{Class, Loader};
+use crate::classfile::{BasicType, ClassFile, VmAnnotations};
+use crate::heap::{FieldOffset, Shape, ShapeKind, header};
+
+const WORD: u32 = 8;
+/// Two cache lines, since processors fetch them in pairs.
+const CONTENDED_PADDING: u32 = 128;
+
+/// Hands out aligned places, filling gaps first. A subclass carries on from where its superclass stopped.
+#[derive(Clone, Copy)]
+pub(super) struct InstanceLayout {
+    /// A multiple of [`WORD`].
+    end: u32,
+    /// The offset of a gap of 1, 2 and 4 bytes, or zero. Splitting in halves never leaves two of a size.
+    gaps: [u32; 3],
+}
+
+impl InstanceLayout {
+    /// Everything before `offset`, a multiple of 4, is taken.
+    pub fn starting_at(offset: u32) -> InstanceLayout {
+        let end = offset.next_multiple_of(WORD);
+        InstanceLayout { end, gaps: [0, 0, if end == offset { 0 } else { offset }] }
+    }
+
+    fn take(&mut self, size: u32) -> u32 {
+        if size == WORD {
+            self.end += WORD;
+            return self.end - WORD;
+        }
+        let gap = size.ilog2() as usize;
+        if self.gaps[gap] != 0 {
+            return std::mem::take(&mut self.gaps[gap]);
+        }
+        let pair = self.take(size * 2);
+        self.gaps[gap] = pair + size;
+        pair
+    }
+
+    /// Places the widest first, and references together in the order of their declaration.
+    fn pack(&mut self, fields: &mut [(usize, BasicType)], offsets: &mut [FieldOffset]) {
+        fields.sort_by_key(|&(_, basic_type)| (std::cmp::Reverse(basic_type.size()), basic_type == BasicType::Reference));
+        for &(position, basic_type) in &*fields {
+            offsets[position] = FieldOffset(self.take(basic_type.size().max(1) as u32));
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct StaticLayout {
+    pub mirror_size: u32,
+    pub references: u32,
+}
+
+impl StaticLayout {
+    pub fn empty() -> StaticLayout {
+        StaticLayout { mirror_size: settings().mirror_size, references: 0 }
+    }
+}
+
+pub(super) struct Layout {
+    pub shape: Shape,
+    pub instance: InstanceLayout,
+    pub statics: StaticLayout,
+    /// Of the declared fields, in order.
+    pub offsets: Vec<FieldOffset>,
+}
+
+type Fields = SmallVec<[(usize, BasicType); 16]>;
+
+/// The positions and types of the static fields, or of the others.
+fn declared(file: &ClassFile, is_static: bool) -> Fields {
+    let fields = file.fields().enumerate().filter(|(_, field)| field.access().is_static() == is_static);
+    fields.map(|(position, field)| (position, BasicType::of(field.descriptor()))).collect()
+}
+
+/// Places the instance fields of a class, and returns the offsets of its references.
+fn place_instance_fields(
+    file: &ClassFile,
+    is_boot: bool,
+    layout: &mut InstanceLayout,
+    offsets: &mut Vec<FieldOffset>,
+) -> SmallVec<[FieldOffset; 16]> {
+    let declared_count = file.fields().len();
+    let injected: SmallVec<[_; 2]> = Injected::fields_of(file.name()).filter(|_| is_boot).collect();
+    offsets.resize(declared_count + injected.len(), FieldOffset::default());
+    let mut fields = declared(file, false);
+    fields.extend(injected.iter().enumerate().map(|(index, field)| (declared_count + index, field.basic_type)));
+    layout.pack(&mut fields, offsets);
+
+    let references = fields.iter().filter(|field| field.1 == BasicType::Reference).map(|field| offsets[field.0]).collect();
+    injected.iter().zip(offsets.drain(declared_count..)).for_each(|(field, offset)| field.place(offset));
+    references
+}
+
+/// The size of a `java.lang.Class` without static fields, given that class's file.
+pub(super) fn mirror_size(file: &ClassFile) -> u32 {
+    let mut layout = InstanceLayout::starting_at(Shape::MIRROR_FIELDS);
+    place_instance_fields(file, true, &mut layout, &mut Vec::new());
+    layout.end
+}
+
+pub(super) fn lay_out(file: &ClassFile, loader: &Loader, superclass: Option<&Class>, unloadable: bool) -> Layout {
+    let own_kind = release::shape_kind(file.name()).filter(|_| loader.is_boot());
+    let kind = own_kind.or(superclass.map(|superclass| superclass.shape.kind)).unwrap_or(ShapeKind::Instance);
+    let mut instance = match superclass {
+        _ if kind == ShapeKind::Mirror => InstanceLayout::starting_at(Shape::MIRROR_FIELDS),
+        Some(superclass) => superclass.instance_layout,
+        None => InstanceLayout::starting_at(header::SIZE),
+    };
+    let mut offsets = Vec::new();
+    let own_references = place_instance_fields(file, loader.is_boot(), &mut instance, &mut offsets);
+    if loader.is_privileged() && file.attributes().vm_annotations().contains(VmAnnotations::CONTENDED) {
+        instance.end += CONTENDED_PADDING;
+    }
+
+    let mut references = SmallVec::<[FieldOffset; 32]>::from_slice(superclass.map_or(&[], |it| &it.shape.references));
+    let is_referent = |offset: &FieldOffset| matches!(kind, ShapeKind::Reference(_)) && *offset == Shape::REFERENT;
+    references.extend(own_references.into_iter().filter(|offset| !is_referent(offset)));
+
+    let statics = place_static_fields(file, &mut offsets);
+    Layout { shape: Shape::instance(kind, instance.end, &references, unloadable), instance, statics, offsets }
+}
+
+fn place_static_fields(file: &ClassFile, offsets: &mut [FieldOffset]) -> StaticLayout {
+    let (references, mut primitives): (Fields, Fields) =
+        declared(file, true).into_iter().partition(|field| field.1 == BasicType::Reference);
+    let mut next = settings().mirror_size;
+    for &(position, basic_type) in &references {
+        offsets[position] = FieldOffset(next);
+        next += basic_type.size() as u32;
+    }
+    let mut layout = InstanceLayout::starting_at(next);
+    layout.pack(&mut primitives, offsets);
+    StaticLayout { mirror_size: layout.end, references: references.len() as u32 }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::proptest;
+
+    use super::InstanceLayout;
+
+    proptest! {
+        #[test]
+        fn places_are_aligned_and_disjoint_and_waste_less_than_a_word(shifts in vec(0u32..4, 0..40)) {
+            let mut layout = InstanceLayout::starting_at(8);
+            let mut taken = std::collections::HashSet::new();
+            for size in shifts.into_iter().map(|shift| 1 << shift) {
+                let offset = layout.take(size);
+                assert!(offset >= 8 && offset.is_multiple_of(size) && offset + size <= layout.end);
+                assert!((offset..offset + size).all(|byte| taken.insert(byte)));
+            }
+            assert!(layout.end as usize - 8 - taken.len() < 8);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Linking a class (JVMS 5.4): verification, and what its methods' overriding entails.
+//!
+//! Racing threads may each do the work, which has the same outcome for all. So nobody waits while a loader runs.
+
+use std::sync::atomic::Ordering;
+
+use super::loaded::State;
+use super::{Class, constraints};
+use crate::thread::{Result, Thread};
+
+impl Class {
+    #[inline]
+    pub fn is_linked(&self) -> bool {
+        self.has_reached(State::Linked)
+    }
+
+    /// Links the supertypes and then this class. A failure is not remembered: the next attempt meets it again.
+    pub fn link(&'static self, thread: &mut Thread) -> Result<()> {
+        if self.is_linked() {
+            return Ok(());
+        }
+        thread.check_stack()?;
+        for supertype in self.superclass().iter().chain(self.interfaces()) {
+            supertype.link(thread)?;
+        }
+        if !self.is_interface() {
+            self.link_overrides(thread)?;
+            self.constrain_interface_methods(thread)?;
+        }
+        // Losing the race, even to an initialiser that is already running, is as good as winning it.
+        let _ = self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, Ordering::AcqRel, Ordering::Acquire);
+        Ok(())
+    }
+
+    fn link_overrides(&'static self, thread: &mut Thread) -> Result<()> {
+        for (index, inherited) in self.superclass().into_iter().flat_map(Class::vtable) {
+            let own = self.vtable_entry(index);
+            if own != inherited {
+                constraints::impose(thread, own.descriptor(), self, inherited.class, || format!("overriding '{inherited}'"))?;
+                inherited.note_override();
+            }
+        }
+        Ok(())
+    }
+
+    fn constrain_interface_methods(&'static self, thread: &mut Thread) -> Result<()> {
+        let is_foreign = |class: &Class| class.loader() != self.loader() && class.superclass().is_some();
+        if self.is_boot() || !self.lineage().chain(self.all_interfaces()).any(is_foreign) {
+            return Ok(());
+        }
+        for method in self.all_interfaces().flat_map(Class::methods).filter(|method| !method.is_static()) {
+            if constraints::contestable_names(method.descriptor()).next().is_some()
+                && let Some(selected) = self.try_select(method)
+            {
+                let occasion = || format!("selecting the implementation of '{method}'");
+                constraints::impose(thread, method.descriptor(), selected.class, method.class, occasion)?;
+            }
+        }
+        Ok(())
+    }
+}

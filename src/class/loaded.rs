@@ -103,6 +103,7 @@ pub(super) struct Accrued {
     /// Linked call sites, and failures of resolution.
     pub outcomes: HashMap<Site, Outcome>,
     pub itables: Vec<Box<[AtomicU64]>>,
+    pub itable_entries: usize,
     /// Methods that no class file declares, each in a block of its own.
     pub made_methods: Vec<&'static Method>,
     /// The thread that is initialising the class, or zero.

@@ -7,7 +7,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use smallvec::SmallVec;
 
 use super::{Class, Field, Method};
-use crate::classfile::ClassFile;
+use crate::classfile::{ClassFile, MethodInfo};
 use crate::heap::FieldOffset;
 
 static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
@@ -62,6 +62,12 @@ impl MemberTable {
         let fields: SmallVec<[_; 32]> =
             file.fields().map(|info| Signature::new(info.name(), info.descriptor()).hash).collect();
         (MemberTable { methods: index(&methods), fields: index(&fields) }, methods)
+    }
+
+    /// For a class that is not built yet.
+    pub fn method_in<'f>(&self, file: &'f ClassFile, name: &[u8], descriptor: &[u8]) -> Option<MethodInfo<'f>> {
+        let matches = |position| file.method(position).name() == name && file.method(position).descriptor() == descriptor;
+        self.find_method(Signature::new(name, descriptor).hash, matches).map(|position| file.method(position))
     }
 
     /// The position of a method with this hash that `matches` accepts.
@@ -134,7 +140,7 @@ impl Class {
     /// The maximally-specific superinterface methods (JVMS 5.4.3.3).
     pub(super) fn maximally_specific(&self, signature: Signature<'_>) -> SmallVec<[&'static Method; 2]> {
         let mut found = SmallVec::<[&Method; 2]>::new();
-        for method in self.all_interfaces().iter().filter_map(|interface| interface.method_with(signature)) {
+        for method in self.all_interfaces().filter_map(|interface| interface.method_with(signature)) {
             let inheritable = !method.is_static() && !method.access.is_private();
             if inheritable && !found.iter().any(|other| other.class.is_subtype_of(method.class)) {
                 found.retain(|other| !method.class.is_subtype_of(other.class));

@@ -1,0 +1,174 @@
+//! The set of all classes: publishing new ones, telling the collector what they keep alive, and unloading.
+//!
+//! A class is alive while its mirror is. A loader's tables change only under the registry's lock, which comes first.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::bootstrap::settings;
+use super::constraints::Constraints;
+use super::loaded::Blueprint;
+use super::loader::LOADERS;
+use super::{Class, Loader, string};
+use crate::classfile::descriptor::binary_name;
+use crate::heap::{Cause, Ref, RootCell, Shape};
+use crate::thread::Thread;
+
+#[derive(Default)]
+pub(super) struct Registry {
+    /// In the order of definition.
+    classes: Vec<&'static Class>,
+    pub constraints: Constraints,
+}
+
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
+
+pub(super) fn lock() -> MutexGuard<'static, Registry> {
+    REGISTRY.lock()
+}
+
+impl Registry {
+    pub fn classes(&self) -> impl Iterator<Item = &'static Class> {
+        self.classes.iter().copied()
+    }
+
+    pub fn add(&mut self, class: &'static Class) {
+        self.classes.push(class);
+    }
+
+    /// Whether `loader` may define a class of this name. Fails with the message of a `LinkageError`.
+    pub fn check_definition(&mut self, thread: &Thread, loader: &Loader, name: &[u8]) -> Result<(), String> {
+        if let Some(earlier) = loader.find_loaded(name) {
+            let (loader, kind) = (loader.describe(thread), earlier.kind_word());
+            return Err(format!("loader {loader} attempted duplicate {kind} definition for {earlier}."));
+        }
+        self.constraints.required(name, loader).map_or(Ok(()), |other| Err(violation(thread, loader, other)))
+    }
+
+    /// Follows [`Registry::check_definition`] under the same lock.
+    pub fn record_definition(&mut self, class: &'static Class) {
+        self.constraints.note_loaded(class.loader(), class);
+        class.loader().record(class);
+    }
+
+    /// Records that `loader` answered with `class`. Fails with the message of a `LinkageError`.
+    pub fn record_initiator(&mut self, thread: &Thread, loader: &Loader, class: &'static Class) -> Result<&'static Class, String> {
+        let earlier = loader.find_loaded(class.name());
+        match earlier.or_else(|| self.constraints.required(class.name(), loader)) {
+            Some(other) if other != class => return Err(violation(thread, loader, other)),
+            _ if earlier.is_some() => {}
+            _ => {
+                self.constraints.note_loaded(loader, class);
+                loader.record(class);
+            }
+        }
+        Ok(class)
+    }
+}
+
+fn violation(thread: &Thread, loader: &Loader, other: &Class) -> String {
+    format!(
+        "loader constraint violation: loader {} wants to load class {}. A different class with the same name was \
+         previously loaded by {}.",
+        loader.describe(thread),
+        binary_name(other.name()),
+        other.loader().describe(thread),
+    )
+}
+
+/// Visits every class, arrays and primitive types included, under a lock: `visit` must not load one or stop.
+pub fn for_each_class(visit: impl FnMut(&'static Class)) {
+    lock().classes().for_each(visit);
+}
+
+/// One line of `-verbose:class`, in the form of HotSpot's.
+pub(super) fn report(event: &str, text: impl FnOnce() -> String) {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    if settings().options.verbose {
+        // A closed standard output is no reason to fail a load.
+        let _ = writeln!(std::io::stdout(), "[{:.3}s][info][class,{event}] {}", START.elapsed().as_secs_f64(), text());
+    }
+}
+
+/// The heap does not see what classes take outside it, so this much growth brings on a full collection by itself.
+const FIRST_COLLECTION_AT: usize = 32 << 20;
+static UNLOADABLE_BYTES: AtomicUsize = AtomicUsize::new(0);
+static NEXT_COLLECTION_AT: AtomicUsize = AtomicUsize::new(FIRST_COLLECTION_AT);
+
+/// Roughly what a class takes, with its tables and its translated methods.
+fn weight(file: Option<&crate::classfile::ClassFile>) -> usize {
+    2048 + 3 * file.map_or(0, |file| file.bytes().len())
+}
+
+/// Counts a class that is about to be built, and collects if dead ones may have piled up.
+pub(super) fn charge(thread: &mut Thread, class: &Blueprint) {
+    if !class.shape.unloadable {
+        return;
+    }
+    let (weight, limit) = (weight(class.file.as_ref()), NEXT_COLLECTION_AT.load(Ordering::Relaxed));
+    let before = UNLOADABLE_BYTES.fetch_add(weight, Ordering::Relaxed);
+    if (before..before + weight).contains(&limit) {
+        thread.collect(Cause::Explicit);
+    }
+}
+
+pub fn class_mirror(shape: &Shape) -> RootCell {
+    Class::of_shape(shape).mirror_cell
+}
+
+/// Reports what the class of `mirror` keeps alive, beyond the mirror's own fields.
+pub fn trace_mirror(mirror: Ref<'_>, visit: &mut dyn FnMut(RootCell)) {
+    // A definition that failed leaves a mirror without a class.
+    let Some(class) = Class::in_word(mirror.get(Shape::MIRROR_CLASS)) else { return };
+    visit(class.mirror_cell);
+    let host = Class::in_word(class.nest_host.load(Ordering::Acquire));
+    let related = [class.superclass(), class.component_class(), class.existing_array_class(), host];
+    related.iter().flatten().chain(class.interfaces()).for_each(|other| visit(other.mirror_cell));
+    class.accrued.lock().cells.iter().for_each(|&cell| visit(cell));
+}
+
+fn trace_tables(loader: &Loader, visit: &mut dyn FnMut(RootCell)) {
+    let tables = loader.tables.read();
+    let classes = tables.classes.iter().map(|entry| &entry.1).chain(&tables.nameless).map(|class| class.mirror_cell);
+    let modules = tables.modules.iter().filter_map(|module| module.cell.get().copied());
+    classes.chain(modules).chain(loader.cell).for_each(visit);
+}
+
+/// Reports the mirrors of the classes that a `ClassLoader` has defined or initiated, and its modules.
+pub fn trace_loader(object: Ref<'_>, visit: &mut dyn FnMut(RootCell)) {
+    let loader = Loader::recorded(&LOADERS.read(), object);
+    loader.into_iter().for_each(|loader| trace_tables(loader, visit));
+}
+
+/// Reports what the built-in loaders keep alive.
+pub fn trace_permanent_classes(visit: &mut dyn FnMut(RootCell)) {
+    let builtin: Vec<_> = LOADERS.read().values().copied().filter(|loader| loader.is_builtin()).collect();
+    builtin.into_iter().chain([Loader::boot()]).for_each(|loader| trace_tables(loader, visit));
+}
+
+/// Frees the classes and loaders that a full collection found dead. The world is stopped, and no code names them.
+pub fn unload_classes() {
+    string::sweep();
+    let mut registry = lock();
+    let dead_loaders: Vec<_> = LOADERS.write().extract_if(|_, loader| !loader.is_alive()).map(|entry| entry.1).collect();
+    if !dead_loaders.is_empty() {
+        registry.constraints.forget(&dead_loaders);
+    }
+    let dead = registry.classes.extract_if(.., |class| !class.is_alive());
+    let dead: Vec<u32> = dead.inspect(|class| report("unload", || format!("unloading class {class}"))).map(Class::address).collect();
+
+    let live = registry.classes().filter(|class| class.shape.unloadable).map(|class| weight(class.file())).sum();
+    UNLOADABLE_BYTES.store(live, Ordering::Relaxed);
+    NEXT_COLLECTION_AT.store(FIRST_COLLECTION_AT.max(2 * live), Ordering::Relaxed);
+    drop(registry);
+
+    // SAFETY: whatever refers to a class keeps its mirror alive, and a live class keeps its loader alive.
+    unsafe {
+        dead.into_iter().rev().for_each(|class| Class::destroy(class));
+        dead_loaders.into_iter().for_each(|loader| Loader::destroy(loader));
+    }
+}

@@ -196,3 +196,8 @@ impl Upcall {
         }
     }
 }
+
+/// The offset of `Thread.name`, given any subclass.
+pub fn thread_name(class: &'static Class) -> Option<FieldOffset> {
+    class.lineage().find(|class| class.is_boot() && class.name() == b"java/lang/Thread")?.field_offset("name")
+}
