@@ -5,7 +5,10 @@ use crate::heap::RootCell;
 use crate::thread::{Exception, Result, Thread, ThreadState, Thrown, Value};
 
 // thread -> class
-pub use crate::class::throw_new;
+pub use crate::class::{
+    class_mirror, out_of_memory, stack_overflow, throw_new, trace_loader, trace_mirror, trace_permanent_classes,
+    unload_classes,
+};
 
 /// thread -> code: what a stopped thread's Java frames keep alive.
 pub trait FrameVisitor {

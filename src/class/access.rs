@@ -128,9 +128,11 @@ pub(super) fn check_member(
     if caller.can_access_member(thread, named, declarer, access)? {
         return Ok(());
     }
-    let flags = [(access.is_abstract(), "abstract "), (access.is_protected(), "protected "), (access.is_private(), "private ")];
+    let flags =
+        [(access.is_abstract(), "abstract "), (access.is_protected(), "protected "), (access.is_private(), "private ")];
     let flags: String = flags.into_iter().filter_map(|(set, word)| set.then_some(word)).collect();
-    let message = format!("class {caller} tried to access {flags}{} ({})", member(), whereabouts(thread, caller, declarer));
+    let message =
+        format!("class {caller} tried to access {flags}{} ({})", member(), whereabouts(thread, caller, declarer));
     Err(thread.throw(Exception::IllegalAccessError, message))
 }
 
@@ -146,7 +148,8 @@ pub(super) fn check_supertypes(thread: &mut Thread, class: &Blueprint) -> Result
 
 fn supertype_problem(class: &Blueprint, supertype: &Class, as_interface: bool) -> Option<(Exception, String)> {
     let name = || binary_name(&class.name);
-    let incompatible = |what: String| Some((Exception::IncompatibleClassChangeError, format!("class {} {what}", name())));
+    let incompatible =
+        |what: String| Some((Exception::IncompatibleClassChangeError, format!("class {} {what}", name())));
     if supertype.is_interface() != as_interface {
         return incompatible(if as_interface {
             format!("can not implement {supertype}, because it is not an interface")

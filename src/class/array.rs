@@ -83,13 +83,15 @@ impl Class {
             package: self.package,
             access: self.access() & AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT,
             superclass: Some(object),
-            interfaces: [boot_class(thread, "java/lang/Cloneable")?, boot_class(thread, "java/io/Serializable")?].into(),
+            interfaces: [boot_class(thread, "java/lang/Cloneable")?, boot_class(thread, "java/io/Serializable")?]
+                .into(),
             component: Some(self),
             shape: Shape::array(kind, self.basic_type().size().ilog2() as u8, self.shape.unloadable),
             vtable: VtablePlan::inherited(object),
             ..primitive_blueprint(BasicType::Reference)
         };
-        let mirror = bootstrap::is_done().then(|| definition::allocate_mirror(thread, StaticLayout::empty())).transpose()?;
+        let mirror =
+            bootstrap::is_done().then(|| definition::allocate_mirror(thread, StaticLayout::empty())).transpose()?;
         let mut registry = registry::lock();
         let class = self.existing_array_class().or_else(|| {
             let class = blueprint.build()?;
@@ -155,7 +157,11 @@ fn copy(source: Ref<'_>, from: i32, target: Ref<'_>, to: i32, count: i32) -> std
         return mismatch(format!("destination type {target_class} is not an array"));
     };
     if source_component.basic_type() != target_component.basic_type() {
-        return mismatch(format!("type mismatch: can not copy {}[] into {}[]", kind_name(source_class), kind_name(target_class)));
+        return mismatch(format!(
+            "type mismatch: can not copy {}[] into {}[]",
+            kind_name(source_class),
+            kind_name(target_class)
+        ));
     }
     let fits = |array: Ref<'_>, start: i32| start >= 0 && i64::from(start) + i64::from(count) <= array.length().into();
     if count < 0 || !fits(source, from) || !fits(target, to) {
@@ -210,13 +216,21 @@ unsafe fn move_elements(source: Ref<'_>, from: usize, target: Ref<'_>, to: usize
     let shift = source.shape().element_shift;
     if target.shape().kind == ShapeKind::PrimitiveArray {
         // SAFETY: the caller's promise.
-        return unsafe { std::ptr::copy(source.data().add(from << shift), target.data().add(to << shift), count << shift) };
+        return unsafe {
+            std::ptr::copy(source.data().add(from << shift), target.data().add(to << shift), count << shift)
+        };
     }
     // `memmove` does not promise to move each element whole, and half a reference would corrupt the heap.
     // SAFETY: the caller's promise. References are aligned 32-bit words.
-    let slots = |array: Ref<'_>, start| unsafe { std::slice::from_raw_parts(array.data().cast::<AtomicU32>().add(start), count) };
+    let slots = |array: Ref<'_>, start| unsafe {
+        std::slice::from_raw_parts(array.data().cast::<AtomicU32>().add(start), count)
+    };
     let pairs = slots(source, from).iter().zip(slots(target, to));
     let assign = |(from, to): (&AtomicU32, &AtomicU32)| to.store(from.load(Ordering::Relaxed), Ordering::Relaxed);
-    if source == target && from < to { pairs.rev().for_each(assign) } else { pairs.for_each(assign) }
+    if source == target && from < to {
+        pairs.rev().for_each(assign)
+    } else {
+        pairs.for_each(assign)
+    }
     target.write_barrier_range(header::ARRAY_DATA as usize + (to << shift), count);
 }

@@ -47,7 +47,8 @@ impl Constraints {
             return false;
         }
         let agreements = self.0.entry_ref(name).or_default();
-        let involves = |agreement: &mut Agreement| loaders.iter().any(|loader| agreement.loaders.contains(&key(loader)));
+        let involves =
+            |agreement: &mut Agreement| loaders.iter().any(|loader| agreement.loaders.contains(&key(loader)));
         let mut parts: SmallVec<[Agreement; 2]> = agreements.extract_if(.., involves).collect();
         parts.sort_by_key(|part| part.loaders.len());
         let mut merged = parts.pop().unwrap_or_default();

@@ -201,7 +201,9 @@ impl Loader {
         if file.access().is_interface() {
             let has_body = file.methods().any(|method| !method.access().is_static() && !method.access().is_abstract());
             traits.set(Traits::DEFAULT_METHODS, has_body);
-        } else if let Some(finalize) = members.method_in(&file, b"finalize", b"()V").filter(|it| !it.access().is_static()) {
+        } else if let Some(finalize) =
+            members.method_in(&file, b"finalize", b"()V").filter(|it| !it.access().is_static())
+        {
             const RETURN: u8 = 0xb1;
             traits.set(Traits::FINALIZER, finalize.code().is_none_or(|code| code.bytecode != [RETURN]));
         }
@@ -241,7 +243,8 @@ struct Pending(Derivation);
 
 impl Pending {
     fn begin(thread: &mut Thread, loader: &Loader, name: &[u8]) -> Result<Pending> {
-        let derivation = Derivation { thread: thread_key(thread), loader: std::ptr::from_ref(loader).addr(), name: name.into() };
+        let derivation =
+            Derivation { thread: thread_key(thread), loader: std::ptr::from_ref(loader).addr(), name: name.into() };
         if DERIVATIONS.lock().contains(&derivation) {
             return Err(thread.throw(Exception::ClassCircularityError, mutf8::to_string(name)));
         }

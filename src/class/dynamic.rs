@@ -21,7 +21,8 @@ fn resolve_type(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) 
 pub fn method_type(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -> Result<Handle> {
     thread.scope_returning(|thread| {
         let array_class = well_known().class.array_class(thread)?;
-        let parameters = thread.allocate_array(&array_class.shape, descriptor::parameters(descriptor).count() as i32)?;
+        let parameters =
+            thread.allocate_array(&array_class.shape, descriptor::parameters(descriptor).count() as i32)?;
         for (index, parameter) in descriptor::parameters(descriptor).enumerate() {
             let class = resolve_type(thread, caller, parameter)?;
             thread.get(parameters).set_element(index, Some(class.mirror(thread)));
@@ -84,7 +85,14 @@ fn bootstrap_arguments(
         let only = thread.get(array).element(0).filter(|it| thread.get(array).length() == 1 && !it.shape().is_array());
         statics = thread.root_nullable(only).or(Some(array));
     }
-    Ok([mirror_of(thread, caller), Value::Int(index.0.into()), handle.into(), name.into(), dynamic_type, statics.into()])
+    Ok([
+        mirror_of(thread, caller),
+        Value::Int(index.0.into()),
+        handle.into(),
+        name.into(),
+        dynamic_type,
+        statics.into(),
+    ])
 }
 
 /// The value of a dynamic constant, boxed if its type is primitive.
@@ -148,7 +156,12 @@ pub(super) fn link_polymorphic_call(
 
 impl Class {
     /// Links the `invokedynamic` at `bci` of `from`. Racing threads get one outcome, and a failure sticks.
-    pub fn resolve_call_site(thread: &mut Thread, from: &'static Method, bci: Bci, index: PoolIndex) -> Result<CallTarget> {
+    pub fn resolve_call_site(
+        thread: &mut Thread,
+        from: &'static Method,
+        bci: Bci,
+        index: PoolIndex,
+    ) -> Result<CallTarget> {
         let caller = from.class;
         link_once(thread, caller, Site::Instruction(from.address(), bci), |thread| {
             let site = caller.file().and_then(|file| file.pool().invoke_dynamic(index));

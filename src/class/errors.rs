@@ -83,7 +83,12 @@ pub(super) fn preallocate(thread: &mut Thread) -> Result<()> {
 }
 
 /// Tries to make the error, with a stack trace. If that needs the same error again, the reserved one serves.
-fn throw_scarce(thread: &mut Thread, exception: Exception, message: Option<&str>, pick: fn(&Reserve) -> RootCell) -> Thrown {
+fn throw_scarce(
+    thread: &mut Thread,
+    exception: Exception,
+    message: Option<&str>,
+    pick: fn(&Reserve) -> RootCell,
+) -> Thrown {
     static MAKING: Mutex<Vec<(usize, Exception)>> = Mutex::new(Vec::new());
     let key = (thread_key(thread), exception);
     // Running out of room in an initialiser would leave the error's class unusable for good.

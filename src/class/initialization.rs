@@ -55,7 +55,8 @@ impl Class {
                 }
             } else {
                 drop(accrued);
-                thread.safe_region(|| SETTLED.wait_while(&mut WAITING.lock(), |()| !self.has_reached(State::Erroneous)));
+                thread
+                    .safe_region(|| SETTLED.wait_while(&mut WAITING.lock(), |()| !self.has_reached(State::Erroneous)));
             }
         }
         let outcome = self.set_constant_values(thread).and_then(|()| self.initialize_supertypes(thread));
@@ -146,7 +147,8 @@ impl Class {
 
     /// The superinterfaces that declare a default method, each after its own.
     fn initialize_interfaces(&self, thread: &mut Thread, seen: &mut HashSet<&'static Class>) -> Result<()> {
-        let is_due = |interface: &Class| interface.traits.contains(Traits::DEFAULT_METHODS) && !interface.is_initialized();
+        let is_due =
+            |interface: &Class| interface.traits.contains(Traits::DEFAULT_METHODS) && !interface.is_initialized();
         for &interface in self.interfaces() {
             if interface.all_interfaces().any(is_due) && seen.insert(interface) {
                 thread.check_stack()?;

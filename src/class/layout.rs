@@ -44,7 +44,8 @@ impl InstanceLayout {
 
     /// Places the widest first, and references together in the order of their declaration.
     fn pack(&mut self, fields: &mut [(usize, BasicType)], offsets: &mut [FieldOffset]) {
-        fields.sort_by_key(|&(_, basic_type)| (std::cmp::Reverse(basic_type.size()), basic_type == BasicType::Reference));
+        fields
+            .sort_by_key(|&(_, basic_type)| (std::cmp::Reverse(basic_type.size()), basic_type == BasicType::Reference));
         for &(position, basic_type) in &*fields {
             offsets[position] = FieldOffset(self.take(basic_type.size().max(1) as u32));
         }
@@ -93,7 +94,8 @@ fn place_instance_fields(
     fields.extend(injected.iter().enumerate().map(|(index, field)| (declared_count + index, field.basic_type)));
     layout.pack(&mut fields, offsets);
 
-    let references = fields.iter().filter(|field| field.1 == BasicType::Reference).map(|field| offsets[field.0]).collect();
+    let references =
+        fields.iter().filter(|field| field.1 == BasicType::Reference).map(|field| offsets[field.0]).collect();
     injected.iter().zip(offsets.drain(declared_count..)).for_each(|(field, offset)| field.place(offset));
     references
 }

@@ -78,7 +78,8 @@ impl Class {
         let declarer = self.lineage().find(|class| {
             class.is_boot() && (class.name() == release::METHOD_HANDLE || class.name() == release::VAR_HANDLE)
         })?;
-        let mut native = declarer.methods().iter().filter(|it| it.access.contains(AccessFlags::NATIVE | AccessFlags::VARARGS));
+        let mut native =
+            declarer.methods().iter().filter(|it| it.access.contains(AccessFlags::NATIVE | AccessFlags::VARARGS));
         native.find(|method| method.name() == name)
     }
 }

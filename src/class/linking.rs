@@ -28,7 +28,8 @@ impl Class {
             self.constrain_interface_methods(thread)?;
         }
         // Losing the race, even to an initialiser that is already running, is as good as winning it.
-        let _ = self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, Ordering::AcqRel, Ordering::Acquire);
+        let _ =
+            self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, Ordering::AcqRel, Ordering::Acquire);
         Ok(())
     }
 
@@ -36,7 +37,9 @@ impl Class {
         for (index, inherited) in self.superclass().into_iter().flat_map(Class::vtable) {
             let own = self.vtable_entry(index);
             if own != inherited {
-                constraints::impose(thread, own.descriptor(), self, inherited.class, || format!("overriding '{inherited}'"))?;
+                constraints::impose(thread, own.descriptor(), self, inherited.class, || {
+                    format!("overriding '{inherited}'")
+                })?;
                 inherited.note_override();
             }
         }

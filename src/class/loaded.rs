@@ -415,7 +415,8 @@ impl Class {
         let class = address as usize as *mut Class;
         // SAFETY: the caller hands over the block, in which `build` wrote the class and its methods.
         unsafe {
-            let [.., size] = block_layout((*class).vtable_length as usize, (*class).methods.len(), (*class).fields.len());
+            let [.., size] =
+                block_layout((*class).vtable_length as usize, (*class).methods.len(), (*class).fields.len());
             let accrued = (*class).accrued.get_mut();
             accrued.made_methods.iter().for_each(|method| Method::destroy_made(method.address()));
             accrued.cells.iter().for_each(|cell| cell.free());

@@ -94,9 +94,10 @@ impl Loader {
     }
 
     pub(super) fn recorded(loaders: &HashMap<u64, &'static Loader>, object: Ref<'_>) -> Option<&'static Loader> {
-        loaders.get(&object.get::<u64>(offsets().loader_id)).copied().filter(|loader| {
-            loader.cell.is_some_and(|cell| cell.load() == object.address())
-        })
+        loaders
+            .get(&object.get::<u64>(offsets().loader_id))
+            .copied()
+            .filter(|loader| loader.cell.is_some_and(|cell| cell.load() == object.address()))
     }
 
     /// The `ClassLoader`, or null for the boot loader.

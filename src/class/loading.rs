@@ -2,7 +2,9 @@
 
 use super::bootstrap::settings;
 use super::module::JAVA_BASE;
-use super::{Class, Definition, Loader, Module, call_virtual, is_exception, offsets, registry, string, throw_with_cause};
+use super::{
+    Class, Definition, Loader, Module, call_virtual, is_exception, offsets, registry, string, throw_with_cause,
+};
 use crate::classfile::{BasicType, descriptor, mutf8};
 use crate::classpath::{ClassPathError, Found, Source};
 use crate::thread::{Exception, Handle, Result, Thread, monitor};
@@ -73,7 +75,8 @@ impl Loader {
         }
         let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
         let dotted = string::from_mutf8(thread, &dotted)?;
-        let answer = call_virtual(thread, object, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &[dotted.into()]);
+        let answer =
+            call_virtual(thread, object, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &[dotted.into()]);
         let Some(mirror) = answer?.object() else { return Ok(None) };
         let class = Class::from_mirror(thread.get(mirror));
         if class.name() != name || class.is_hidden() || class.is_primitive() {

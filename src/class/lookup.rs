@@ -66,7 +66,8 @@ impl MemberTable {
 
     /// For a class that is not built yet.
     pub fn method_in<'f>(&self, file: &'f ClassFile, name: &[u8], descriptor: &[u8]) -> Option<MethodInfo<'f>> {
-        let matches = |position| file.method(position).name() == name && file.method(position).descriptor() == descriptor;
+        let matches =
+            |position| file.method(position).name() == name && file.method(position).descriptor() == descriptor;
         self.find_method(Signature::new(name, descriptor).hash, matches).map(|position| file.method(position))
     }
 
@@ -131,10 +132,12 @@ impl Class {
             return None;
         }
         let inherited = self.lineage().skip(1).find_map(|class| class.method_with(signature));
-        inherited.filter(|method| !self.is_interface() || method.access.is_public() && !method.is_static()).or_else(|| {
-            let candidates = self.maximally_specific(signature);
-            candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
-        })
+        inherited.filter(|method| !self.is_interface() || method.access.is_public() && !method.is_static()).or_else(
+            || {
+                let candidates = self.maximally_specific(signature);
+                candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
+            },
+        )
     }
 
     /// The maximally-specific superinterface methods (JVMS 5.4.3.3).

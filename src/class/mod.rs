@@ -39,13 +39,16 @@ pub use array::{array_copy, new_multi_array};
 pub use bootstrap::{Options, VerifyMode, WellKnown, boot_class_path, bootstrap, well_known};
 pub use calls::{boot_class, call_selected, call_static, call_virtual, construct, new_instance, register_finalizer};
 pub use definition::{Definition, Hidden};
+pub use dynamic::method_type;
 pub use errors::{class_cast_message, is_exception, out_of_memory, stack_overflow, throw_new, throw_with_cause};
 pub use field::Field;
 pub use linker::{Linker, linker_method};
 pub use loaded::Class;
 pub use loader::Loader;
 pub use method::Method;
-pub use module::{Audience, Module, ModuleDefinition, set_boot_unnamed_module, system_package_location, system_packages};
+pub use module::{
+    Audience, Module, ModuleDefinition, set_boot_unnamed_module, system_package_location, system_packages,
+};
 pub use pool::ResolvedConstant;
 pub use registry::{class_mirror, for_each_class, trace_loader, trace_mirror, trace_permanent_classes, unload_classes};
 pub use release::{InvokeOffsets, Offsets, invoke_offsets, offsets};

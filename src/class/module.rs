@@ -171,7 +171,12 @@ impl Module {
     }
 
     /// `Module.defineModule0`. `packages` is an array of strings, with dots or slashes.
-    pub fn define(thread: &mut Thread, module: Handle, definition: ModuleDefinition, packages: Option<Handle>) -> Result<()> {
+    pub fn define(
+        thread: &mut Thread,
+        module: Handle,
+        definition: ModuleDefinition,
+        packages: Option<Handle>,
+    ) -> Result<()> {
         Module::try_define(thread, thread.get(module), definition, thread.get_nullable(packages))
             .map_err(|(exception, message)| thread.throw(exception, message))
     }
@@ -208,7 +213,8 @@ impl Module {
                 let owner = taken.module().and_then(Module::name);
                 let owner = owner.map_or("the unnamed module".to_owned(), |owner| format!("another module, {owner},"));
                 let package = binary_name(package);
-                let message = format!("Package {package} for module {name} is already in {owner} defined to the class loader");
+                let message =
+                    format!("Package {package} for module {name} is already in {owner} defined to the class loader");
                 return Err((Exception::IllegalStateException, message));
             }
         }

@@ -83,7 +83,8 @@ impl Class {
 
     /// Passes the pending exception on, unless another thread has settled the site meanwhile.
     fn record_failure(&self, thread: &mut Thread, site: Site, thrown: Thrown) -> Result<Outcome> {
-        let Some(error) = thread.pending_exception().filter(|&error| is_exception(error, Exception::LinkageError)) else {
+        let Some(error) = thread.pending_exception().filter(|&error| is_exception(error, Exception::LinkageError))
+        else {
             return Err(thrown);
         };
         let mut accrued = self.accrued.lock();
@@ -106,7 +107,11 @@ impl Class {
 
     /// The class that this one means by `name`. A hidden class knows itself by the name in its file.
     pub(super) fn load_named(&'static self, thread: &mut Thread, name: &[u8]) -> Result<&'static Class> {
-        if self.file().is_some_and(|file| file.name() == name) { Ok(self) } else { self.loader().load_class(thread, name) }
+        if self.file().is_some_and(|file| file.name() == name) {
+            Ok(self)
+        } else {
+            self.loader().load_class(thread, name)
+        }
     }
 
     pub fn resolve_class(&'static self, thread: &mut Thread, index: PoolIndex) -> Result<&'static Class> {
@@ -127,7 +132,9 @@ impl Class {
                         self.word(index).store(class.address(), Ordering::Release);
                     }
                 }
-                Err(thrown) if self.resolved_class(index).is_some() => thread.scope(|thread| drop(thread.catch(thrown))),
+                Err(thrown) if self.resolved_class(index).is_some() => {
+                    thread.scope(|thread| drop(thread.catch(thrown)))
+                }
                 Err(thrown) => drop(self.record_failure(thread, Site::Entry(index), thrown)?),
             }
         }
@@ -245,7 +252,12 @@ impl Class {
         }
     }
 
-    fn resolve_object(&'static self, thread: &mut Thread, index: PoolIndex, constant: Constant<'static>) -> Result<RootCell> {
+    fn resolve_object(
+        &'static self,
+        thread: &mut Thread,
+        index: PoolIndex,
+        constant: Constant<'static>,
+    ) -> Result<RootCell> {
         match constant {
             Constant::Class(_) => return Ok(self.resolve_class(thread, index)?.mirror_cell),
             Constant::String(text) => return self.resolve_string(thread, index, text),
@@ -270,7 +282,8 @@ impl Class {
         if let Some(cell) = unsafe { RootCell::from_address(self.word(index).load(Ordering::Acquire)) } {
             return Ok(cell);
         }
-        let cell = thread.scope(|thread| string::intern_mutf8(thread, text).map(|it| self.keep(Some(thread.get(it)))))?;
+        let cell =
+            thread.scope(|thread| string::intern_mutf8(thread, text).map(|it| self.keep(Some(thread.get(it)))))?;
         self.word(index).store(cell.address(), Ordering::Release);
         Ok(cell)
     }
@@ -299,7 +312,9 @@ fn throw_again(thread: &mut Thread, cell: RootCell) -> Thrown {
         let message = thread.root_nullable(thread.get(first).get_ref(offsets().throwable_message));
         let again = construct(thread, class, WITH_MESSAGE, &[message.into()])?;
         // An exception that is its own cause has none.
-        if let cause @ Some(_) = thread.get(first).get_ref(offsets().throwable_cause).filter(|&it| it != thread.get(first)) {
+        if let cause @ Some(_) =
+            thread.get(first).get_ref(offsets().throwable_cause).filter(|&it| it != thread.get(first))
+        {
             thread.get(again).set_ref(offsets().throwable_cause, cause);
         }
         Ok(again)

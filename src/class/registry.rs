@@ -3,8 +3,8 @@
 //! A class is alive while its mirror is. A loader's tables change only under the registry's lock, which comes first.
 
 use std::io::Write;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
@@ -56,7 +56,12 @@ impl Registry {
     }
 
     /// Records that `loader` answered with `class`. Fails with the message of a `LinkageError`.
-    pub fn record_initiator(&mut self, thread: &Thread, loader: &Loader, class: &'static Class) -> Result<&'static Class, String> {
+    pub fn record_initiator(
+        &mut self,
+        thread: &Thread,
+        loader: &Loader,
+        class: &'static Class,
+    ) -> Result<&'static Class, String> {
         let earlier = loader.find_loaded(class.name());
         match earlier.or_else(|| self.constraints.required(class.name(), loader)) {
             Some(other) if other != class => return Err(violation(thread, loader, other)),
@@ -112,7 +117,7 @@ pub(super) fn charge(thread: &mut Thread, class: &Blueprint) {
     let (weight, limit) = (weight(class.file.as_ref()), NEXT_COLLECTION_AT.load(Ordering::Relaxed));
     let before = UNLOADABLE_BYTES.fetch_add(weight, Ordering::Relaxed);
     if (before..before + weight).contains(&limit) {
-        thread.collect(Cause::Explicit);
+        thread.collect(Cause::Metadata);
     }
 }
 
@@ -154,12 +159,14 @@ pub fn trace_permanent_classes(visit: &mut dyn FnMut(RootCell)) {
 pub fn unload_classes() {
     string::sweep();
     let mut registry = lock();
-    let dead_loaders: Vec<_> = LOADERS.write().extract_if(|_, loader| !loader.is_alive()).map(|entry| entry.1).collect();
+    let dead_loaders: Vec<_> =
+        LOADERS.write().extract_if(|_, loader| !loader.is_alive()).map(|entry| entry.1).collect();
     if !dead_loaders.is_empty() {
         registry.constraints.forget(&dead_loaders);
     }
     let dead = registry.classes.extract_if(.., |class| !class.is_alive());
-    let dead: Vec<u32> = dead.inspect(|class| report("unload", || format!("unloading class {class}"))).map(Class::address).collect();
+    let dead: Vec<u32> =
+        dead.inspect(|class| report("unload", || format!("unloading class {class}"))).map(Class::address).collect();
 
     let live = registry.classes().filter(|class| class.shape.unloadable).map(|class| weight(class.file())).sum();
     UNLOADABLE_BYTES.store(live, Ordering::Relaxed);

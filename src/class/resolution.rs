@@ -106,7 +106,9 @@ fn find_method(
         if !(class.is_array() && name == b"clone") {
             access::check_member(thread, caller, class, method.class, method.access, || format!("method '{method}'"))?;
         }
-        constraints::impose(thread, method.descriptor(), caller, method.class, || format!("resolving method '{method}'"))?;
+        constraints::impose(thread, method.descriptor(), caller, method.class, || {
+            format!("resolving method '{method}'")
+        })?;
     }
     let expectation = match kind {
         _ if method.is_static() == (kind == InvokeKind::Static) => return Ok(method),
@@ -130,7 +132,8 @@ fn select_special(
     let mut start = class;
     if let Some(caller) = caller.filter(|&caller| caller != class && !caller.is_reflection_accessor()) {
         if class.is_interface() && !caller.interfaces().contains(&class) {
-            let message = format!("Interface method reference: '{resolved}', is in an indirect superinterface of {caller}");
+            let message =
+                format!("Interface method reference: '{resolved}', is in an indirect superinterface of {caller}");
             return Err(thread.throw(Exception::IncompatibleClassChangeError, message));
         }
         if !class.is_interface() && caller.is_subtype_of(class) {
@@ -139,10 +142,11 @@ fn select_special(
     }
     let signature = Signature::of(resolved);
     let declared = start.lineage().find_map(|class| class.method_with(signature).filter(|method| !method.is_static()));
-    let selected = match declared.filter(|_| start != class || !resolved.class.is_interface() || resolved.class == class) {
-        Some(method) => Ok(method),
-        None => selection::select_default(start, signature),
-    };
+    let selected =
+        match declared.filter(|_| start != class || !resolved.class.is_interface() || resolved.class == class) {
+            Some(method) => Ok(method),
+            None => selection::select_default(start, signature),
+        };
     match selected {
         Ok(method) if !method.is_abstract() => Ok(method),
         Err(conflict @ selection::Failure::Conflict(..)) => Err(conflict.throw(thread, start, resolved)),

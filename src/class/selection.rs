@@ -78,7 +78,11 @@ fn select(receiver: &'static Class, resolved: &'static Method) -> std::result::R
 }
 
 /// JVMS 5.4.6, with its errors, for a receiver of class `receiver` and any instance method. Fills the itable.
-pub fn select_method(thread: &mut Thread, receiver: &'static Class, resolved: &'static Method) -> Result<&'static Method> {
+pub fn select_method(
+    thread: &mut Thread,
+    receiver: &'static Class,
+    resolved: &'static Method,
+) -> Result<&'static Method> {
     let by_itable = resolved.class.is_interface();
     if by_itable && let Some(selected) = receiver.itable_entry(resolved) {
         return Ok(selected);

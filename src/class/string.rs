@@ -36,7 +36,11 @@ impl<'a> Text<'a> {
     }
 
     fn from_mutf8(bytes: &'a [u8]) -> Text<'a> {
-        if bytes.is_ascii() { Text { coder: LATIN1, bytes: bytes.into() } } else { Text::from_units(mutf8::units(bytes)) }
+        if bytes.is_ascii() {
+            Text { coder: LATIN1, bytes: bytes.into() }
+        } else {
+            Text::from_units(mutf8::units(bytes))
+        }
     }
 
     fn allocate(&self, thread: &mut Thread) -> Result<Handle> {
@@ -53,7 +57,11 @@ impl<'a> Text<'a> {
 }
 
 pub fn new(thread: &mut Thread, text: &str) -> Result<Handle> {
-    if text.is_ascii() { from_latin1(thread, text.as_bytes()) } else { Text::from_units(text.encode_utf16()).allocate(thread) }
+    if text.is_ascii() {
+        from_latin1(thread, text.as_bytes())
+    } else {
+        Text::from_units(text.encode_utf16()).allocate(thread)
+    }
 }
 
 pub fn from_latin1(thread: &mut Thread, bytes: &[u8]) -> Result<Handle> {
@@ -123,7 +131,9 @@ pub fn intern<'t>(thread: &'t Thread, string: Ref<'t>) -> Ref<'t> {
             let live = table.len();
             table.reserve(live.max(1024), |&(hash, _)| spread(hash));
         }
-        table.insert_unique(spread(hash), (hash, RootCell::new(Some(string), Strength::Weak)), |&(hash, _)| spread(hash));
+        table.insert_unique(spread(hash), (hash, RootCell::new(Some(string), Strength::Weak)), |&(hash, _)| {
+            spread(hash)
+        });
         string
     })
 }

@@ -152,7 +152,9 @@ impl Class {
             SubtypeTest::Display(depth) => self.display[depth % DISPLAY_DEPTH] == other.address(),
             SubtypeTest::Secondary => {
                 // SAFETY: the table has two entries more than the mask.
-                let probes = unsafe { self.secondary.add((other.hash & self.secondary_mask) as usize).cast::<[u32; 2]>().read() };
+                let probes = unsafe {
+                    self.secondary.add((other.hash & self.secondary_mask) as usize).cast::<[u32; 2]>().read()
+                };
                 probes[0] == other.address() || probes[1] == other.address()
             }
             SubtypeTest::Array => self == other || self.has_component_below(other),

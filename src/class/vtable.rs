@@ -87,7 +87,10 @@ impl VtablePlan {
         if !is_interface && !file.access().is_final() {
             // Final methods get slots too, which is how an attempt to override one is noticed.
             for (position, method) in file.methods().enumerate() {
-                if plan.indices[position] == VtableIndex::NONE && is_virtual(method.access()) && method.name() != b"<init>" {
+                if plan.indices[position] == VtableIndex::NONE
+                    && is_virtual(method.access())
+                    && method.name() != b"<init>"
+                {
                     plan.indices[position] = VtableIndex(plan.length);
                     plan.changes.push((VtableIndex(plan.length), position as u16));
                     plan.length += 1;
