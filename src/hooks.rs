@@ -33,15 +33,13 @@ pub use crate::code::MethodCode;
 /// first. A result that is an object gets a handle in the caller's scope.
 pub use crate::interpreter::call;
 
-/// interpreter -> jdk: runs a native method (binding it on first use, locking if it is synchronized) under a native
-/// anchor. `arguments` are raw values, one per parameter with the receiver first, and are not roots.
-///
-/// # Safety
-/// `arguments` fit the method's descriptor, and no collection has happened since they were read.
-pub unsafe fn call_native(_thread: &mut Thread, _method: &'static Method, _arguments: &[u64]) -> Result<u64> {
-    todo!()
-}
+/// interpreter -> jni: runs a native method, binding it on first use.
+pub use crate::jni::call_native;
 
+/// jni -> jdk: the VM's own natives, reflection objects, and the Java side of attaching, detaching and shutting down.
+pub use crate::jdk::{
+    adopt_thread, exit_thread, field_of, find_vm_native, method_of, reflect_field, reflect_method, shut_down,
+};
 
 /// class -> jit: a method that compiled code assumed to have no override has got one. Never stops for a safepoint.
 pub use crate::jit::method_overridden;

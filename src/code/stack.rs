@@ -5,8 +5,9 @@ use super::compiled::{CompiledCode, PositionId, Request, Site};
 use super::{Frame, Kind};
 use crate::class::Method;
 use crate::classfile::Bci;
+use crate::heap::Ref;
 use crate::hooks::FrameVisitor;
-use crate::thread::{Anchor, AnchorKind, ThreadState};
+use crate::thread::{Anchor, AnchorKind, Thread, ThreadState};
 
 /// A method that is running, whether it has a frame of its own or was inlined.
 #[derive(Clone, Copy)]
@@ -108,6 +109,28 @@ pub fn frames(state: &ThreadState) -> impl Iterator<Item = JavaFrame> {
         };
         Some(JavaFrame { method: code.method, bci: code.origin(pc).bci })
     })
+}
+
+/// Whether the method is the one through which every privileged action runs. Access control reads its locals, so it is
+/// never compiled or inlined.
+pub fn is_privileged_call(method: &Method) -> bool {
+    method.name() == b"executePrivileged"
+        && method.class.is_boot()
+        && method.class.name() == b"java/security/AccessController"
+}
+
+/// A live local variable of reference type, in the newest interpreter frame of `method`.
+pub fn reference_local<'t>(thread: &'t Thread, method: &Method, slot: u16) -> Option<Ref<'t>> {
+    let (frame, code, pc) = activations(thread.state()).find_map(|activation| match activation {
+        Activation::Interpreted(frame) => {
+            frame.location().filter(|(code, _)| code.method == method).map(|(code, pc)| (frame, code, pc))
+        }
+        _ => None,
+    })?;
+    let live = code.live(pc, frame.moment());
+    let (register, _) = live.iter().find(|&(register, kind)| register.index() == slot.into() && kind == Kind::Reference)?;
+    // SAFETY: the collector keeps a live reference register up to date.
+    unsafe { Ref::from_address(*Frame::register(frame, register) as usize) }
 }
 
 /// Reports what a stopped thread's frames keep alive.

@@ -84,7 +84,7 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread, String> {
     let mut thread = Thread::attach(false).map_err(|error| format!("cannot set up the main thread: {error}"))?;
     class::bootstrap(&mut thread, path, options)?;
     jni::set_verbose(config.verbose_jni);
-    jni::load_libjava(&config.java_home)?;
+    jni::initialize(&config.java_home)?;
     Ok(thread)
 }
 
@@ -154,11 +154,11 @@ fn create_main_thread(thread: &mut Thread) -> Result<()> {
     let group = objects::construct(thread, THREAD_GROUP, descriptor, &arguments)?;
     MAIN_GROUP.get_or_init(|| RootCell::new(Some(thread.get(group)), Strength::Strong));
     // `initPhase1` adds the thread to its group.
-    java_thread::adopt(thread, group, Some(b"main"), false).map(drop)
+    java_thread::adopt(thread, group, Some("main"), false).map(drop)
 }
 
 /// Gives a thread that has attached from native code its `java.lang.Thread`, by default in the main group.
-pub fn make_thread_object(thread: &mut Thread, group: Option<Handle>, name: Option<&[u8]>) -> Result<()> {
+pub fn adopt_thread(thread: &mut Thread, name: Option<&str>, group: Option<Handle>) -> Result<()> {
     let group = group.or_else(|| thread.root_nullable(thread.load(*MAIN_GROUP.get()?)));
     let group = thread.non_null(group)?;
     let object = java_thread::adopt(thread, group, name, thread.state().is_daemon())?;
@@ -191,7 +191,7 @@ pub fn shut_down(mut thread: Thread) {
     java_thread::exit(&mut thread);
     thread.announce_exit();
     // The hooks need a current thread, and programs must see `main` as terminated.
-    if let Err(thrown) = make_thread_object(&mut thread, None, Some(b"DestroyJavaVM")) {
+    if let Err(thrown) = adopt_thread(&mut thread, Some("DestroyJavaVM"), None) {
         thread.catch(thrown);
     }
     thread.await_last_user_thread();

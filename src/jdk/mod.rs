@@ -17,16 +17,16 @@ mod release;
 mod security;
 mod unsafe_api;
 
-pub use boot::{boot, config, make_thread_object, shut_down};
+pub use boot::{adopt_thread, boot, config, shut_down};
 use boot::{release, start_time};
 pub use config::{Assertions, Config};
-pub use lang::thread::exit as end_thread;
-pub use reflect::members::{reflect_field, reflect_method, reflected_field, reflected_method};
+pub use lang::thread::exit as exit_thread;
+pub use reflect::members::{field_of, method_of, reflect_field, reflect_method};
 use release::Release;
 
 use crate::class::Method;
 pub use crate::class::VerifyMode;
-use crate::jni::{VmFunction, VmNative};
+use crate::jni::VmNative;
 
 const NATIVES: &[&[VmNative]] = &[
     unsafe_api::access::NATIVES,
@@ -45,6 +45,6 @@ const NATIVES: &[&[VmNative]] = &[
 ];
 
 /// The VM's own implementation of a native method, if it has one.
-pub fn find_vm_native(method: &Method) -> Option<VmFunction> {
-    NATIVES.iter().copied().flatten().find(|native| native.implements(method)).map(|native| native.function)
+pub fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
+    NATIVES.iter().copied().flatten().find(|native| native.implements(method))
 }

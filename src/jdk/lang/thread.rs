@@ -79,13 +79,13 @@ fn run(thread: &mut Thread) {
 }
 
 /// Gives a thread that has just attached its `java.lang.Thread`, in `group`. With no name, Java invents one.
-pub fn adopt(thread: &mut Thread, group: Handle, name: Option<&[u8]>, daemon: bool) -> Result<Handle> {
+pub fn adopt(thread: &mut Thread, group: Handle, name: Option<&str>, daemon: bool) -> Result<Handle> {
     let this = objects::blank(thread, THREAD)?;
     // The constructor takes its defaults from the current thread, which is the very object under construction.
     PRIORITY.set(thread.get(this), NORMAL_PRIORITY);
     thread.bind(this);
     let (descriptor, second) = match name {
-        Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Some(string::from_mutf8(thread, name)?)),
+        Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Some(string::new(thread, name)?)),
         None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", None),
     };
     objects::call(thread, THREAD, "<init>", descriptor, &[this.into(), group.into(), second.into()])?;

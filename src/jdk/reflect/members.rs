@@ -69,23 +69,6 @@ pub fn field_of(object: Ref<'_>) -> &'static Field {
     &declaring_class(&field::CLASS, object).fields()[field::SLOT.get::<u32>(object) as usize]
 }
 
-/// [`method_of`], for an object that native code passed.
-pub fn reflected_method(thread: &mut Thread, executable: Handle) -> Result<&'static Method> {
-    let class = Class::of(thread.get(executable));
-    if ![METHOD, CONSTRUCTOR].iter().any(|name| class.name() == name.as_bytes()) {
-        return Err(thread.throw(Exception::IllegalArgumentException, format!("{class} is no method or constructor")));
-    }
-    Ok(method_of(thread.get(executable)))
-}
-
-/// [`field_of`], for an object that native code passed.
-pub fn reflected_field(thread: &mut Thread, object: Handle) -> Result<&'static Field> {
-    if !is_field(thread.get(object)) {
-        return Err(thread.throw(Exception::IllegalArgumentException, "the object is no field"));
-    }
-    Ok(field_of(thread.get(object)))
-}
-
 fn declaring_class(field: &JavaField, member: Ref<'_>) -> &'static Class {
     Class::from_mirror(field.get_ref(member).expect("a reflected member has a declaring class"))
 }
