@@ -51,6 +51,7 @@ pub struct WellKnown {
     pub class: &'static Class,
     pub string: &'static Class,
     pub throwable: &'static Class,
+    pub cloneable: &'static Class,
     pub class_loader: &'static Class,
     pub method_handle: &'static Class,
     /// By [`BasicType`]. `Object` stands at `Reference`.
@@ -70,8 +71,13 @@ pub(super) fn is_done() -> bool {
 }
 
 /// Loads the core classes and gives them mirrors, without running Java. Fails with a message for the user.
-pub fn bootstrap(thread: &mut Thread, path: BootClassPath, options: Options) -> std::result::Result<(), String> {
-    let (bytes, _) = path.find_in_module(b"java.base", release::CLASS).ok_or("the JDK has no java.lang.Class")?;
+pub fn bootstrap(thread: &mut Thread, mut path: BootClassPath, options: Options) -> std::result::Result<(), String> {
+    for (module, entries) in &options.patches {
+        // As on HotSpot, an entry that cannot be opened is passed over.
+        entries.iter().for_each(|entry| _ = path.patch(module, entry));
+    }
+    let found = path.find_patched(b"java.base", release::CLASS).map_err(|error| error.to_string())?;
+    let (bytes, _) = found.ok_or("the JDK has no java.lang.Class")?;
     let class_file = definition::parse_core_class(bytes).map_err(|error| error.to_string())?;
     let mirror_size = layout::mirror_size(&class_file);
     let settings = Settings { path, options, newest_major: class_file.version().major, mirror_size };
@@ -99,6 +105,7 @@ fn load_core_classes(thread: &mut Thread) -> Result<()> {
         class,
         string: boot.load_class(thread, b"java/lang/String")?,
         throwable: boot.load_class(thread, b"java/lang/Throwable")?,
+        cloneable: boot.load_class(thread, b"java/lang/Cloneable")?,
         class_loader: boot.load_class(thread, b"java/lang/ClassLoader")?,
         method_handle: boot.load_class(thread, release::METHOD_HANDLE)?,
         primitives,

@@ -17,7 +17,7 @@ struct Agreement {
 }
 
 #[derive(Default)]
-pub(super) struct Constraints(HashMap<Box<[u8]>, Vec<Agreement>>);
+pub(super) struct Constraints(HashMap<Vec<u8>, Vec<Agreement>>);
 
 fn key(loader: &Loader) -> usize {
     std::ptr::from_ref(loader).addr()

@@ -108,7 +108,7 @@ fn search_boot_path(name: &[u8]) -> std::result::Result<Option<Found>, ClassPath
     let package = Loader::boot().existing_package(descriptor::package_name(name));
     let module = package.and_then(|package| package.module()?.name());
     match module.or(Module::base().is_none().then_some(JAVA_BASE)) {
-        Some(module) => Ok(path.find_in_module(module.as_bytes(), name)),
+        Some(module) => path.find_patched(module.as_bytes(), name),
         None => path.find_appended(name),
     }
 }

@@ -105,15 +105,6 @@ impl Class {
         Class::in_word(self.resolved.get()?[index.as_usize()].load(Ordering::Acquire))
     }
 
-    /// The class that this one means by `name`. A hidden class knows itself by the name in its file.
-    pub(super) fn load_named(&'static self, thread: &mut Thread, name: &[u8]) -> Result<&'static Class> {
-        if self.file().is_some_and(|file| file.name() == name) {
-            Ok(self)
-        } else {
-            self.loader().load_class(thread, name)
-        }
-    }
-
     pub fn resolve_class(&'static self, thread: &mut Thread, index: PoolIndex) -> Result<&'static Class> {
         if let Some(class) = self.resolved_class(index) {
             return Ok(class);
@@ -124,7 +115,9 @@ impl Class {
             _ => None,
         };
         if failure().is_none() {
-            let loaded = self.load_named(thread, name);
+            // No loader knows a hidden class by its name.
+            let is_own = self.file().is_some_and(|file| file.this_class() == index);
+            let loaded = if is_own { Ok(self) } else { self.loader().load_class(thread, name) };
             match loaded.and_then(|class| self.check_class_access(thread, class).map(|()| class)) {
                 Ok(class) => {
                     let accrued = self.accrued.lock();

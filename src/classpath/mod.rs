@@ -64,12 +64,18 @@ pub type Found = (Cow<'static, [u8]>, Source);
 pub struct BootClassPath {
     image: Jimage,
     appended: RwLock<Vec<Entry>>,
+    /// Module names, and what is searched before each.
+    patches: Vec<(String, Entry)>,
 }
 
 impl BootClassPath {
     /// Maps the image of the JDK in `java_home` for the rest of the process's life.
     pub fn open(java_home: &Path) -> Result<Self, ClassPathError> {
-        Ok(BootClassPath { image: Jimage::open(&java_home.join("lib/modules"))?, appended: RwLock::default() })
+        Ok(BootClassPath {
+            image: Jimage::open(&java_home.join("lib/modules"))?,
+            appended: RwLock::default(),
+            patches: Vec::new(),
+        })
     }
 
     pub fn image(&self) -> &Jimage {
@@ -81,6 +87,18 @@ impl BootClassPath {
         let entry = Entry::open(path).map_err(|problem| problem.at(path))?;
         self.appended.write().push(entry);
         Ok(())
+    }
+
+    /// Puts a jar or directory ahead of a module, as `--patch-module` does.
+    pub fn patch(&mut self, module: &str, path: &Path) -> Result<(), ClassPathError> {
+        self.patches.push((module.to_owned(), Entry::open(path).map_err(|problem| problem.at(path))?));
+        Ok(())
+    }
+
+    /// Searches a module's patches, and then the module.
+    pub fn find_patched(&self, module: &[u8], name: &[u8]) -> Result<Option<Found>, ClassPathError> {
+        let patches = self.patches.iter().filter(|(patched, _)| patched.as_bytes() == module);
+        Ok(search(patches.map(|(_, entry)| entry), name)?.or_else(|| self.find_in_module(module, name)))
     }
 
     /// Searches every module of the image, whichever loader it belongs to, and then the appended entries.
@@ -98,15 +116,16 @@ impl BootClassPath {
     }
 
     pub fn find_appended(&self, name: &[u8]) -> Result<Option<Found>, ClassPathError> {
-        // A legal name has no `..` and no leading `/`, so it cannot lead out of a directory.
-        if !descriptor::is_class_name(name) {
-            return Ok(None);
-        }
-        for entry in self.appended.read().iter() {
-            if let Some(bytes) = entry.read_class(name).map_err(|problem| problem.at(entry.path()))? {
-                return Ok(Some((Cow::Owned(bytes), Source::Appended(entry.path().clone()))));
-            }
-        }
-        Ok(None)
+        search(self.appended.read().iter(), name)
     }
+}
+
+fn search<'a>(entries: impl Iterator<Item = &'a Entry>, name: &[u8]) -> Result<Option<Found>, ClassPathError> {
+    // A legal name has no `..` and no leading `/`, so it cannot lead out of a directory.
+    for entry in entries.take_while(|_| descriptor::is_class_name(name)) {
+        if let Some(bytes) = entry.read_class(name).map_err(|problem| problem.at(entry.path()))? {
+            return Ok(Some((Cow::Owned(bytes), Source::Appended(entry.path().clone()))));
+        }
+    }
+    Ok(None)
 }
