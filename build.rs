@@ -2,8 +2,10 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
-    for prefix in ["JVM_", "JNI_", "jio_"] {
-        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={prefix}*");
+    for targets in ["bins", "benches"] {
+        println!("cargo::rustc-link-arg-{targets}=-Wl,-soname,libjvm.so");
+        for prefix in ["JVM_", "JNI_", "jio_"] {
+            println!("cargo::rustc-link-arg-{targets}=-Wl,--export-dynamic-symbol={prefix}*");
+        }
     }
 }

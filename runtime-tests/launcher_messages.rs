@@ -75,7 +75,7 @@ fn missing_values() {
 fn bad_values() {
     for (option, reason) in [
         ("-Xmxlots", "expected a size"),
-        ("-Xmx512", "the heap needs at least 2m"),
+        ("-XX:MaxRAMPercentage=NaN", "expected a number from 0 to 100"),
         ("-Xss2g", "a thread's stack must be between 64k and 1g"),
         ("-XX:MaxMetaspaceSize=big", "expected a size"),
         ("-XX:TieredStopAtLevel=top", "expected a number"),
@@ -93,13 +93,14 @@ fn bad_values() {
 
 #[test]
 fn options_that_conflict() {
-    rjvm("-Xms2g -Xmx1g Main").is_refused("the initial heap size (-Xms) is larger than the maximum");
+    rjvm("-Xms2g -Xmx1g Main").is_refused("the initial heap size is larger than the maximum");
     rjvm("--source 17 -jar app.jar").is_refused("--source applies to a source file");
 }
 
 #[test]
-fn a_heap_beyond_the_reach_of_references() {
-    rjvm("-Xmx64g Main").is_refused("heap");
+fn impossible_heaps() {
+    rjvm("-Xmx64g Main").is_refused("the maximum heap size is too large");
+    rjvm("-Xmx512 Main").is_refused("the maximum heap size is too small");
 }
 
 #[test]

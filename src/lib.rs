@@ -26,4 +26,8 @@ mod launcher;
 
 mod hooks;
 
+#[cfg(feature = "bench")]
+#[doc(hidden)]
+pub mod bench;
+
 pub use launcher::launch;

@@ -145,9 +145,6 @@ impl Parser {
         if let Some(option) = self.first_unknown.filter(|_| !settings.ignore_unknown) {
             return Err(LaunchError::UnknownOption { suggestion: options::suggest(&option), option });
         }
-        if settings.config.initial_heap.zip(settings.config.max_heap).is_some_and(|(initial, max)| initial > max) {
-            return Err(LaunchError::HeapSizes);
-        }
         match (&settings.program, &settings.query) {
             (Some(_), _) if settings.source_release.is_some() => Err(LaunchError::SourceOfCompiledProgram),
             (None, None) if settings.expects_jar => {

@@ -13,8 +13,6 @@ pub enum LaunchError {
     MissingValue { option: String, usage: String },
     #[error("cannot use {option}: {reason}")]
     BadOption { option: String, reason: String },
-    #[error("the initial heap size (-Xms) is larger than the maximum (-Xmx)")]
-    HeapSizes,
     #[error("cannot read the argument file {}: {cause}", .path.display())]
     ArgumentFile { path: PathBuf, cause: io::Error },
     #[error("{variable} has a quote that is not closed")]

@@ -92,8 +92,11 @@ const MODULES: &[LaunchOption] = &[
 
 #[rustfmt::skip]
 const MEMORY: &[LaunchOption] = &[
-    option(&["-Xmx", "-XX:MaxHeapSize="], Joined("SIZE", values::max_heap),
+    option(&["-Xmx", "-XX:MaxHeapSize="], Joined("SIZE", set!(|s, size| s.config.max_heap = Some(values::size(size)?))),
         "The largest heap, as in 512m or 2g."),
+    option(&["-XX:MaxRAMPercentage="],
+        Joined("N", set!(|s, share| s.config.max_ram_percentage = Some(values::percentage(share)?))),
+        "Without -Xmx, the share of the machine's or container's memory that the heap may take. The default is 25."),
     option(&["-Xms", "-XX:InitialHeapSize="],
         Joined("SIZE", set!(|s, size| s.config.initial_heap = Some(values::size(size)?).filter(|&size| size > 0))),
         "The initial heap."),
@@ -108,6 +111,8 @@ const MEMORY: &[LaunchOption] = &[
     option(&["-XX:ActiveProcessorCount="],
         Joined("N", set!(|s, count| s.config.active_processors = Some(values::positive(count)?))),
         "The number of processors that the VM and the program see."),
+    option(&["ExitOnOutOfMemoryError"], Switch(|s, on| s.config.exit_on_out_of_memory = on),
+        "Exit with status 3 when the heap is exhausted."),
     option(&["DisableExplicitGC"], Switch(|s, on| s.config.disable_explicit_gc = on), "Make System.gc() do nothing."),
 ];
 
@@ -210,7 +215,7 @@ const NO_EFFECT: &[LaunchOption] = &[
     option(&["-XX:NewRatio=", "-XX:SurvivorRatio=", "-XX:MaxTenuringThreshold=", "-XX:MaxGCPauseMillis=",
              "-XX:GCTimeRatio=", "-XX:ParallelGCThreads=", "-XX:ConcGCThreads=", "-XX:MinHeapFreeRatio=",
              "-XX:MaxHeapFreeRatio=", "-XX:InitiatingHeapOccupancyPercent=", "-XX:G1ReservePercent=",
-             "-XX:InitialRAMPercentage=", "-XX:SoftRefLRUPolicyMSPerMB="], IGNORED_NUMBER,
+             "-XX:InitialRAMPercentage=", "-XX:MinRAMPercentage=", "-XX:SoftRefLRUPolicyMSPerMB="], IGNORED_NUMBER,
         "Tuning of HotSpot's collectors."),
     option(&["AlwaysPreTouch", "UseStringDeduplication", "ParallelRefProcEnabled", "ExplicitGCInvokesConcurrent",
              "UseGCOverheadLimit", "UseAdaptiveSizePolicy", "UseTLAB", "UseNUMA", "UseLargePages",

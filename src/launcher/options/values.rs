@@ -21,15 +21,6 @@ pub fn size(text: &str) -> Checked<usize> {
     bytes.ok_or_else(|| "expected a size such as 512k, 64m or 2g".into())
 }
 
-pub fn max_heap(settings: &mut Settings, text: &str) -> Checked {
-    let bytes = size(text)?;
-    if bytes < 2 << 20 {
-        return Err("the heap needs at least 2m (a size without a unit is in bytes)".into());
-    }
-    settings.config.max_heap = Some(bytes);
-    Ok(())
-}
-
 /// Zero asks for the default.
 pub fn stack_size(settings: &mut Settings, bytes: usize) -> Checked {
     const SIZES: RangeInclusive<usize> = 64 << 10..=1 << 30;
@@ -42,6 +33,11 @@ pub fn stack_size(settings: &mut Settings, bytes: usize) -> Checked {
 
 pub fn positive(text: &str) -> Checked<u32> {
     text.parse().ok().filter(|&number| number > 0).ok_or_else(|| format!("expected a number from 1 to {}", u32::MAX))
+}
+
+pub fn percentage(text: &str) -> Checked<f64> {
+    let share = text.parse().ok().filter(|share| (0.0..=100.0).contains(share));
+    share.ok_or_else(|| "expected a number from 0 to 100".into())
 }
 
 pub fn number(text: &str) -> Checked {
