@@ -1,0 +1,37 @@
+//! The platform management beans.
+//!
+//! libmanagement only forwards each native method to a C table whose layout changes even between update releases.
+//! So the VM binds those methods itself, and the table has only the version that the library asks for as it loads.
+//! What the libraries read from the operating system remains theirs.
+
+pub mod flags;
+pub mod memory;
+mod notifier;
+pub mod runtime;
+mod snapshot;
+mod thread_dump;
+pub mod threads;
+
+pub use thread_dump::print_threads;
+
+use crate::jni::CFunction;
+use crate::thread::{Exception, Result, Thread};
+
+const INTERFACE_VERSION: i32 = 0x2003_0000;
+const VERSION_ENTRY: usize = 2;
+
+static INTERFACE: [CFunction; 64] = {
+    let other = |thread: &mut Thread| unsupported::<usize>(thread, "this function of JVM_GetManagement");
+    let mut table = [CFunction::with_env(other); 64];
+    table[VERSION_ENTRY] = CFunction::with_env(|_: &mut Thread| INTERFACE_VERSION);
+    table
+};
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetManagement(_version: i32) -> *const CFunction {
+    INTERFACE.as_ptr()
+}
+
+fn unsupported<T>(thread: &mut Thread, feature: &str) -> Result<T> {
+    Err(thread.throw(Exception::UnsupportedOperationException, format!("rjvm does not support {feature}")))
+}

@@ -1,0 +1,108 @@
+//! The Notification Thread, which tells listeners of collections and of crossed thresholds.
+//!
+//! It starts when the first is set. The old generation grows almost only by collection, so thresholds are checked
+//! after each one.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+
+use super::memory::{self, Manager, Pool, Usage};
+use crate::class::{self, string};
+use crate::heap::{RootCell, Strength};
+use crate::jdk::lang::system::current_time_millis;
+use crate::jdk::service;
+use crate::jni::Unused;
+use crate::thread::history::{self, Collection};
+use crate::thread::{Handle, Result, Thread};
+
+/// One threshold of one pool.
+#[derive(Clone, Copy)]
+pub struct Watched {
+    sensor: Option<RootCell>,
+    /// Zero turns it off.
+    threshold: usize,
+    is_exceeded: bool,
+}
+
+impl Watched {
+    pub const USAGE: usize = 0;
+    pub const COLLECTION_USAGE: usize = 1;
+}
+
+static WATCHED: Mutex<[[Watched; 2]; Pool::ALL.len()]> =
+    Mutex::new([[Watched { sensor: None, threshold: 0, is_exceeded: false }; 2]; Pool::ALL.len()]);
+static HAS_LISTENER: [AtomicBool; Manager::ALL.len()] = [const { AtomicBool::new(false) }; Manager::ALL.len()];
+
+fn start(thread: &mut Thread) -> Result<()> {
+    if history::start_queueing() { service::spawn(thread, "Notification Thread", run) } else { Ok(()) }
+}
+
+pub fn set_sensor<const KIND: usize>(thread: &mut Thread, pool: Handle, sensor: Handle) -> Result<()> {
+    let pool = Pool::of(thread, pool)?;
+    let cell = *WATCHED.lock()[pool as usize][KIND].sensor.get_or_insert_with(|| RootCell::new(None, Strength::Strong));
+    cell.set(Some(thread.get(sensor)));
+    start(thread)
+}
+
+pub fn set_threshold<const KIND: usize>(thread: &mut Thread, pool: Handle, _old: i64, new: i64) -> Result<()> {
+    let pool = Pool::of(thread, pool)?;
+    WATCHED.lock()[pool as usize][KIND].threshold = new.max(0) as usize;
+    Ok(())
+}
+
+pub fn set_collection_listener(thread: &mut Thread, _this: Unused, bean: Handle, listening: bool) -> Result<()> {
+    HAS_LISTENER[Manager::of(thread, bean)? as usize].store(listening, Ordering::Relaxed);
+    start(thread)
+}
+
+fn run(thread: &mut Thread) {
+    loop {
+        let collection = thread.safe_region(history::await_next);
+        service::attempt(thread, "notifying of a collection", |thread| {
+            for pool in Pool::ALL {
+                check(thread, pool, Watched::USAGE, pool.usage(&collection.after))?;
+            }
+            for &pool in Manager::running(&collection).pools() {
+                check(thread, pool, Watched::COLLECTION_USAGE, pool.usage(&collection.after))?;
+            }
+            announce(thread, &collection)
+        });
+    }
+}
+
+/// A usage threshold fires once for each crossing, and a collection threshold whenever it is found exceeded.
+fn check(thread: &mut Thread, pool: Pool, kind: usize, usage: Usage) -> Result<()> {
+    let (sensor, was_exceeded, is_exceeded) = {
+        let watched = &mut WATCHED.lock()[pool as usize][kind];
+        let is_exceeded = watched.threshold != 0 && usage.used >= watched.threshold;
+        (watched.sensor, std::mem::replace(&mut watched.is_exceeded, is_exceeded), is_exceeded)
+    };
+    let Some(sensor) = thread.root_nullable(sensor.and_then(|cell| thread.load(cell))) else { return Ok(()) };
+    if is_exceeded && (!was_exceeded || kind == Watched::COLLECTION_USAGE) {
+        let arguments = [1i32.into(), usage.to_java(thread)?.into()];
+        class::call_virtual(thread, sensor, "trigger", "(ILjava/lang/management/MemoryUsage;)V", &arguments)?;
+    } else if was_exceeded && !is_exceeded {
+        class::call_virtual(thread, sensor, "clear", "()V", &[])?;
+    }
+    Ok(())
+}
+
+fn announce(thread: &mut Thread, collection: &Collection) -> Result<()> {
+    let manager = Manager::running(collection);
+    if !HAS_LISTENER[manager as usize].load(Ordering::Relaxed) {
+        return Ok(());
+    }
+    let bean = manager.bean(thread)?;
+    let builder = class::call_virtual(thread, bean, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;", &[])?;
+    let builder = thread.non_null(builder.object())?;
+    let arguments = [
+        current_time_millis().into(),
+        string::new(thread, manager.name())?.into(),
+        string::new(thread, if collection.is_full { "end of major GC" } else { "end of minor GC" })?.into(),
+        string::new(thread, &collection.cause.to_string())?.into(),
+        memory::describe(thread, builder, collection)?.into(),
+    ];
+    let descriptor = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
+    class::call_virtual(thread, bean, "createGCNotification", descriptor, &arguments).map(drop)
+}
