@@ -18,9 +18,9 @@ mod interpreter;
 
 mod jit;
 
-mod jdk;
-
 mod jni;
+
+mod jdk;
 
 mod launcher;
 

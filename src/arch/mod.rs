@@ -1,3 +1,4 @@
 //! All assembly and every target `cfg`.
 
+pub mod native;
 pub mod stubs;

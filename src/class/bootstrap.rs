@@ -72,6 +72,7 @@ pub(super) fn is_done() -> bool {
 
 /// Loads the core classes and gives them mirrors, without running Java. Fails with a message for the user.
 pub fn bootstrap(thread: &mut Thread, mut path: BootClassPath, options: Options) -> std::result::Result<(), String> {
+    super::set_verbose(options.verbose);
     for (module, entries) in &options.patches {
         // As on HotSpot, an entry that cannot be opened is passed over.
         entries.iter().for_each(|entry| _ = path.patch(module, entry));

@@ -120,7 +120,7 @@ fn find_boot_class(thread: &mut Thread, name: &[u8]) -> Result<Option<&'static C
         Source::Module(module) => format!("jrt:/{}", mutf8::to_string(module)),
         Source::Appended(path) => path.display().to_string(),
     };
-    let shown = settings().options.verbose.then(location);
+    let shown = super::is_verbose().then(location);
     let definition = Definition { source: shown.as_deref(), ..Definition::new(Some(name), bytes) };
     let class = Loader::boot().define_or_share(thread, definition, true)?;
     class.package.location.get_or_init(location);

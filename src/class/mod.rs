@@ -50,7 +50,7 @@ pub use module::{
     Audience, Module, ModuleDefinition, set_boot_unnamed_module, system_package_location, system_packages,
 };
 pub use pool::ResolvedConstant;
-pub use registry::{class_mirror, for_each_class, trace_loader, trace_mirror, trace_permanent_classes, unload_classes};
+pub use registry::{is_verbose, reset_peak_bytes, set_verbose, statistics, class_mirror, for_each_class, trace_loader, trace_mirror, trace_permanent_classes, unload_classes};
 pub use release::{InvokeOffsets, Offsets, invoke_offsets, offsets};
 pub use resolution::{CallTarget, resolve_field, resolve_method};
 pub use selection::{abstract_method_error, select_method};

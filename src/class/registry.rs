@@ -4,12 +4,11 @@
 
 use std::io::Write;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::bootstrap::settings;
 use super::constraints::Constraints;
 use super::loaded::Blueprint;
 use super::loader::LOADERS;
@@ -23,6 +22,25 @@ pub(super) struct Registry {
     /// In the order of definition.
     classes: Vec<&'static Class>,
     pub constraints: Constraints,
+    statistics: Statistics,
+}
+
+/// The counts leave out arrays and primitive types. The sizes are estimates.
+#[derive(Clone, Copy, Default)]
+pub struct Statistics {
+    pub loaded: usize,
+    pub unloaded: usize,
+    pub bytes: usize,
+    pub peak_bytes: usize,
+}
+
+pub fn statistics() -> Statistics {
+    lock().statistics
+}
+
+pub fn reset_peak_bytes() {
+    let statistics = &mut lock().statistics;
+    statistics.peak_bytes = statistics.bytes;
 }
 
 static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
@@ -38,6 +56,9 @@ impl Registry {
 
     pub fn add(&mut self, class: &'static Class) {
         self.classes.push(class);
+        self.statistics.loaded += usize::from(class.file().is_some());
+        self.statistics.bytes += weight(class.file());
+        self.statistics.peak_bytes = self.statistics.peak_bytes.max(self.statistics.bytes);
     }
 
     /// Whether `loader` may define a class of this name. Fails with the message of a `LinkageError`.
@@ -90,10 +111,20 @@ pub fn for_each_class(visit: impl FnMut(&'static Class)) {
     lock().classes().for_each(visit);
 }
 
+static VERBOSE: AtomicBool = AtomicBool::new(false);
+
+pub fn is_verbose() -> bool {
+    VERBOSE.load(Ordering::Relaxed)
+}
+
+pub fn set_verbose(verbose: bool) {
+    VERBOSE.store(verbose, Ordering::Relaxed);
+}
+
 /// One line of `-verbose:class`, in the form of HotSpot's.
 pub(super) fn report(event: &str, text: impl FnOnce() -> String) {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    if settings().options.verbose {
+    if is_verbose() {
         // A closed standard output is no reason to fail a load.
         let _ = writeln!(std::io::stdout(), "[{:.3}s][info][class,{event}] {}", START.elapsed().as_secs_f64(), text());
     }
@@ -164,7 +195,11 @@ pub fn unload_classes() {
     if !dead_loaders.is_empty() {
         registry.constraints.forget(&dead_loaders);
     }
-    let dead = registry.classes.extract_if(.., |class| !class.is_alive());
+    let Registry { classes, statistics, .. } = &mut *registry;
+    let dead = classes.extract_if(.., |class| !class.is_alive()).inspect(|class| {
+        statistics.unloaded += usize::from(class.file().is_some());
+        statistics.bytes -= weight(class.file());
+    });
     let dead: Vec<u32> =
         dead.inspect(|class| report("unload", || format!("unloading class {class}"))).map(Class::address).collect();
 

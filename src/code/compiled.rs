@@ -185,3 +185,10 @@ impl CompiledCode {
         self.invalid.load(Ordering::Relaxed) == 0
     }
 }
+
+/// The time that the compiler has spent, to which it adds after each compilation.
+pub static COMPILATION_NANOSECONDS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+
+pub fn compilation_time() -> std::time::Duration {
+    std::time::Duration::from_nanos(COMPILATION_NANOSECONDS.load(std::sync::atomic::Ordering::Relaxed))
+}

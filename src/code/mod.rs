@@ -20,6 +20,7 @@ mod translate;
 pub use crate::classfile::bytecode::Kind;
 pub use arithmetic::{Binary, Condition, Unary};
 pub use body::{CallKind, Handler, Origin, RegisterCode, SwitchTable, argument_kinds};
+pub use compiled::compilation_time;
 pub use frame::Frame;
 pub use instruction::{CallSlot, Form, Instruction, Op, Pc, Register};
 pub use liveness::{LiveSet, Liveness, Moment};

@@ -10,11 +10,15 @@ mod config;
 mod fields;
 mod invoke;
 mod lang;
+mod management;
 mod objects;
+mod perf;
 mod properties;
 mod reflect;
 mod release;
 mod security;
+mod service;
+mod signal;
 mod unsafe_api;
 
 pub use boot::{adopt_thread, boot, config, shut_down};
@@ -42,6 +46,11 @@ const NATIVES: &[&[VmNative]] = &[
     reflect::array::NATIVES,
     reflect::invocation::NATIVES,
     security::NATIVES,
+    perf::NATIVES,
+    management::flags::NATIVES,
+    management::memory::NATIVES,
+    management::runtime::NATIVES,
+    management::threads::NATIVES,
 ];
 
 /// The VM's own implementation of a native method, if it has one.

@@ -1,8 +1,11 @@
 //! Running the collector: stopping the world, and showing the heap its roots.
 
+use std::time::Instant;
+
+use super::history::{self, Collection};
 use super::monitor::REENTERED;
 use super::safepoint::{lock_threads, while_stopped};
-use super::{Thread, ThreadState};
+use super::{Handle, Thread, ThreadState};
 use crate::heap::{self, Cause, Depth, Ref, RootCell, Roots, Runtime, Shape};
 use crate::hooks::{self, FrameVisitor};
 
@@ -57,12 +60,15 @@ const _: () = assert!(REENTERED & !Roots::TAG_MASK == 0);
 /// Collects at least to `depth`, with the world stopped. Returns the depth that the collection had.
 fn collect(threads: &[&ThreadState], depth: Depth, cause: Cause) -> Depth {
     threads.iter().for_each(|state| state.retire_buffer());
+    let (start, before) = (Instant::now(), heap::statistics());
     // SAFETY: every thread is stopped without an allocation buffer, and all their roots are reported.
     let depth = unsafe { heap::collect(&StoppedWorld(threads), depth, cause) };
     if depth != Depth::Young {
         hooks::purge_code(threads);
         hooks::unload_classes();
     }
+    let is_full = depth != Depth::Young;
+    history::record(Collection { is_full, cause, start, end: Instant::now(), before, after: heap::statistics() });
     depth
 }
 
@@ -94,6 +100,16 @@ impl Thread {
                     })?;
                 }
             })
+        })
+    }
+
+    /// The objects that `wanted` accepts, some of which may be unreachable.
+    pub fn find_objects(&mut self, wanted: impl Fn(Ref<'_>) -> bool) -> Vec<Handle> {
+        super::safepoint::inspect(self, |thread, _| {
+            let mut found = Vec::new();
+            // SAFETY: the world is stopped.
+            unsafe { heap::for_each_object(|object| found.extend(wanted(object).then(|| thread.root(object)))) };
+            found
         })
     }
 

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use super::futex::Permit;
 
 static UNUSED: Mutex<Vec<&'static Control>> = Mutex::new(Vec::new());
+static ALLOCATED_BY_ENDED: AtomicU64 = AtomicU64::new(0);
 
 /// How often, and for how long in all, a thread has been in some state.
 #[derive(Default)]
@@ -38,6 +39,10 @@ impl Tally {
 
     fn reset(&self) {
         self.count.store(0, Relaxed);
+        self.reset_time();
+    }
+
+    pub fn reset_time(&self) {
         self.nanoseconds.store(0, Relaxed);
     }
 }
@@ -67,7 +72,7 @@ impl Control {
 
     pub(super) fn release(&'static self) {
         self.parking.try_take();
-        self.allocated.store(0, Relaxed);
+        ALLOCATED_BY_ENDED.fetch_add(self.allocated.swap(0, Relaxed), Relaxed);
         self.cpu_clock.store(0, Relaxed);
         self.blocked.reset();
         self.waited.reset();
@@ -99,7 +104,23 @@ impl Control {
 
     /// The processor time that the thread has used, if it is running.
     pub fn cpu_time(&self) -> Option<Duration> {
-        let clock = self.cpu_clock.load(Relaxed);
+        Control::read_clock(self.cpu_clock.load(Relaxed))
+    }
+
+    /// The part of [`Control::cpu_time`] that was spent in user mode.
+    pub fn user_time(&self) -> Option<Duration> {
+        // In Linux's ID of a thread's clock, the two low bits choose what it counts.
+        const USER_MODE: i32 = 1;
+        let clock = Some(self.cpu_clock.load(Relaxed)).filter(|&clock| clock != 0)?;
+        // That clock advances by whole ticks, so it can run ahead of the exact one.
+        Some(Control::read_clock(clock & !3 | USER_MODE)?.min(self.cpu_time()?))
+    }
+
+    pub fn allocated_by_ended_threads() -> u64 {
+        ALLOCATED_BY_ENDED.load(Relaxed)
+    }
+
+    fn read_clock(clock: libc::clockid_t) -> Option<Duration> {
         let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
         // SAFETY: `time` is writable. The clock of a thread that has ended gives an error.
         let known = clock != 0 && unsafe { libc::clock_gettime(clock, &mut time) } == 0;

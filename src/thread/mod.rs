@@ -11,6 +11,7 @@ mod control;
 mod exception;
 mod futex;
 mod handles;
+pub mod history;
 mod lifecycle;
 mod local_frames;
 pub mod monitor;

@@ -146,7 +146,7 @@ pub fn holds_lock(thread: &Thread, object: Ref<'_>) -> bool {
 }
 
 /// The objects whose monitors `owner` holds, oldest first. It is the observer, or is stopped.
-pub fn held_by<'t>(observer: &'t Thread, owner: &ThreadState) -> Vec<Ref<'t>> {
+fn held_by<'t>(observer: &'t Thread, owner: &ThreadState) -> Vec<Ref<'t>> {
     // A waiting thread keeps its entries for the monitor that it has let go of.
     let released = Ref::address_of(owner.blocked_on(observer));
     with_locks(owner, |locks| {
@@ -154,6 +154,14 @@ pub fn held_by<'t>(observer: &'t Thread, owner: &ThreadState) -> Vec<Ref<'t>> {
         // SAFETY: the entries are roots, and no collection can start while `observer` is borrowed.
         held.filter_map(|&entry| unsafe { Ref::from_address(entry) }).collect()
     })
+}
+
+/// One object for each time that `owner` has entered a monitor, oldest first. A waiting thread keeps its entries for
+/// the monitor that it has let go of. It is the observer, or is stopped.
+pub fn entries<'t>(_observer: &'t Thread, owner: &ThreadState) -> Vec<Ref<'t>> {
+    // SAFETY: the entries are roots, and no collection can start while the observer is borrowed.
+    let object = |&entry: &usize| unsafe { Ref::from_address(entry & !REENTERED) };
+    with_locks(owner, |locks| locks.iter().filter_map(object).collect())
 }
 
 /// Which of the stopped `threads` holds the monitor of `object`.
