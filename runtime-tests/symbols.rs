@@ -16,7 +16,10 @@ fn vm_symbols(option: &str, files: impl IntoIterator<Item = PathBuf>) -> BTreeSe
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8(output.stdout).unwrap();
     let words = text.split([' ', '@', '\n']);
-    words.filter(|word| ["JVM_", "JNI_", "jio_"].iter().any(|prefix| word.starts_with(prefix))).map(String::from).collect()
+    words
+        .filter(|word| ["JVM_", "JNI_", "jio_"].iter().any(|prefix| word.starts_with(prefix)))
+        .map(String::from)
+        .collect()
 }
 
 #[test]

@@ -6,6 +6,7 @@
 pub mod address_space;
 mod cells;
 mod config;
+mod walk;
 mod machine;
 mod object;
 pub mod pending;
@@ -17,6 +18,8 @@ mod statistics;
 pub use cells::{RootCell, Strength};
 pub use config::{Config, InitializeError, config};
 pub use machine::{default_max_size, physical_memory, processor_count, set_processor_count};
+pub use walk::for_each_object;
+pub use statistics::{is_verbose, set_verbose};
 pub use object::{FieldOffset, Primitive, Ref, header};
 pub use region::{pin, starts_region, unpin};
 pub use roots::{Roots, Runtime};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// Why a collection was started.
@@ -71,6 +72,17 @@ impl Statistics {
     pub fn free(&self) -> usize {
         self.total - self.used
     }
+}
+
+/// Whether monitoring has turned [`Config::verbose`](super::Config::verbose) round.
+static VERBOSITY_FLIPPED: AtomicBool = AtomicBool::new(false);
+
+pub fn is_verbose() -> bool {
+    super::config().verbose != VERBOSITY_FLIPPED.load(Ordering::Relaxed)
+}
+
+pub fn set_verbose(verbose: bool) {
+    VERBOSITY_FLIPPED.store(verbose != super::config().verbose, Ordering::Relaxed);
 }
 
 /// Writes to standard output. A closed stream is no reason to fail.

@@ -60,7 +60,8 @@ pub fn set_element(thread: &mut Thread, array: Handle, index: i32, value: Option
     let index = check_index(thread, array, index)?;
     let component = Class::of(thread.get(array)).component_class().expect("C passed an array");
     if let Some(class) = thread.get_nullable(value).map(Class::of).filter(|class| !class.is_subtype_of(component)) {
-        let message = format!("type mismatch: can not store {} to {}[{index}]", class.java_name(), component.java_name());
+        let message =
+            format!("type mismatch: can not store {} to {}[{index}]", class.java_name(), component.java_name());
         return Err(thread.throw(Exception::ArrayStoreException, message));
     }
     thread.get(array).set_element(index, thread.get_nullable(value));
@@ -95,7 +96,13 @@ pub fn get_region<T: Element>(thread: &mut Thread, array: Handle, start: i32, co
     Ok(())
 }
 
-pub fn set_region<T: Element>(thread: &mut Thread, array: Handle, start: i32, count: i32, from: *const T) -> Result<()> {
+pub fn set_region<T: Element>(
+    thread: &mut Thread,
+    array: Handle,
+    start: i32,
+    count: i32,
+    from: *const T,
+) -> Result<()> {
     let to = region(thread, array, start, count)?;
     // SAFETY: as in `get_region`.
     unsafe { copy(from, to, count as usize) };

@@ -72,7 +72,8 @@ impl Binding {
         if Passing::of_parameters(method).count() > PACKED_PARAMETERS {
             return Binding(address);
         }
-        let fields = Passing::of_parameters(method).enumerate().map(|(index, passing)| (passing as usize) << (2 * index));
+        let fields =
+            Passing::of_parameters(method).enumerate().map(|(index, passing)| (passing as usize) << (2 * index));
         Binding(address | fields.sum::<usize>() << ADDRESS_BITS | IS_PACKED)
     }
 
@@ -113,7 +114,10 @@ pub fn bind(thread: &mut Thread, method: &'static Method) -> Result<Binding> {
         }
     };
     // A function that was registered meanwhile wins.
-    Ok(method.native.compare_exchange(0, binding.0, Ordering::AcqRel, Ordering::Acquire).map_or_else(Binding, |_| binding))
+    Ok(method
+        .native
+        .compare_exchange(0, binding.0, Ordering::AcqRel, Ordering::Acquire)
+        .map_or_else(Binding, |_| binding))
 }
 
 fn find_symbol(thread: &mut Thread, method: &'static Method) -> Result<*const c_void> {

@@ -34,7 +34,7 @@ pub trait Returned {
     type C;
     /// What C gets when an exception is pending.
     const FAILED: Self::C;
-    
+
     fn into_raw(self, thread: &Thread) -> u64;
 
     /// # Safety

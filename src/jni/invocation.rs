@@ -14,8 +14,15 @@ use crate::classfile::mutf8;
 use crate::hooks;
 use crate::thread::{Thread, ThreadState};
 
-const VERSIONS: [i32; 7] =
-    [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10];
+const VERSIONS: [i32; 7] = [
+    JNI_VERSION_1_1,
+    JNI_VERSION_1_2,
+    JNI_VERSION_1_4,
+    JNI_VERSION_1_6,
+    JNI_VERSION_1_8,
+    JNI_VERSION_9,
+    JNI_VERSION_10,
+];
 
 /// A `JavaVM *`.
 type Vm = &'static &'static [CFunction; 8];

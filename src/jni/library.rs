@@ -14,7 +14,11 @@ fn open(path: &CStr) -> std::result::Result<*mut c_void, String> {
     // SAFETY: whoever names a library vouches for its initialisers.
     let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
     // SAFETY: after a failure, `dlerror` has a message for this thread.
-    if library.is_null() { Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into()) } else { Ok(library) }
+    if library.is_null() {
+        Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into())
+    } else {
+        Ok(library)
+    }
 }
 
 /// Loads the library with the natives of `java.base`. Must precede any Java code. Fails with a message for the user.
@@ -35,7 +39,9 @@ fn load(thread: &mut Thread, path: &'static CStr, throw_on_failure: bool) -> Res
     match thread.safe_region(|| open(path)) {
         Ok(library) => Ok(library),
         Err(_) if !throw_on_failure => Ok(std::ptr::null_mut()),
-        Err(error) => Err(thread.throw(Exception::UnsatisfiedLinkError, format!("{}: {error}", path.to_string_lossy()))),
+        Err(error) => {
+            Err(thread.throw(Exception::UnsatisfiedLinkError, format!("{}: {error}", path.to_string_lossy())))
+        }
     }
 }
 

@@ -101,7 +101,9 @@ fn call(thread: &mut Thread, method: &'static Method, receiver: Option<Handle>, 
             BasicType::Float => Value::Float(f32::from_bits(bits as u32)),
             BasicType::Double => Value::Double(f64::from_bits(bits)),
             // SAFETY: as above.
-            BasicType::Reference => Value::Object(thread.root_nullable(unsafe { JObject::from_bits(bits) }.get(thread))),
+            BasicType::Reference => {
+                Value::Object(thread.root_nullable(unsafe { JObject::from_bits(bits) }.get(thread)))
+            }
             narrow => Value::Int(extend(narrow, bits)),
         });
     }
@@ -132,7 +134,12 @@ call_results! {
     Option<Handle> { Value::Object(object) => object }
 }
 
-pub fn call_virtual<R: CallResult, A: Arguments>(thread: &mut Thread, this: Handle, id: MethodId, from: A) -> Result<R> {
+pub fn call_virtual<R: CallResult, A: Arguments>(
+    thread: &mut Thread,
+    this: Handle,
+    id: MethodId,
+    from: A,
+) -> Result<R> {
     let mut method = method(thread, id)?;
     if !method.is_constructor() && !method.is_static() {
         method = class::select_method(thread, Class::of(thread.get(this)), method)?;

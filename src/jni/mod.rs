@@ -29,7 +29,7 @@ mod unsupported;
 pub use binding::set_verbose;
 pub use buffers::new_direct_buffer;
 pub use convert::Unused;
-pub use declare::{CFunction, VmFunction, VmNative};
+pub use declare::{CFunction, VmNative};
 pub(crate) use declare::{jvm_exports, vm_natives};
 pub use library::initialize;
 pub use native_call::call_native;

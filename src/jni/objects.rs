@@ -13,7 +13,8 @@ use crate::thread::{Exception, Handle, Result, Thread, monitor};
 fn calling_loader(thread: &mut Thread) -> Result<&'static Loader> {
     let Some(caller) = stack::frames(thread.state()).next().map(|frame| frame.method.class) else {
         let class_loader = class::boot_class(thread, "java/lang/ClassLoader")?;
-        let loader = class::call_static(thread, class_loader, "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+        let loader =
+            class::call_static(thread, class_loader, "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
         return Ok(Loader::of(thread.get_nullable(loader.object())));
     };
     if caller.is_boot() && caller.name() == b"jdk/internal/loader/NativeLibraries" {
@@ -40,7 +41,8 @@ pub fn define_class(
 ) -> Result<&'static Class> {
     // SAFETY: C passes that many bytes.
     let bytes = if length > 0 { unsafe { std::slice::from_raw_parts(bytes, length as usize) } } else { &[] };
-    Loader::of(thread.get_nullable(loader)).define_class(thread, Definition::new(name.map(CStr::to_bytes), bytes.to_vec().into()))
+    Loader::of(thread.get_nullable(loader))
+        .define_class(thread, Definition::new(name.map(CStr::to_bytes), bytes.to_vec().into()))
 }
 
 pub fn superclass(_: &mut Thread, class: &'static Class) -> Option<&'static Class> {

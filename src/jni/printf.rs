@@ -11,7 +11,12 @@ unsafe extern "C" {
 
 /// As `vsnprintf`, except that truncated output gives -1.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn jio_vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, list: *mut VaList) -> c_int {
+unsafe extern "C" fn jio_vsnprintf(
+    buffer: *mut c_char,
+    size: usize,
+    format: *const c_char,
+    list: *mut VaList,
+) -> c_int {
     if size as isize <= 0 {
         return -1;
     }

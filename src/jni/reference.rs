@@ -94,7 +94,9 @@ impl Returned for JObject {
 }
 
 fn new_cell(thread: &Thread, object: JObject, kind: usize, strength: Strength) -> JObject {
-    object.get(thread).map_or(JObject::NULL, |object| JObject::new(kind, RootCell::new(Some(object), strength).address()))
+    object
+        .get(thread)
+        .map_or(JObject::NULL, |object| JObject::new(kind, RootCell::new(Some(object), strength).address()))
 }
 
 pub fn new_global(thread: &mut Thread, object: JObject) -> JObject {

@@ -82,7 +82,10 @@ macro_rules! calls {
     ($fixed:literal, $function:ident) => {{
         let (object, int) = (forms!($fixed, $function, Option<Handle>), forms!($fixed, $function, i64));
         let (float, double) = (forms!($fixed, $function, f32), forms!($fixed, $function, f64));
-        *[object, int, int, int, int, int, int, float, double, forms!($fixed, $function, ())].as_flattened().first_chunk::<30>().unwrap()
+        *[object, int, int, int, int, int, int, float, double, forms!($fixed, $function, ())]
+            .as_flattened()
+            .first_chunk::<30>()
+            .unwrap()
     }};
 }
 

@@ -1,6 +1,4 @@
 //! Entry points that exist only so that the JDK's libraries can be loaded. Each throws an error that names it.
-//!
-//! These are what `libverify` reads a class through. The VM has its own verifier and never calls that library.
 
 use super::jvm_exports;
 use crate::thread::{Exception, Result, Thread};
@@ -15,6 +13,7 @@ macro_rules! unsupported {
     };
 }
 
+// `libverify` reads classes through these. The VM has its own verifier, and never calls that library.
 unsupported! {
     JVM_FindClassFromClass JVM_GetCPClassNameUTF JVM_GetCPFieldClassNameUTF JVM_GetCPFieldModifiers
     JVM_GetCPFieldSignatureUTF JVM_GetCPMethodClassNameUTF JVM_GetCPMethodModifiers JVM_GetCPMethodNameUTF
@@ -24,4 +23,10 @@ unsupported! {
     JVM_GetMethodIxExceptionTableEntry JVM_GetMethodIxExceptionTableLength JVM_GetMethodIxExceptionsCount
     JVM_GetMethodIxLocalsCount JVM_GetMethodIxMaxStack JVM_GetMethodIxModifiers JVM_GetMethodIxNameUTF
     JVM_GetMethodIxSignatureUTF JVM_IsConstructorIx JVM_IsSameClassPackage JVM_IsVMGeneratedMethodIx JVM_ReleaseUTF
+}
+
+// The class library calls these only while class data sharing is on.
+unsupported! {
+    JVM_DefineArchivedModules JVM_LogLambdaFormInvoker JVM_LookupLambdaProxyClassFromArchive
+    JVM_RegisterLambdaProxyClassForArchiving
 }

@@ -30,7 +30,8 @@ struct Flag {
 
 fn flags() -> [Flag; 14] {
     let config = jdk::config();
-    let flag = |name, value: Value, is_given| Flag { name, value, origin: if is_given { "VM_CREATION" } else { "DEFAULT" } };
+    let flag =
+        |name, value: Value, is_given| Flag { name, value, origin: if is_given { "VM_CREATION" } else { "DEFAULT" } };
     let size = |bytes: usize| Value::Long(bytes as i64);
     [
         flag("UseCompressedOops", true.into(), false),
@@ -55,7 +56,9 @@ fn find(thread: &mut Thread, names: Option<Handle>, results: Handle, count: i32)
     let all = flags();
     let mut found = Vec::from_iter(&all);
     if let Some(names) = thread.get_nullable(names) {
-        let names = Vec::from_iter((0..names.length() as usize).filter_map(|index| names.element(index)).map(string::to_string));
+        let names = Vec::from_iter(
+            (0..names.length() as usize).filter_map(|index| names.element(index)).map(string::to_string),
+        );
         found = names.iter().filter_map(|name| all.iter().find(|flag| flag.name == name)).collect();
     }
     found.truncate(count.clamp(0, thread.get(results).length() as i32) as usize);
@@ -68,7 +71,8 @@ fn find(thread: &mut Thread, names: Option<Handle>, results: Handle, count: i32)
 
 fn to_java(thread: &mut Thread, flag: &Flag) -> Result<Handle> {
     let origins: &class::Class = objects::initialized(thread, "com/sun/management/VMOption$Origin")?;
-    let origin = origins.field_offset(flag.origin).ok_or_else(|| thread.throw(Exception::NoSuchFieldError, flag.origin))?;
+    let origin =
+        origins.field_offset(flag.origin).ok_or_else(|| thread.throw(Exception::NoSuchFieldError, flag.origin))?;
     let origin = thread.root_nullable(origins.mirror(thread).get_ref(origin));
     let basic_type = if matches!(flag.value, Value::Long(_)) { BasicType::Long } else { BasicType::Boolean };
     let (name, value) = (string::new(thread, flag.name)?, boxing::box_value(thread, basic_type, flag.value)?);

@@ -126,7 +126,8 @@ impl Pool {
             Pool::Classes => ("Metaspace", -1, -1),
         };
         let is_heap = self != Pool::Classes;
-        let arguments = [string::new(thread, name)?.into(), is_heap.into(), usage_threshold.into(), collection_threshold.into()];
+        let arguments =
+            [string::new(thread, name)?.into(), is_heap.into(), usage_threshold.into(), collection_threshold.into()];
         objects::construct(thread, "sun/management/MemoryPoolImpl", "(Ljava/lang/String;ZJJ)V", &arguments)
     }
 
@@ -135,7 +136,9 @@ impl Pool {
         let young = heap.young_used;
         match self {
             Pool::Young => Usage { initial: -1, used: young, committed: young, max: -1 },
-            Pool::Old => Usage { initial: -1, used: heap.used - young, committed: heap.total - young, max: heap.max as i64 },
+            Pool::Old => {
+                Usage { initial: -1, used: heap.used - young, committed: heap.total - young, max: heap.max as i64 }
+            }
             Pool::Classes => {
                 let used = class::statistics().bytes;
                 Usage { initial: -1, used, committed: used, max: -1 }
@@ -252,7 +255,8 @@ fn last_collection(
 /// A `GcInfo`.
 pub fn describe(thread: &mut Thread, builder: Handle, collection: &Collection) -> Result<Handle> {
     let usage = class::boot_class(thread, "java/lang/management/MemoryUsage")?;
-    let mut usages = |heap| objects::array_of(thread, usage, Pool::ALL, |thread, pool| pool.usage(heap).to_java(thread));
+    let mut usages =
+        |heap| objects::array_of(thread, usage, Pool::ALL, |thread, pool| pool.usage(heap).to_java(thread));
     let (before, after) = (usages(&collection.before)?, usages(&collection.after)?);
     let attributes = objects::object_array(thread, class::well_known().object, &[])?;
     let millis = |instant: Instant| Value::Long((instant - start_time()).as_millis() as i64);
@@ -260,6 +264,7 @@ pub fn describe(thread: &mut Thread, builder: Handle, collection: &Collection) -
     let descriptor = "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;\
                       [Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V";
     let (start, end) = (millis(collection.start), millis(collection.end));
-    let arguments = [builder.into(), Value::Long(number as i64), start, end, before.into(), after.into(), attributes.into()];
+    let arguments =
+        [builder.into(), Value::Long(number as i64), start, end, before.into(), after.into(), attributes.into()];
     objects::construct(thread, "com/sun/management/GcInfo", descriptor, &arguments)
 }

@@ -54,7 +54,8 @@ pub fn take(thread: &mut Thread, detail: Detail, wanted: impl Fn(i64) -> bool) -
     Ok(safepoint::inspect(thread, |thread, states| {
         let look = |state: &&ThreadState| {
             // A thread that is attaching has no ID until its constructor has run.
-            let object = state.java_object(thread).filter(|&object| ID.get::<i64>(object) != 0 && wanted(ID.get(object)))?;
+            let object =
+                state.java_object(thread).filter(|&object| ID.get::<i64>(object) != 0 && wanted(ID.get(object)))?;
             let status = STATUS.get(object);
             let mut snapshot = Snapshot {
                 object: thread.root(object),
@@ -66,7 +67,11 @@ pub fn take(thread: &mut Thread, detail: Detail, wanted: impl Fn(i64) -> bool) -
                 lock_owner: None,
                 trace: Backtrace::capture(thread, visible_frames(state).take(detail.frames)),
                 monitors: if detail.monitors { monitors(thread, state, detail.frames) } else { Vec::new() },
-                synchronizers: owned.iter().copied().filter(|&lock| OWNER.get_ref(thread.get(lock)) == Some(object)).collect(),
+                synchronizers: owned
+                    .iter()
+                    .copied()
+                    .filter(|&lock| OWNER.get_ref(thread.get(lock)) == Some(object))
+                    .collect(),
             };
             let (lock, owner) = if snapshot.is_parked() {
                 let blocker = PARK_BLOCKER.get_ref(object);
@@ -102,7 +107,8 @@ fn monitors(thread: &Thread, state: &ThreadState, max_depth: usize) -> Vec<(Hand
         // The newest frame is a synchronized method that has not got its monitor yet.
         depths.remove(0);
     }
-    let depth = |index: usize| depths.get(index).copied().filter(|&depth| depths.len() == entries.len() && depth < max_depth);
+    let depth =
+        |index: usize| depths.get(index).copied().filter(|&depth| depths.len() == entries.len() && depth < max_depth);
     let held = entries.iter().rev().enumerate().filter(|&(_, &object)| Some(object) != awaited);
     held.map(|(index, &object)| (thread.root(object), depth(index))).collect()
 }
@@ -120,9 +126,11 @@ fn monitor_count(JavaFrame { method, bci }: JavaFrame) -> usize {
 
 /// The indices of the threads that lie on a cycle of waiting for each other's locks.
 pub fn deadlocked(thread: &Thread, snapshots: &[Snapshot], with_synchronizers: bool) -> Vec<usize> {
-    let index_of: std::collections::HashMap<_, _> = snapshots.iter().zip(0..).map(|(snapshot, index)| (snapshot.id, index)).collect();
+    let index_of: std::collections::HashMap<_, _> =
+        snapshots.iter().zip(0..).map(|(snapshot, index)| (snapshot.id, index)).collect();
     let awaited = |snapshot: &Snapshot| {
-        let owner = snapshot.lock_owner.filter(|_| snapshot.is_blocked() || with_synchronizers && snapshot.is_parked())?;
+        let owner =
+            snapshot.lock_owner.filter(|_| snapshot.is_blocked() || with_synchronizers && snapshot.is_parked())?;
         index_of.get(&ID.get::<i64>(thread.get(owner))).copied()
     };
     on_cycles(&Vec::from_iter(snapshots.iter().map(awaited)))

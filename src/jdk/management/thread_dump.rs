@@ -12,14 +12,16 @@ use crate::thread::{Handle, Result, Thread};
 java_fields!("java/lang/Thread" { NAME = "name", DAEMON = "daemon" });
 
 pub fn print_threads(thread: &mut Thread) -> Result<()> {
-    let snapshots = snapshot::take(thread, Detail { frames: usize::MAX, monitors: true, synchronizers: false }, |_| true)?;
+    let snapshots =
+        snapshot::take(thread, Detail { frames: usize::MAX, monitors: true, synchronizers: false }, |_| true)?;
     let mut text = String::from("Full thread dump rjvm:\n");
     for snapshot in &snapshots {
         text += &thread.scope(|thread| describe(thread, snapshot))?;
     }
     for index in snapshot::deadlocked(thread, &snapshots, true) {
         let Snapshot { object, lock_owner, .. } = snapshots[index];
-        let _ = write!(text, "\nDeadlock: \"{}\" waits for \"{}\"", name(thread, Some(object)), name(thread, lock_owner));
+        let _ =
+            write!(text, "\nDeadlock: \"{}\" waits for \"{}\"", name(thread, Some(object)), name(thread, lock_owner));
     }
     thread.safe_region(|| heap::print_line(format_args!("{text}")));
     Ok(())
@@ -43,7 +45,8 @@ fn text_of(thread: &mut Thread, object: Option<Handle>) -> Result<String> {
 fn describe(thread: &mut Thread, snapshot: &Snapshot) -> Result<String> {
     let daemon = if DAEMON.get::<u8>(thread.get(snapshot.object)) != 0 { " daemon" } else { "" };
     let vm = class::boot_class(thread, "jdk/internal/misc/VM")?;
-    let state = class::call_static(thread, vm, "toThreadState", "(I)Ljava/lang/Thread$State;", &[snapshot.status.into()])?;
+    let state =
+        class::call_static(thread, vm, "toThreadState", "(I)Ljava/lang/Thread$State;", &[snapshot.status.into()])?;
     let mut lines = vec![
         format!("\n\"{}\" #{}{daemon}", name(thread, Some(snapshot.object)), snapshot.id),
         format!("   java.lang.Thread.State: {}", text_of(thread, state.object())?),

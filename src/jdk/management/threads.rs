@@ -53,7 +53,11 @@ fn user_time(_: &Thread, control: &Control) -> Option<u64> {
 }
 
 fn allocated(thread: &Thread, control: &Control) -> Option<u64> {
-    Some(if std::ptr::eq(control, thread.state().control()) { thread.allocated_bytes() } else { control.allocated_bytes() })
+    Some(if std::ptr::eq(control, thread.state().control()) {
+        thread.allocated_bytes()
+    } else {
+        control.allocated_bytes()
+    })
 }
 
 /// The counter of each thread, or -1 for one that is not alive. ID 0 is the calling thread.
@@ -62,9 +66,15 @@ fn read(thread: &mut Thread, ids: &[i64], counter: Counter) -> Vec<i64> {
     let others = if ids.iter().all(|&id| id == 0 || id == own) { Vec::new() } else { thread.all_java_threads() };
     let control = |id: i64| match id {
         _ if id == 0 || id == own => Some(thread.state().control()),
-        _ => others.iter().map(|&other| thread.get(other)).find(|&other| ID.get::<i64>(other) == id).and_then(Control::of),
+        _ => others
+            .iter()
+            .map(|&other| thread.get(other))
+            .find(|&other| ID.get::<i64>(other) == id)
+            .and_then(Control::of),
     };
-    ids.iter().map(|&id| control(id).and_then(|control| counter(thread, control)).map_or(-1, |value| value as i64)).collect()
+    ids.iter()
+        .map(|&id| control(id).and_then(|control| counter(thread, control)).map_or(-1, |value| value as i64))
+        .collect()
 }
 
 fn ids_for(thread: &mut Thread, ids: Handle, results: Handle) -> Result<Vec<i64>> {
@@ -83,7 +93,8 @@ fn read_into(thread: &mut Thread, ids: Handle, results: Handle, counter: Counter
 
 fn total_allocated(thread: &mut Thread) -> i64 {
     let sum = |_: &Thread, states: &[&thread::ThreadState]| {
-        Control::allocated_by_ended_threads() + states.iter().map(|state| state.control().allocated_bytes()).sum::<u64>()
+        Control::allocated_by_ended_threads()
+            + states.iter().map(|state| state.control().allocated_bytes()).sum::<u64>()
     };
     thread::safepoint::inspect(thread, sum) as i64
 }
@@ -115,7 +126,9 @@ fn infos(thread: &mut Thread, ids: Option<Vec<i64>>, detail: Detail) -> Result<H
         None => snapshots.iter().map(Some).collect(),
     };
     let class = class::boot_class(thread, "java/lang/management/ThreadInfo")?;
-    objects::array_of(thread, class, chosen, |thread, snapshot| snapshot.map(|snapshot| info(thread, snapshot)).transpose())
+    objects::array_of(thread, class, chosen, |thread, snapshot| {
+        snapshot.map(|snapshot| info(thread, snapshot)).transpose()
+    })
 }
 
 /// A negative depth asks for every frame.
@@ -130,7 +143,13 @@ fn fill_infos(thread: &mut Thread, ids: Handle, max_depth: i32, results: Handle)
     class::array_copy(thread, Some(infos), 0, Some(results), 0, count)
 }
 
-fn dump(thread: &mut Thread, ids: Option<Handle>, monitors: bool, synchronizers: bool, max_depth: i32) -> Result<Handle> {
+fn dump(
+    thread: &mut Thread,
+    ids: Option<Handle>,
+    monitors: bool,
+    synchronizers: bool,
+    max_depth: i32,
+) -> Result<Handle> {
     let ids = thread.get_nullable(ids).map(|ids| ids.elements().to_vec());
     infos(thread, ids, Detail { frames: frame_limit(max_depth), monitors, synchronizers })
 }
