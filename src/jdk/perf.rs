@@ -38,7 +38,14 @@ fn create(thread: &mut Thread, name: Handle, variability: i32, units: i32, value
     jni::new_direct_buffer(thread, storage.as_mut_ptr().cast(), value.len() as i64)
 }
 
-fn create_long(thread: &mut Thread, _: Unused, name: Handle, variability: i32, units: i32, value: i64) -> Result<Handle> {
+fn create_long(
+    thread: &mut Thread,
+    _: Unused,
+    name: Handle,
+    variability: i32,
+    units: i32,
+    value: i64,
+) -> Result<Handle> {
     create(thread, name, variability, units, &value.to_ne_bytes())
 }
 

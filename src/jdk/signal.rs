@@ -79,7 +79,8 @@ fn dispatch(thread: &mut Thread) {
             for _ in 0..pending.swap(0, Ordering::SeqCst) {
                 service::attempt(thread, "dispatching a signal", |thread| match signal {
                     libc::SIGQUIT => management::print_threads(thread),
-                    _ => objects::call(thread, "jdk/internal/misc/Signal", "dispatch", "(I)V", &[signal.into()]).map(drop),
+                    _ => objects::call(thread, "jdk/internal/misc/Signal", "dispatch", "(I)V", &[signal.into()])
+                        .map(drop),
                 });
             }
         }

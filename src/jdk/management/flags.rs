@@ -15,9 +15,13 @@ pub const NATIVES: &[VmNative] = vm_natives! {
         "getFlags" => find,
     }
     "com/sun/management/internal/HotSpotDiagnostic" {
-        "dumpHeap0" => |thread: &mut Thread, _: Unused, _file: Unused, _live: bool| unsupported::<()>(thread, "heap dumps"),
+        "dumpHeap0" => dump_heap,
     }
 };
+
+fn dump_heap(thread: &mut Thread, _bean: Unused, _file: Unused, _live: bool) -> Result<()> {
+    unsupported(thread, "heap dumps")
+}
 
 /// None is writable, so the JDK never calls the setters.
 struct Flag {

@@ -25,7 +25,7 @@ pub const NATIVES: &[VmNative] = vm_natives! {
     }
     "sun/management/MemoryPoolImpl" {
         "getMemoryManagers0" => managers_of_pool,
-        "getUsage0" => |thread: &mut Thread, bean: Handle| Pool::of(thread, bean)?.usage(&heap::statistics()).to_java(thread),
+        "getUsage0" => usage,
         "getPeakUsage0" => peak_usage,
         "resetPeakUsage0" => |thread: &mut Thread, bean: Handle| Pool::of(thread, bean).map(Pool::reset_peak),
         "getCollectionUsage0" => collection_usage,
@@ -35,8 +35,8 @@ pub const NATIVES: &[VmNative] = vm_natives! {
         "setCollectionThreshold0" => notifier::set_threshold::<{ Watched::COLLECTION_USAGE }>,
     }
     "sun/management/GarbageCollectorImpl" {
-        "getCollectionCount" => |thread: &mut Thread, bean: Handle| totals(thread, bean).map(|totals| totals.count as i64),
-        "getCollectionTime" => |thread: &mut Thread, bean: Handle| totals(thread, bean).map(|totals| totals.time.as_millis() as i64),
+        "getCollectionCount" => collection_count,
+        "getCollectionTime" => collection_millis,
     }
     "com/sun/management/internal/GarbageCollectorExtImpl" {
         "setNotificationEnabled" => notifier::set_collection_listener,
@@ -93,17 +93,20 @@ macro_rules! beans {
                 &BEANS[self as usize]
             }
 
+            fn existing_bean(self, thread: &Thread) -> Option<heap::Ref<'_>> {
+                thread.load(*self.cell().get()?)
+            }
+
             pub fn bean(self, thread: &mut Thread) -> Result<Handle> {
                 if self.cell().get().is_none() {
                     let bean = self.new_bean(thread)?;
                     self.cell().get_or_init(|| RootCell::new(Some(thread.get(bean)), Strength::Strong));
                 }
-                Ok(thread.root(self.cell().get().and_then(|&cell| thread.load(cell)).expect("the bean was just stored")))
+                Ok(thread.root(self.existing_bean(thread).expect("the bean was just stored")))
             }
 
             pub fn of(thread: &mut Thread, bean: Handle) -> Result<$type> {
-                let is_it = |item: &$type| item.cell().get().is_some_and(|&cell| thread.load(cell) == Some(thread.get(bean)));
-                let found = $type::ALL.into_iter().find(is_it);
+                let found = $type::ALL.into_iter().find(|item| item.existing_bean(thread) == Some(thread.get(bean)));
                 found.ok_or_else(|| thread.throw(Exception::IllegalArgumentException, "the bean is not this VM's"))
             }
 
@@ -216,6 +219,10 @@ fn managers_of_pool(thread: &mut Thread, bean: Handle) -> Result<Handle> {
     Manager::array(thread, &managers)
 }
 
+fn usage(thread: &mut Thread, bean: Handle) -> Result<Handle> {
+    Pool::of(thread, bean)?.usage(&heap::statistics()).to_java(thread)
+}
+
 fn peak_usage(thread: &mut Thread, bean: Handle) -> Result<Handle> {
     let pool = Pool::of(thread, bean)?;
     let now = pool.usage(&heap::statistics());
@@ -237,6 +244,14 @@ fn collection_usage(thread: &mut Thread, bean: Handle) -> Result<Option<Handle>>
 fn totals(thread: &mut Thread, bean: Handle) -> Result<heap::Collections> {
     let heap = heap::statistics();
     Ok(if Manager::of(thread, bean)? == Manager::Full { heap.full } else { heap.young })
+}
+
+fn collection_count(thread: &mut Thread, bean: Handle) -> Result<i64> {
+    Ok(totals(thread, bean)?.count as i64)
+}
+
+fn collection_millis(thread: &mut Thread, bean: Handle) -> Result<i64> {
+    Ok(totals(thread, bean)?.time.as_millis() as i64)
 }
 
 fn last_collection(

@@ -31,7 +31,9 @@ pub const NATIVES: &[VmNative] = vm_natives! {
         "getThreadAllocatedMemory0" => |thread: &mut Thread, id: i64| read(thread, &[id], allocated)[0],
         "getThreadTotalCpuTime1" => |thread: &mut Thread, ids: Handle, to: Handle| read_into(thread, ids, to, cpu_time),
         "getThreadUserCpuTime1" => |thread: &mut Thread, ids: Handle, to: Handle| read_into(thread, ids, to, user_time),
-        "getThreadAllocatedMemory1" => |thread: &mut Thread, ids: Handle, to: Handle| read_into(thread, ids, to, allocated),
+        "getThreadAllocatedMemory1" => |thread: &mut Thread, ids: Handle, to: Handle| {
+            read_into(thread, ids, to, allocated)
+        },
         "getTotalThreadAllocatedMemory" => total_allocated,
         "resetPeakThreadCount0" => |_: &mut Thread| thread::reset_peak_count(),
         "resetContentionTimes0" => reset_contention_times,
