@@ -75,7 +75,7 @@ fn stack_context(thread: &mut Thread, _class: Unused) -> Result<Option<Handle>> 
     if domains.is_empty() && matches!(privileged, Some(None)) {
         return Ok(None);
     }
-    let domain_class = objects::initialized(thread, "java/security/ProtectionDomain")?;
+    let domain_class = class::boot_class(thread, "java/security/ProtectionDomain")?;
     let domains = (!domains.is_empty()).then(|| objects::object_array(thread, domain_class, &domains)).transpose()?;
     let handle = objects::blank(thread, "java/security/AccessControlContext")?;
     let context = thread.get(handle);
