@@ -28,3 +28,28 @@ pub fn reserve(range: Range<usize>, protection: libc::c_int) -> std::io::Result<
     let address = unsafe { libc::mmap(range.start as *mut libc::c_void, range.len(), protection, flags, -1, 0) };
     if address as usize == range.start { Ok(()) } else { Err(std::io::Error::last_os_error()) }
 }
+
+/// Asks for huge pages in all of `range` but a margin at each end, which is all that a small program touches.
+pub(super) fn prefer_huge_pages(range: Range<usize>, margin: usize) {
+    if range.len() > 2 * margin {
+        // SAFETY: the advice changes no contents. A kernel without huge pages refuses it, which does no harm.
+        unsafe { libc::madvise((range.start + margin) as _, range.len() - 2 * margin, libc::MADV_HUGEPAGE) };
+    }
+}
+
+/// Gives the pages of `range` back to the system. They read as zero afterwards, unless this returns false.
+///
+/// # Safety
+/// `range` is page-aligned anonymous memory whose contents are no longer needed.
+pub(super) unsafe fn discard(range: Range<usize>) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { libc::madvise(range.start as _, range.len(), libc::MADV_DONTNEED) == 0 }
+}
+
+/// # Safety
+/// `range` is writable, and nothing else uses it.
+#[inline]
+pub(super) unsafe fn fill(range: Range<usize>, byte: u8) {
+    // SAFETY: the caller's promise.
+    unsafe { (range.start as *mut u8).write_bytes(byte, range.len()) }
+}

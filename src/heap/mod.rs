@@ -2,20 +2,42 @@
 //!
 //! The heap knows nothing of threads or classes. It reads an object's [`Shape`] through its header, and asks a trait
 //! for roots. Objects move: an address is good only until the next collection.
+//!
+//! Between collections:
+//! - Every slot of an old object that refers to a young one lies on a dirty card.
+//! - A region can be walked from its start to its top, because whatever is not an object there is zero.
+//! - A small object lies within one region.
 
 pub mod address_space;
+mod allocator;
+mod bitmap;
+mod cards;
 mod cells;
+mod check;
+mod collector;
+mod compact;
 mod config;
 mod walk;
 mod machine;
+mod mark;
 mod object;
 pub mod pending;
+mod policy;
+mod references;
 mod region;
 mod roots;
 mod shape;
+mod slots;
+mod space;
 mod statistics;
+#[cfg(test)]
+mod tests;
+mod work;
+mod young;
 
+pub use allocator::{allocate, allocate_buffer, allocate_mirror, concede_exhaustion, initialize, statistics};
 pub use cells::{RootCell, Strength};
+pub use collector::{collect, stress_collection_due};
 pub use config::{Config, InitializeError, config};
 pub use machine::{default_max_size, physical_memory, processor_count, set_processor_count};
 pub use walk::for_each_object;
@@ -25,12 +47,3 @@ pub use region::{pin, starts_region, unpin};
 pub use roots::{Roots, Runtime};
 pub use shape::{ReferenceStrength, Shape, ShapeKind};
 pub use statistics::{Cause, Collections, Depth, Statistics, print_line};
-
-/// Reserves the heap, the card table and the root cells. Must precede any other use of the heap.
-pub fn initialize(_config: Config) -> Result<(), InitializeError> {
-    todo!()
-}
-
-pub fn statistics() -> Statistics {
-    todo!()
-}

@@ -8,15 +8,20 @@ use super::address_space::{CARD_SHIFT, CARDS, DIRTY_CARD, REFERENCE_SHIFT};
 use super::{Shape, ShapeKind};
 
 /// The one word at the start of every object, from its low end: lock (2 bits), age (4), class (26), identity
-/// hash (31), spare (1). Classes are aligned to 64, so the masked low half is the class's address, and a new object's
+/// hash (31), forwarded (1). Classes are aligned to 64, so the masked low half is the class's address, and a new object's
 /// header is exactly that address.
 pub mod header {
     pub const LOCK_MASK: u64 = 0b11;
     pub const UNLOCKED: u64 = 0;
     /// Held by the thread that has the object on its lock stack.
     pub const LOCKED: u64 = 1;
-    /// The lock is a monitor in the side table.
+    /// Threads may be queued for the lock in the side table. Independent of `LOCKED`.
     pub const INFLATED: u64 = 2;
+    /// Counts the young collections that the object has survived.
+    pub const AGE_MASK: u64 = 0b1111 << AGE_SHIFT;
+    pub const AGE_SHIFT: u32 = 2;
+    /// Only during a young collection: the rest of the word is the address of the object's copy.
+    pub const FORWARDED: u64 = 1 << 63;
     pub const CLASS_MASK: u32 = !63;
     pub const HASH_SHIFT: u32 = 32;
     pub const SIZE: u32 = 8;
@@ -49,6 +54,14 @@ impl<'t> Ref<'t> {
         NonZeroUsize::new(address).map(|address| Ref(address, PhantomData))
     }
 
+    /// The collector's way to name an object: it has the world stopped, and keeps track of what it has moved.
+    #[inline(always)]
+    pub(super) fn at(address: usize) -> Ref<'t> {
+        debug_assert!(super::address_space::HEAP.contains(&address));
+        // SAFETY: the heap does not include address zero.
+        Ref(unsafe { NonZeroUsize::new_unchecked(address) }, PhantomData)
+    }
+
     #[inline(always)]
     pub fn address(self) -> usize {
         self.0.get()
@@ -73,17 +86,22 @@ impl<'t> Ref<'t> {
 
     #[inline(always)]
     pub fn shape(self) -> &'static Shape {
-        let address = self.header().load(Ordering::Relaxed) as u32 & header::CLASS_MASK;
-        // SAFETY: a header names a class, which starts with its shape and outlives its instances.
-        unsafe { &*(address as usize as *const Shape) }
+        Shape::in_header(self.header().load(Ordering::Relaxed))
     }
 
     /// The object's size in bytes.
     #[inline]
     pub fn size(self) -> usize {
-        let shape = self.shape();
+        self.size_as(self.shape())
+    }
+
+    /// The size, found without the header, which another collector thread may be overwriting.
+    #[inline(always)]
+    pub(super) fn size_as(self, shape: &Shape) -> usize {
         match shape.kind {
-            ShapeKind::PrimitiveArray | ShapeKind::ReferenceArray => shape.array_size(self.length()),
+            ShapeKind::PrimitiveArray | ShapeKind::ReferenceArray => {
+                shape.array_size(self.unchecked(header::ARRAY_LENGTH as usize))
+            }
             ShapeKind::Mirror => self.unchecked::<u32>(Shape::MIRROR_SIZE.0 as usize) as usize,
             _ => shape.size as usize,
         }

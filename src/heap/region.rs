@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
 use super::Ref;
-use super::address_space::{HEAP, REFERENCE_SHIFT};
+use super::address_space::HEAP;
 
 pub const REGION_SHIFT: u32 = 18;
 pub const REGION_SIZE: usize = 1 << REGION_SHIFT;
@@ -15,7 +15,7 @@ pub const REGION_SIZE: usize = 1 << REGION_SHIFT;
 pub const LARGEST_SMALL_OBJECT: usize = REGION_SIZE / 2;
 const REGIONS: usize = HEAP.end >> REGION_SHIFT;
 
-/// Those from `Survivor` on are young, and those from `Nursery` on are what a young collection is after.
+/// The kinds from `Survivor` on are young.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub enum Kind {
@@ -26,9 +26,9 @@ pub enum Kind {
     LargeOld,
     /// Any further region of a large object.
     LargeTail,
-    /// Being filled by the young collection under way. It becomes `Nursery` at the end.
+    /// Holds what the young collection under way has found alive and keeps young.
     Survivor,
-    /// Holds new objects, or survivors of the last young collection.
+    /// Holds objects that the next collection moves: new ones, and survivors of the last.
     Nursery,
     LargeYoung,
 }
@@ -55,12 +55,7 @@ impl Region {
         Region((address >> REGION_SHIFT) as u32)
     }
 
-    /// The region that a stored reference points into.
-    #[inline(always)]
-    pub fn of_reference(reference: u32) -> Region {
-        Region(reference >> (REGION_SHIFT - REFERENCE_SHIFT))
-    }
-
+    #[inline]
     pub fn start(self) -> usize {
         (self.0 as usize) << REGION_SHIFT
     }
@@ -72,7 +67,7 @@ impl Region {
     #[inline(always)]
     pub fn kind(self) -> Kind {
         // SAFETY: the table only ever holds kinds.
-        unsafe { std::mem::transmute::<u8, Kind>(KINDS[self.0 as usize].load(Relaxed)) }
+        unsafe { std::mem::transmute::<u8, Kind>(KINDS[self.0 as usize % REGIONS].load(Relaxed)) }
     }
 
     pub fn set_kind(self, kind: Kind) {

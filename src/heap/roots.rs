@@ -15,6 +15,21 @@ pub struct Roots {
 
 impl Roots {
     pub const TAG_MASK: usize = 7;
+
+    /// What the slots hold.
+    pub(super) fn addresses(&self) -> impl Iterator<Item = usize> {
+        // SAFETY: the caller of `collect` vouches for the slots until it returns, and no `Roots` outlives that.
+        self.slots.iter().map(|&slot| unsafe { slot.read() } & !Self::TAG_MASK)
+    }
+
+    /// Replaces each address in the slots by what `forward` makes of it.
+    pub(super) fn update(&self, mut forward: impl FnMut(usize) -> usize) {
+        for &slot in &self.slots {
+            // SAFETY: as in `addresses`.
+            let word = unsafe { &mut *slot };
+            *word = forward(*word & !Self::TAG_MASK) | *word & Self::TAG_MASK;
+        }
+    }
 }
 
 /// Called on the collecting thread, with the world stopped. The `trace` methods are called before any object moves.

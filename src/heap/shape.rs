@@ -33,6 +33,10 @@ pub struct Shape {
     pub element_shift: u8,
     /// Whether the class can be unloaded, so that its instances must keep it alive.
     pub unloadable: bool,
+    /// Whether this is an ordinary instance and `reference_map` has all of its references.
+    pub(super) plain: bool,
+    /// Bit `63 - n` is set if a reference lies at offset `4 * n`.
+    pub(super) reference_map: u64,
     pub references: Box<[FieldOffset]>,
 }
 
@@ -52,17 +56,28 @@ impl Shape {
     pub const REFERENCE_DISCOVERED: FieldOffset = FieldOffset(20);
 
     pub fn instance(kind: ShapeKind, size: u32, references: &[FieldOffset], unloadable: bool) -> Shape {
-        Shape { size, kind, element_shift: 0, unloadable, references: references.into() }
+        let bit = |offset: &FieldOffset| (1u64 << 63).checked_shr(offset.0 / 4);
+        let plain = kind == ShapeKind::Instance && references.iter().all(|offset| bit(offset).is_some());
+        let reference_map = references.iter().filter_map(bit).fold(0, |map, bit| map | bit);
+        Shape { size, kind, element_shift: 0, unloadable, plain, reference_map, references: references.into() }
     }
 
     pub fn array(kind: ShapeKind, element_shift: u8, unloadable: bool) -> Shape {
-        Shape { size: super::header::ARRAY_DATA, kind, element_shift, unloadable, references: Box::default() }
+        Shape { element_shift, ..Shape::instance(kind, super::header::ARRAY_DATA, &[], unloadable) }
     }
 
+    #[inline(always)]
+    pub(super) fn in_header(word: u64) -> &'static Shape {
+        // SAFETY: a header names a class, which starts with its shape and outlives its instances.
+        unsafe { &*((word as u32 & super::header::CLASS_MASK) as usize as *const Shape) }
+    }
+
+    #[inline]
     pub fn is_array(&self) -> bool {
         matches!(self.kind, ShapeKind::PrimitiveArray | ShapeKind::ReferenceArray)
     }
 
+    #[inline(always)]
     pub fn array_size(&self, length: u32) -> usize {
         (super::header::ARRAY_DATA as usize + ((length as usize) << self.element_shift)).next_multiple_of(8)
     }

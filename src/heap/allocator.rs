@@ -1,0 +1,198 @@
+//! The one heap of the process, and allocation from it. Nothing here collects: it returns `None` when that is due.
+
+use std::io;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::address_space::{CARD_SHIFT, CARDS, CELLS, HEAP, fill, prefer_huge_pages, reserve};
+use super::bitmap::Bitmap;
+use super::cards::ObjectStarts;
+use super::policy::Policy;
+use super::region::{Kind, LARGEST_SMALL_OBJECT, REGION_SIZE, Region};
+use super::space::Space;
+use super::{Collections, Config, InitializeError, Statistics};
+
+/// Regions that are kept back, so that a program has some memory with which to handle `OutOfMemoryError`.
+const EMERGENCY_REGIONS: usize = 2;
+/// What a class is taken to cost outside the heap. Counting it lets a program that only churns classes unload them.
+const CLASS_FOOTPRINT: usize = 8 << 10;
+const HUGE_PAGE_MARGIN: usize = 4 << 20;
+
+pub(super) struct Heap {
+    pub space: Space,
+    pub policy: Policy,
+    pub starts: ObjectStarts,
+    pub bitmap: Bitmap,
+    /// The region that new objects go to, and whether its memory is known to be zero.
+    eden: Option<(Region, bool)>,
+    /// How many more bytes of regions may be taken before a collection.
+    allowance: usize,
+    held_back: usize,
+    /// The footprint of the classes made since the last full collection.
+    pub class_growth: usize,
+    pub started: Instant,
+    pub young: Collections,
+    pub full: Collections,
+}
+
+static THE_HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
+
+/// Reserves the heap, the card table and the root cells. Must precede any other use of the heap.
+pub fn initialize(config: Config) -> Result<(), InitializeError> {
+    let size = config.resolve_max_size()?.next_multiple_of(REGION_SIZE);
+    let heap = Heap::reserve(size, config.initial_size.unwrap_or(0));
+    let heap = heap.map_err(|source| InitializeError::Reserve { size, source })?;
+    config.install();
+    THE_HEAP.get_or_init(|| Mutex::new(heap));
+    Ok(())
+}
+
+impl Heap {
+    fn reserve(size: usize, initial_size: usize) -> io::Result<Heap> {
+        const WRITABLE: libc::c_int = libc::PROT_READ | libc::PROT_WRITE;
+        let memory = HEAP.start..HEAP.start + size;
+        // The young collector reads a little beyond the object that it copies.
+        reserve(memory.start..memory.end + 1, WRITABLE)?;
+        reserve(CARDS.start..CARDS.start + (memory.end >> CARD_SHIFT), WRITABLE)?;
+        reserve(CELLS, WRITABLE)?;
+        prefer_huge_pages(memory, HUGE_PAGE_MARGIN);
+        let mut heap = Heap {
+            space: Space::new(size),
+            policy: Policy::new(size, initial_size),
+            starts: ObjectStarts::new(size)?,
+            bitmap: Bitmap::new(size)?,
+            eden: None,
+            allowance: 0,
+            held_back: 0,
+            class_growth: 0,
+            started: Instant::now(),
+            young: Collections::default(),
+            full: Collections::default(),
+        };
+        heap.resume_allocation();
+        Ok(heap)
+    }
+
+    pub fn lock() -> MutexGuard<'static, Heap> {
+        THE_HEAP.get().expect("the heap is not initialised").lock()
+    }
+
+    /// Begins a new round of allocation after a collection.
+    pub fn resume_allocation(&mut self) {
+        let free = self.space.free_regions();
+        if free > 2 * EMERGENCY_REGIONS {
+            self.held_back = EMERGENCY_REGIONS;
+        }
+        self.eden = None;
+        self.allowance = self.policy.allowance(free, self.space.nursery.len());
+    }
+
+    fn has_room(&self, size: usize) -> bool {
+        size.div_ceil(REGION_SIZE) + self.held_back <= self.space.free_regions()
+    }
+
+    /// Between `least` and `most` bytes of the nursery, and whether they are known to be zero.
+    fn carve(&mut self, least: usize, most: usize) -> Option<(Range<usize>, bool)> {
+        if self.eden.is_none_or(|(region, _)| region.top() + least > region.end()) {
+            if self.allowance == 0 || !self.has_room(REGION_SIZE) {
+                return None;
+            }
+            self.allowance = self.allowance.saturating_sub(REGION_SIZE);
+            self.eden = self.space.take(Kind::Nursery);
+        }
+        let (region, zero) = self.eden?;
+        let piece = region.top()..region.end().min(region.top() + most);
+        region.set_top(piece.end);
+        Some((piece, zero))
+    }
+
+    fn carve_large(&mut self, size: usize) -> Option<(Region, Vec<Range<usize>>)> {
+        if self.allowance == 0 || !self.has_room(size) {
+            return None;
+        }
+        let place = self.space.take_large(size)?;
+        self.allowance = self.allowance.saturating_sub(size.next_multiple_of(REGION_SIZE));
+        Some(place)
+    }
+
+    fn carve_old(&mut self, size: usize) -> Option<Range<usize>> {
+        if self.space.open_old.last().is_none_or(|region| region.top() + size > region.end()) {
+            let (region, _) = self.has_room(size).then(|| self.space.take(Kind::Old))??;
+            self.allowance = self.allowance.saturating_sub(REGION_SIZE);
+            self.space.open_old.pop();
+            self.space.open_old.push(region);
+        }
+        let region = self.space.open_old.last()?;
+        let piece = region.top()..region.top() + size;
+        region.set_top(piece.end);
+        self.starts.record(piece.clone());
+        Some(piece)
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        let max = self.space.size();
+        Statistics {
+            used: self.space.used(),
+            young_used: self.space.young_used(),
+            total: (self.space.occupied() + self.allowance).max(super::config().initial_size.unwrap_or(0)).min(max),
+            max,
+            young: self.young,
+            full: self.full,
+        }
+    }
+}
+
+/// Between `least` and `most` zeroed bytes of the nursery, for small objects. Both are multiples of 8.
+pub fn allocate_buffer(least: usize, most: usize) -> Option<Range<usize>> {
+    debug_assert!(least <= most && most <= LARGEST_SMALL_OBJECT);
+    let (buffer, zero) = Heap::lock().carve(least, most)?;
+    if !zero {
+        // SAFETY: the buffer has just become the caller's.
+        unsafe { fill(buffer.clone(), 0) };
+    }
+    Some(buffer)
+}
+
+/// The address of `size` zeroed bytes for one young object. The caller writes its header before the next collection.
+pub fn allocate(size: usize) -> Option<usize> {
+    if size <= LARGEST_SMALL_OBJECT {
+        return allocate_buffer(size, size).map(|buffer| buffer.start);
+    }
+    let (head, stale) = Heap::lock().carve_large(size)?;
+    // SAFETY: the regions have just become the caller's.
+    stale.into_iter().for_each(|part| unsafe { fill(part, 0) });
+    Some(head.start())
+}
+
+/// Like [`allocate`], for a class's mirror. It goes straight to the old generation, unless it is a large object.
+pub fn allocate_mirror(size: usize) -> Option<usize> {
+    if size > LARGEST_SMALL_OBJECT {
+        return allocate(size);
+    }
+    let mut heap = Heap::lock();
+    let piece = heap.carve_old(size)?;
+    heap.class_growth += CLASS_FOOTPRINT;
+    if heap.class_growth > heap.policy.old_limit {
+        heap.allowance = 0;
+    }
+    // SAFETY: the piece has just become the caller's.
+    unsafe { fill(piece.clone(), 0) };
+    Some(piece.start)
+}
+
+/// Says that `OutOfMemoryError` is about to be thrown, and frees part of the emergency reserve to go on with.
+pub fn concede_exhaustion() {
+    let mut heap = Heap::lock();
+    if !heap.has_room(REGION_SIZE) {
+        heap.held_back = heap.held_back.saturating_sub(1);
+    }
+    heap.policy.forgive();
+    heap.resume_allocation();
+}
+
+pub fn statistics() -> Statistics {
+    Heap::lock().statistics()
+}

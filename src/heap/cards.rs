@@ -1,0 +1,79 @@
+//! The card table, and the table that leads from a card of the old generation to its first object.
+
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU16, Ordering};
+
+use memmap2::{MmapMut, MmapOptions};
+
+use super::address_space::{CARD_SHIFT, CARDS, HEAP, fill};
+
+const CARD_SIZE: usize = 1 << CARD_SHIFT;
+
+fn cards_of(memory: &Range<usize>) -> Range<usize> {
+    CARDS.start + memory.start / CARD_SIZE..CARDS.start + memory.end.div_ceil(CARD_SIZE)
+}
+
+fn read(memory: &Range<usize>) -> &'static [u8] {
+    let cards = cards_of(memory);
+    // SAFETY: the table covers the whole heap, and callers keep others off these cards while they read them.
+    unsafe { std::slice::from_raw_parts(cards.start as *const u8, cards.len()) }
+}
+
+/// Cleans every card that `memory` touches.
+pub fn clean(memory: Range<usize>) {
+    // SAFETY: the table covers the whole heap, and callers own the memory behind these cards.
+    unsafe { fill(cards_of(&memory), 0) }
+}
+
+pub fn any_dirty(memory: Range<usize>) -> bool {
+    let (words, rest) = read(&memory).as_chunks::<8>();
+    words.iter().fold(0, |sum, word| sum | u64::from_ne_bytes(*word)) != 0 || rest.iter().any(|&card| card != 0)
+}
+
+/// Cleans each run of dirty cards in `memory`, which starts at a card, and yields the memory behind it.
+pub fn take_dirty(mut memory: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        if memory.is_empty() {
+            return None;
+        }
+        let cards = read(&memory);
+        let skipped = 8 * cards.as_chunks::<8>().0.iter().take_while(|word| **word == [0; 8]).count();
+        let first = skipped + cards[skipped..].iter().position(|&card| card != 0)?;
+        let count = cards[first..].iter().take_while(|&&card| card != 0).count();
+        let run = memory.start + first * CARD_SIZE..memory.end.min(memory.start + (first + count) * CARD_SIZE);
+        memory.start = run.end;
+        clean(run.clone());
+        Some(run)
+    })
+}
+
+/// For each card of an old region, how many words before the card the object or gap that covers its first byte begins.
+pub struct ObjectStarts(MmapMut);
+
+impl ObjectStarts {
+    pub fn new(heap_size: usize) -> io::Result<ObjectStarts> {
+        MmapOptions::new().len(heap_size / CARD_SIZE * size_of::<u16>()).no_reserve_swap().map_anon().map(ObjectStarts)
+    }
+
+    fn entry(&self, card_start: usize) -> &AtomicU16 {
+        // SAFETY: the mapping is aligned, and is only ever used as these entries.
+        let entries = unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast::<AtomicU16>(), self.0.len() / 2) };
+        &entries[(card_start - HEAP.start) / CARD_SIZE]
+    }
+
+    /// Notes that a small object, or a gap of zeros, fills `extent`.
+    #[inline(always)]
+    pub fn record(&self, extent: Range<usize>) {
+        let mut card_start = (extent.start + CARD_SIZE - 1) & !(CARD_SIZE - 1);
+        while card_start < extent.end {
+            self.entry(card_start).store(((card_start - extent.start) / 8) as u16, Ordering::Relaxed);
+            card_start += CARD_SIZE;
+        }
+    }
+
+    /// Where to start walking to find the objects on the card that begins at `card_start`.
+    pub fn before(&self, card_start: usize) -> usize {
+        card_start - 8 * self.entry(card_start).load(Ordering::Relaxed) as usize
+    }
+}

@@ -1,0 +1,114 @@
+//! One collection from start to end: choosing its depth, running it, and learning from it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use super::allocator::Heap;
+use super::cells::CellTable;
+use super::policy::Cost;
+use super::{Cause, Collections, Depth, Roots, Runtime, check, compact, config, mark, pending, print_line, young};
+
+/// Under `-XX:GCEvery`, one collection in this many is a full one.
+const STRESS_FULL_PERIOD: u64 = 256;
+/// Under `-XX:GCEvery`, checks cover about this many bytes of the old generation for each collection.
+const STRESS_CHECK_BUDGET: usize = 128 << 10;
+
+/// Counts an allocation under `-XX:GCEvery`, and tells whether a collection must precede it.
+#[inline]
+pub fn stress_collection_due() -> Option<Depth> {
+    static ALLOCATIONS: AtomicU64 = AtomicU64::new(1);
+    let period = config().gc_every?.get();
+    let count = ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+    let depth = if (count / period).is_multiple_of(STRESS_FULL_PERIOD) { Depth::Full } else { Depth::Young };
+    count.is_multiple_of(period).then_some(depth)
+}
+
+/// Collects at least to `depth`, and returns the depth that it came to.
+///
+/// # Safety
+/// No other thread uses the heap, no allocation buffer is used afterwards, and `runtime` reports every root.
+pub unsafe fn collect(runtime: &dyn Runtime, depth: Depth, cause: Cause) -> Depth {
+    let start = Instant::now();
+    let heap = &mut *Heap::lock();
+    let depth = if heap.needs_full_collection() { depth.max(Depth::Full) } else { depth };
+    let used_before = config().verbose.then(|| heap.space.used());
+    let mut roots = Roots::default();
+    roots.slots.push(pending::HEAD.as_ptr());
+    runtime.roots(&mut roots);
+    if config().gc_every.is_some() {
+        let period = heap.space.old_occupied() / STRESS_CHECK_BUDGET + 1;
+        check::check(&heap.space, &roots, depth != Depth::Young || heap.young.count.is_multiple_of(period as u64));
+    }
+
+    if depth == Depth::Young {
+        heap.collect_young(&roots, cause, start);
+    } else {
+        heap.collect_all(runtime, &roots, depth == Depth::Exhaustive, cause, start);
+    }
+    CellTable::lock().prune_young();
+    heap.space.rewind();
+    heap.resume_allocation();
+    pending::announce();
+
+    let collections = if depth == Depth::Young { &mut heap.young } else { &mut heap.full };
+    let end = Instant::now();
+    *collections = Collections { count: collections.count + 1, time: collections.time + (end - start), last_ended: Some(end) };
+    if let Some(used_before) = used_before {
+        heap.log(depth, cause, used_before, start..end);
+    }
+    depth
+}
+
+impl Heap {
+    fn needs_full_collection(&self) -> bool {
+        self.space.old_occupied() + self.class_growth > self.policy.old_limit || !young::has_room(&self.space)
+    }
+
+    fn cost(&self, previous_end: Option<Instant>, start: Instant) -> Cost {
+        Cost { pause: start.elapsed(), interval: start - previous_end.unwrap_or(self.started) }
+    }
+
+    fn collect_young(&mut self, roots: &Roots, cause: Cause, start: Instant) {
+        let mut tenuring = self.policy.tenuring();
+        if cause == Cause::Stress {
+            // Early promotion exercises the write barrier, and keeps each collection short.
+            tenuring.age = 2;
+        }
+        young::collect(&mut self.space, &self.starts, roots, tenuring);
+        if cause == Cause::AllocationFailure {
+            let nursery_size = self.policy.nursery_size;
+            let survivors = self.space.nursery.iter().map(|region| region.used().len()).sum();
+            self.policy.after_young(self.cost(self.young.last_ended.max(self.full.last_ended), start), survivors);
+            if self.policy.nursery_size < nursery_size {
+                self.space.release_memory(self.policy.nursery_size / 4 * 5);
+            }
+        }
+    }
+
+    fn collect_all(&mut self, runtime: &dyn Runtime, roots: &Roots, exhaustive: bool, cause: Cause, start: Instant) {
+        mark::mark(&self.bitmap, runtime, roots, exhaustive || self.policy.short_of_memory);
+        compact::compact(&mut self.space, &self.bitmap, &self.starts, roots, exhaustive);
+        self.bitmap.clear();
+        self.class_growth = 0;
+        let live = self.space.occupied();
+        self.policy.after_full(self.cost(self.full.last_ended, start), live, cause);
+        // A program that has just filled the old generation is likely to do so again.
+        let expected_growth = if cause == Cause::Explicit { 0 } else { self.policy.old_limit - live };
+        self.space.release_memory(self.policy.nursery_size + expected_growth);
+    }
+
+    /// Prints the line of `-verbose:gc`, in HotSpot's form so that the tools which read that can read this.
+    fn log(&self, depth: Depth, cause: Cause, used_before: usize, pause: std::ops::Range<Instant>) {
+        let now = self.statistics();
+        print_line(format_args!(
+            "[{:.3}s][info][gc] GC({}) Pause {} ({cause}) {}M->{}M({}M) {:.3}ms",
+            (pause.end - self.started).as_secs_f64(),
+            now.young.count + now.full.count - 1,
+            if depth == Depth::Young { "Young" } else { "Full" },
+            used_before >> 20,
+            now.used >> 20,
+            now.total >> 20,
+            (pause.end - pause.start).as_secs_f64() * 1e3,
+        ));
+    }
+}

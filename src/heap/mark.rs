@@ -1,0 +1,185 @@
+//! The first half of a full collection: finding everything that is alive, classes included.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::bitmap::Bitmap;
+use super::cells::CellTable;
+use super::references::{self, Trace};
+use super::region::LARGEST_SMALL_OBJECT;
+use super::slots::{self, Slot};
+use super::work::{self, BATCH, Team, Worker};
+use super::{Ref, RootCell, Roots, Runtime, Shape, ShapeKind, Strength};
+
+/// Marks what is alive, settles references, and clears the cells of what is dead.
+pub fn mark(bitmap: &Bitmap, runtime: &dyn Runtime, roots: &Roots, clear_soft: bool) {
+    let mut marking = Marking { team: Team::new(Marker::new(bitmap, clear_soft), usize::MAX), runtime };
+    let leader = marking.team.leader();
+    roots.addresses().for_each(|address| leader.reach::<false>(address));
+    roots.cells.iter().for_each(|&cell| leader.reach_cell(cell));
+    roots.classes.iter().for_each(|shape| leader.note_class(shape));
+    for (cell, _) in CellTable::lock().all().filter(|&(_, strength)| strength == Strength::Strong) {
+        leader.reach_cell(cell);
+    }
+    runtime.trace_permanent_classes(&mut |cell| leader.reach_cell(cell));
+    marking.complete();
+    references::process(&mut marking);
+    for (cell, _) in CellTable::lock().all().filter(|(cell, _)| !marking.is_alive(cell.load())) {
+        cell.word().store(0, Relaxed);
+    }
+}
+
+const RECENT_CLASSES: usize = 61;
+
+/// An untagged task is a marked object whose references have not been followed.
+#[repr(align(128))]
+struct Marker<'b> {
+    tasks: Vec<usize>,
+    bitmap: &'b Bitmap,
+    clear_soft: bool,
+    discovered: Vec<usize>,
+    /// Live mirrors and loaders, and the unloadable classes of live objects, for the runtime to trace.
+    owners: Vec<usize>,
+    classes: Vec<&'static Shape>,
+    /// Keeps most repeats out of `classes`.
+    recent_classes: [usize; RECENT_CLASSES],
+}
+
+impl<'b> Marker<'b> {
+    fn new(bitmap: &'b Bitmap, clear_soft: bool) -> Marker<'b> {
+        Marker {
+            tasks: Vec::new(),
+            bitmap,
+            clear_soft,
+            discovered: Vec::new(),
+            owners: Vec::new(),
+            classes: Vec::new(),
+            recent_classes: [0; RECENT_CLASSES],
+        }
+    }
+
+    #[inline(always)]
+    fn reach<const SHARED: bool>(&mut self, address: usize) {
+        if address != 0 && self.bitmap.mark::<SHARED>(address) {
+            crate::arch::prefetch(address);
+            self.tasks.push(address);
+        }
+    }
+
+    fn reach_cell(&mut self, cell: RootCell) {
+        self.reach::<false>(cell.load());
+    }
+
+    fn note_class(&mut self, shape: &'static Shape) {
+        let address = std::ptr::from_ref(shape).addr();
+        if std::mem::replace(&mut self.recent_classes[address % RECENT_CLASSES], address) != address {
+            self.classes.push(shape);
+        }
+    }
+
+    #[inline(always)]
+    fn scan<const SHARED: bool>(&mut self, object: Ref<'_>) {
+        let shape = object.shape();
+        if shape.unloadable {
+            self.note_class(shape);
+        }
+        let size = object.size_as(shape);
+        if size <= LARGEST_SMALL_OBJECT {
+            self.bitmap.cover::<SHARED>(object.address(), size);
+        }
+        if shape.plain {
+            slots::each_plain(object, shape, |slot| self.reach::<SHARED>(slot.load()));
+        } else if shape.kind != ShapeKind::PrimitiveArray {
+            self.scan_special::<SHARED>(object, shape);
+        }
+    }
+
+    #[inline(never)]
+    fn scan_special<const SHARED: bool>(&mut self, object: Ref<'_>, shape: &Shape) {
+        slots::each_field(object, shape, |slot| self.reach::<SHARED>(slot.load()));
+        match shape.kind {
+            ShapeKind::Mirror | ShapeKind::Loader => self.owners.push(object.address()),
+            ShapeKind::Reference(strength) => match Slot::of(object, Shape::REFERENT).load() {
+                0 => {}
+                _ if references::is_discoverable(object, strength, self.clear_soft) => {
+                    self.discovered.push(object.address());
+                }
+                referent => self.reach::<SHARED>(referent),
+            },
+            _ => {}
+        }
+        match slots::trailing(object, shape) {
+            long if long.len() > work::LONGEST_RUN => work::push_runs(&mut self.tasks, long),
+            short => slots::each_in(short, |slot| self.reach::<SHARED>(slot.load())),
+        }
+    }
+}
+
+impl Worker for Marker<'_> {
+    fn tasks(&mut self) -> &mut Vec<usize> {
+        &mut self.tasks
+    }
+
+    #[inline(never)]
+    fn run_batch<const SHARED: bool>(&mut self) {
+        for _ in 0..BATCH {
+            let Some(task) = self.tasks.pop() else { return };
+            if task & work::TAG_MASK == work::RUN {
+                slots::each_in(work::slots_of_run(task), |slot| self.reach::<SHARED>(slot.load()));
+            } else {
+                self.scan::<SHARED>(Ref::at(task));
+            }
+        }
+    }
+
+    fn fork(&self) -> Self {
+        Marker::new(self.bitmap, self.clear_soft)
+    }
+}
+
+struct Marking<'m> {
+    team: Team<Marker<'m>>,
+    runtime: &'m dyn Runtime,
+}
+
+impl Marking<'_> {
+    fn gather<T>(&mut self, list: impl for<'w> Fn(&'w mut Marker<'_>) -> &'w mut Vec<T>) -> Vec<T> {
+        self.team.workers.iter_mut().flat_map(|worker| std::mem::take(list(worker))).collect()
+    }
+
+    /// Asks the runtime what the classes found so far keep alive.
+    fn trace_classes(&mut self) {
+        let (classes, owners) = (self.gather(|worker| &mut worker.classes), self.gather(|worker| &mut worker.owners));
+        let leader = self.team.leader();
+        classes.into_iter().for_each(|shape| leader.reach_cell(self.runtime.class_mirror(shape)));
+        for owner in owners.into_iter().map(Ref::at) {
+            match owner.shape().kind {
+                ShapeKind::Mirror => self.runtime.trace_mirror(owner, &mut |cell| leader.reach_cell(cell)),
+                _ => self.runtime.trace_loader(owner, &mut |cell| leader.reach_cell(cell)),
+            }
+        }
+    }
+}
+
+impl Trace for Marking<'_> {
+    fn take_discovered(&mut self) -> Vec<usize> {
+        self.gather(|worker| &mut worker.discovered)
+    }
+
+    fn is_alive(&self, address: usize) -> bool {
+        address == 0 || self.team.workers[0].bitmap.is_marked(address)
+    }
+
+    fn keep(&mut self, slot: Slot) {
+        self.team.leader().reach::<false>(slot.load());
+    }
+
+    fn complete(&mut self) {
+        loop {
+            self.team.drain();
+            self.trace_classes();
+            if self.team.leader().tasks.is_empty() {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! When to collect, how deeply, and how large the generations may be.
+//!
+//! Both generations start small. The nursery grows while young collections take a noticeable share of the time, and
+//! the old generation may grow in proportion to what was alive in it.
+
+use std::time::Duration;
+
+use super::Cause;
+use super::region::REGION_SIZE;
+
+const FIRST_NURSERY: usize = 4 << 20;
+const LARGEST_NURSERY: usize = 512 << 20;
+/// The shares of time in young collections above which the nursery grows, and below which it shrinks.
+const GROW_ABOVE: f64 = 0.02;
+const SHRINK_BELOW: f64 = 0.002;
+/// How many cheap collections in a row it takes to shrink the nursery.
+const PATIENCE: u32 = 8;
+const LEAST_OLD_GROWTH: usize = 48 << 20;
+const OLDEST_SURVIVOR: u8 = 6;
+/// How many futile full collections in a row count as running out of memory.
+const FUTILE_COLLECTIONS: u32 = 4;
+
+/// What a collection cost, and for how long the program had run since the one before.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub pause: Duration,
+    pub interval: Duration,
+}
+
+impl Cost {
+    fn share(self) -> f64 {
+        self.pause.as_secs_f64() / (self.pause + self.interval).as_secs_f64().max(f64::MIN_POSITIVE)
+    }
+}
+
+/// What a young collection keeps young.
+#[derive(Clone, Copy)]
+pub struct Tenuring {
+    /// Objects that have survived this many collections are promoted.
+    pub age: u8,
+    /// Once the survivors fill this many regions, the rest are promoted.
+    pub survivor_regions: usize,
+}
+
+pub struct Policy {
+    max_size: usize,
+    initial_size: usize,
+    /// How much may be allocated between collections, if the heap has the room.
+    pub nursery_size: usize,
+    /// The size of the old generation at which the next collection is a full one.
+    pub old_limit: usize,
+    tenuring_age: u8,
+    cheap_collections: u32,
+    futile_collections: u32,
+    /// The heap was so full after the last full collection that soft references should go in the next.
+    pub short_of_memory: bool,
+}
+
+/// The free regions that copying `nursery` regions can need: each that it fills is about half full at the least, and
+/// each worker leaves two unfilled.
+pub fn copy_reserve(nursery: usize, workers: usize) -> usize {
+    2 * nursery + nursery / 1024 + 2 * workers + 1
+}
+
+impl Policy {
+    pub fn new(max_size: usize, initial_size: usize) -> Policy {
+        let mut policy = Policy {
+            max_size,
+            initial_size,
+            nursery_size: FIRST_NURSERY,
+            old_limit: 0,
+            tenuring_age: OLDEST_SURVIVOR,
+            cheap_collections: 0,
+            futile_collections: 0,
+            short_of_memory: false,
+        };
+        policy.resize_nursery(initial_size / 3);
+        policy.limit_old_generation(0, 1);
+        policy
+    }
+
+    fn resize_nursery(&mut self, size: usize) {
+        let smallest = FIRST_NURSERY.max(self.initial_size / 3);
+        self.nursery_size = size.min(LARGEST_NURSERY).max(smallest).min(self.max_size / 3);
+        self.cheap_collections = 0;
+    }
+
+    fn limit_old_generation(&mut self, live: usize, growth_factor: usize) {
+        let growth = (live * growth_factor).max(LEAST_OLD_GROWTH).max(self.nursery_size / 2);
+        self.old_limit = (live + growth).max(self.initial_size).min(live + (self.max_size - live) / 4 * 3);
+    }
+
+    pub fn tenuring(&self) -> Tenuring {
+        Tenuring { age: self.tenuring_age, survivor_regions: (self.nursery_size / 4).div_ceil(REGION_SIZE) }
+    }
+
+    /// How many bytes may be allocated before the next collection, given these numbers of regions.
+    pub fn allowance(&self, free: usize, survivors: usize) -> usize {
+        if self.futile_collections >= FUTILE_COLLECTIONS {
+            return 0;
+        }
+        // With no room to copy into, the next collection is a full one, and all that is free may be used first.
+        let copyable = free.saturating_sub(copy_reserve(survivors, 1) + free / 1024) / 3;
+        self.nursery_size.min(REGION_SIZE * if copyable >= 2 { copyable } else { free })
+    }
+
+    pub fn after_young(&mut self, cost: Cost, survivor_bytes: usize) {
+        // Copying much again and again costs more than promoting some of it in vain.
+        self.tenuring_age = if survivor_bytes > self.nursery_size / 64 { 1 } else { OLDEST_SURVIVOR };
+        let share = cost.share();
+        self.cheap_collections = if share < SHRINK_BELOW { self.cheap_collections + 1 } else { 0 };
+        if share > GROW_ABOVE {
+            self.resize_nursery(self.nursery_size * if share > 8.0 * GROW_ABOVE { 4 } else { 2 });
+        } else if self.cheap_collections == PATIENCE {
+            self.resize_nursery(self.nursery_size / 4 * 3);
+        }
+    }
+
+    /// `cost` is measured from the end of the previous full collection.
+    pub fn after_full(&mut self, cost: Cost, live: usize, cause: Cause) {
+        let free = self.max_size - live;
+        let futile = cause == Cause::AllocationFailure && free < self.max_size / 50 && cost.share() > 0.9;
+        self.futile_collections = if futile { self.futile_collections + 1 } else { 0 };
+        self.short_of_memory = free < self.max_size / 8;
+        if cause == Cause::Explicit {
+            self.resize_nursery(self.nursery_size / 4);
+        }
+        self.limit_old_generation(live, if cause == Cause::AllocationFailure && cost.share() > 0.05 { 2 } else { 1 });
+    }
+
+    /// The program has been told that memory has run out, and gets a fresh start.
+    pub fn forgive(&mut self) {
+        self.futile_collections = 0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::{Cause, Cost, FIRST_NURSERY, FUTILE_COLLECTIONS, Policy, REGION_SIZE, copy_reserve};
+
+    fn cost(pause: u64, interval: u64) -> Cost {
+        Cost { pause: Duration::from_millis(pause), interval: Duration::from_millis(interval) }
+    }
+
+    #[test]
+    fn the_nursery_grows_under_load_and_shrinks_after_it() {
+        let mut policy = Policy::new(1 << 30, 0);
+        (0..20).for_each(|_| policy.after_young(cost(10, 10), 0));
+        assert_eq!(policy.nursery_size, (1 << 30) / 3);
+        (0..500).for_each(|_| policy.after_young(cost(1, 10_000), 0));
+        assert_eq!(policy.nursery_size, FIRST_NURSERY);
+    }
+
+    #[test]
+    fn a_full_nursery_can_still_be_copied() {
+        let policy = Policy::new(30 << 30, 30 << 30);
+        for (free, survivors) in [(20, 2), (100, 0), (5000, 700), (100_000, 9000)] {
+            let taken = policy.allowance(free, survivors).div_ceil(REGION_SIZE);
+            assert!(free - taken >= copy_reserve(taken + survivors, 1));
+        }
+    }
+
+    #[test]
+    fn futile_collections_end_in_refusal() {
+        let mut policy = Policy::new(1 << 30, 0);
+        for _ in 0..FUTILE_COLLECTIONS {
+            assert_ne!(policy.allowance(4, 0), 0);
+            policy.after_full(cost(1000, 1), (1 << 30) - (1 << 20), Cause::AllocationFailure);
+        }
+        assert_eq!(policy.allowance(4, 0), 0);
+        policy.forgive();
+        assert_ne!(policy.allowance(4, 0), 0);
+    }
+}

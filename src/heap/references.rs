@@ -1,0 +1,75 @@
+//! What becomes of soft, weak, final and phantom references once tracing has found them.
+
+use std::sync::atomic::Ordering;
+
+use super::slots::Slot;
+use super::{Ref, ReferenceStrength, Shape, ShapeKind, pending};
+
+/// A collection in which everything strongly reachable has been traced.
+pub trait Trace {
+    /// Takes the addresses of the references whose referents tracing has passed over.
+    fn take_discovered(&mut self) -> Vec<usize>;
+    fn is_alive(&self, address: usize) -> bool;
+    /// Treats `slot` as a strong reference from the next [`Trace::complete`] on.
+    fn keep(&mut self, slot: Slot);
+    fn complete(&mut self);
+}
+
+/// Whether tracing should pass over the referent of `reference`, and leave it to [`process`].
+#[inline]
+pub fn is_discoverable(reference: Ref<'_>, strength: ReferenceStrength, clear_soft: bool) -> bool {
+    match strength {
+        ReferenceStrength::Soft => clear_soft,
+        // A final reference keeps its referent after it has been found, until the finalizer has run.
+        ReferenceStrength::Final => reference.get_ref(Shape::REFERENCE_NEXT).is_none(),
+        ReferenceStrength::Weak | ReferenceStrength::Phantom => true,
+    }
+}
+
+/// Settles every discovered reference, from the strongest to the weakest, as `java.lang.ref` specifies.
+pub fn process(trace: &mut impl Trace) {
+    let mut phantoms = Vec::new();
+    loop {
+        let discovered = trace.take_discovered();
+        if discovered.is_empty() {
+            break;
+        }
+        let mut finals = Vec::new();
+        for reference in discovered.into_iter().map(Ref::at) {
+            match reference.shape().kind {
+                ShapeKind::Reference(ReferenceStrength::Phantom) => phantoms.push(reference),
+                ShapeKind::Reference(ReferenceStrength::Final) if !trace.is_alive(referent(reference).load()) => {
+                    finals.push(reference);
+                }
+                _ => keep_or_clear(trace, reference),
+            }
+        }
+        for reference in finals {
+            reference.set_ref(Shape::REFERENCE_NEXT, Some(reference));
+            enqueue(reference);
+            trace.keep(referent(reference));
+        }
+        trace.complete();
+    }
+    phantoms.into_iter().for_each(|reference| keep_or_clear(trace, reference));
+    trace.complete();
+}
+
+fn referent(reference: Ref<'_>) -> Slot {
+    Slot::of(reference, Shape::REFERENT)
+}
+
+fn keep_or_clear(trace: &mut impl Trace, reference: Ref<'_>) {
+    if trace.is_alive(referent(reference).load()) {
+        trace.keep(referent(reference));
+    } else {
+        referent(reference).store(0);
+        enqueue(reference);
+    }
+}
+
+fn enqueue(reference: Ref<'_>) {
+    let link = Slot::of(reference, Shape::REFERENCE_DISCOVERED);
+    link.store(pending::HEAD.swap(reference.address(), Ordering::Relaxed));
+    link.dirty_card();
+}

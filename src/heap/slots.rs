@@ -1,0 +1,133 @@
+//! Finding the references in an object, and the objects in a region.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU32};
+
+use super::address_space::{CARD_SHIFT, CARDS, DIRTY_CARD, REFERENCE_SHIFT};
+use super::{FieldOffset, Ref, Shape, ShapeKind, header};
+
+/// The address of a field or element that holds a reference.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot(pub usize);
+
+impl Slot {
+    pub const SIZE: usize = 4;
+
+    #[inline(always)]
+    pub fn of(object: Ref<'_>, offset: FieldOffset) -> Slot {
+        Slot(object.address() + offset.0 as usize)
+    }
+
+    #[inline(always)]
+    fn word(self) -> &'static AtomicU32 {
+        // SAFETY: slots are made only from the layout of objects, in memory that stays mapped.
+        unsafe { AtomicU32::from_ptr(self.0 as *mut u32) }
+    }
+
+    /// The address of the object referred to, or zero.
+    #[inline(always)]
+    pub fn load(self) -> usize {
+        (self.word().load(Relaxed) as usize) << REFERENCE_SHIFT
+    }
+
+    #[inline(always)]
+    pub fn store(self, address: usize) {
+        self.word().store((address >> REFERENCE_SHIFT) as u32, Relaxed);
+    }
+
+    #[inline(always)]
+    fn card(self) -> &'static AtomicU8 {
+        // SAFETY: the card table covers the whole heap.
+        unsafe { AtomicU8::from_ptr((CARDS.start + (self.0 >> CARD_SHIFT)) as *mut u8) }
+    }
+
+    #[inline(always)]
+    pub fn dirty_card(self) {
+        self.card().store(DIRTY_CARD, Relaxed);
+    }
+
+    pub fn is_on_dirty_card(self) -> bool {
+        self.card().load(Relaxed) == DIRTY_CARD
+    }
+}
+
+/// Visits the slots of an object whose shape is plain, from the last to the first.
+#[inline(always)]
+pub fn each_plain(object: Ref<'_>, shape: &Shape, mut visit: impl FnMut(Slot)) {
+    let mut map = shape.reference_map;
+    while map != 0 {
+        visit(Slot(object.address() + (63 - map.trailing_zeros() as usize) * Slot::SIZE));
+        map &= map - 1;
+    }
+}
+
+/// Visits the slots of `range`, from the last to the first.
+#[inline(always)]
+pub fn each_in(range: Range<usize>, mut visit: impl FnMut(Slot)) {
+    let mut address = range.end;
+    while address > range.start {
+        address -= Slot::SIZE;
+        visit(Slot(address));
+    }
+}
+
+/// Visits the declared instance fields, of which a referent is not one.
+#[inline(always)]
+pub fn each_field(object: Ref<'_>, shape: &Shape, mut visit: impl FnMut(Slot)) {
+    shape.references.iter().for_each(|&offset| visit(Slot::of(object, offset)));
+}
+
+/// The slots that follow the instance fields: an array's elements, or a mirror's static fields.
+#[inline(always)]
+pub fn trailing(object: Ref<'_>, shape: &Shape) -> Range<usize> {
+    let count: u32 = match shape.kind {
+        ShapeKind::ReferenceArray => object.get(FieldOffset(header::ARRAY_LENGTH)),
+        ShapeKind::Mirror => object.get(Shape::MIRROR_STATIC_REFERENCES),
+        _ => 0,
+    };
+    let start = object.address() + shape.size as usize;
+    start..start + count as usize * Slot::SIZE
+}
+
+/// Visits every slot of `object` that lies in `window`, a referent included.
+#[inline(always)]
+pub fn each_within(object: Ref<'_>, window: &Range<usize>, mut visit: impl FnMut(Slot)) {
+    let shape = object.shape();
+    let mut visit_if_within = |slot: Slot| {
+        if window.contains(&slot.0) {
+            visit(slot);
+        }
+    };
+    if shape.plain {
+        return each_plain(object, shape, visit_if_within);
+    }
+    each_field(object, shape, &mut visit_if_within);
+    if let ShapeKind::Reference(_) = shape.kind {
+        visit_if_within(Slot::of(object, Shape::REFERENT));
+    }
+    let trailing = trailing(object, shape);
+    each_in(trailing.start.max(window.start)..trailing.end.min(window.end), visit);
+}
+
+/// Visits every slot of `object`, a referent included.
+#[inline(always)]
+pub fn each(object: Ref<'_>, visit: impl FnMut(Slot)) {
+    each_within(object, &(0..usize::MAX), visit);
+}
+
+/// The objects that start in `range`, which begins at an object or in a gap.
+#[inline]
+pub fn objects<'t>(mut range: Range<usize>) -> impl Iterator<Item = Ref<'t>> {
+    std::iter::from_fn(move || {
+        while !range.is_empty() {
+            let object = Ref::at(range.start);
+            if object.header().load(Relaxed) != 0 {
+                range.start += object.size();
+                return Some(object);
+            }
+            range.start += header::SIZE as usize;
+        }
+        None
+    })
+}
