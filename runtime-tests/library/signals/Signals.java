@@ -1,0 +1,34 @@
+import java.util.concurrent.*;
+import sun.misc.*;
+
+public class Signals {
+    static void signalSelf(String name) throws Exception {
+        new ProcessBuilder("bash", "-c", "kill -" + name + " " + ProcessHandle.current().pid()).start().waitFor();
+    }
+
+    public static void main(String[] args) throws Exception {
+        var received = new LinkedBlockingQueue<Signal>();
+        SignalHandler handler = received::add;
+        Signal user = new Signal("USR1");
+        System.out.println("was default " + (Signal.handle(user, handler) == SignalHandler.SIG_DFL));
+        Signal.raise(user);
+        signalSelf("USR1");
+        System.out.println(received.take() + " " + received.take() + " " + user.getNumber());
+        System.out.println("was ours " + (Signal.handle(user, SignalHandler.SIG_IGN) == handler));
+        for (String name : new String[] {"QUIT", "KILL", "NONSENSE"}) {
+            try {
+                Signal.handle(new Signal(name), handler);
+            } catch (IllegalArgumentException e) {
+                System.out.println(e.getMessage());
+            }
+        }
+
+        for (String name : new String[] {"USR1", "PIPE", "HUP"}) signalSelf(name);
+        System.out.println("child " + new ProcessBuilder("bash", "-c", "kill -PIPE $$").start().waitFor());
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
+        signalSelf("QUIT");
+        Thread.sleep(1000);
+        signalSelf("TERM");
+        Thread.sleep(60_000);
+    }
+}
