@@ -31,7 +31,7 @@ pub unsafe fn collect(runtime: &dyn Runtime, depth: Depth, cause: Cause) -> Dept
     let start = Instant::now();
     let heap = &mut *Heap::lock();
     let depth = if heap.needs_full_collection() { depth.max(Depth::Full) } else { depth };
-    let used_before = config().verbose.then(|| heap.space.used());
+    let used_before = super::is_verbose().then(|| heap.space.used());
     let mut roots = Roots::default();
     roots.slots.push(pending::HEAD.as_ptr());
     runtime.roots(&mut roots);
