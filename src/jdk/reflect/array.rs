@@ -151,7 +151,7 @@ fn new_array(thread: &mut Thread, component: &'static Class, length: i32) -> Res
 fn new_multi_array(thread: &mut Thread, component: &'static Class, lengths: Handle) -> Result<Handle> {
     let lengths = thread.get(lengths).elements::<i32>().to_vec();
     if !(1..=descriptor::MAX_ARRAY_DIMENSIONS).contains(&lengths.len()) {
-        return Err(thread.throw(Exception::IllegalArgumentException, "Wrong number of dimensions"));
+        return Err(thread.throw_bare(Exception::IllegalArgumentException));
     }
     lengths.iter().try_for_each(|&length| check_length(thread, length))?;
     let class = array_class(thread, component, lengths.len())?;
