@@ -322,7 +322,8 @@ unsafe fn copy_body(from: usize, to: usize, size: usize) {
     // SAFETY: the caller's promise.
     unsafe {
         if size <= HEADER + LEAST_COPY {
-            to.copy_from_nonoverlapping(from, LEAST_COPY);
+            // The surplus that is read may reach into the next region, and so into the target.
+            to.copy_from(from, LEAST_COPY);
         } else {
             to.copy_from_nonoverlapping(from, size - HEADER);
         }
@@ -371,5 +372,17 @@ impl Trace for Team<Copier<'_, '_>> {
 
     fn complete(&mut self) {
         self.drain();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn copies_a_small_object_to_just_behind_itself() {
+        let mut words = [0, 7, 0, 0, 0, 0, 0, 0u64];
+        let from = words.as_mut_ptr() as usize;
+        // SAFETY: the array has room for both objects and the surplus.
+        unsafe { super::copy_body(from, from + 16, 16) };
+        assert_eq!(words[3], 7);
     }
 }
