@@ -10,6 +10,8 @@
 
 mod annotations;
 mod attributes;
+#[cfg(test)]
+pub mod builder;
 pub mod bytecode;
 mod class;
 mod code;
@@ -20,6 +22,8 @@ pub mod mutf8;
 mod parse;
 mod pool;
 mod reader;
+#[cfg(test)]
+mod tests;
 
 pub use annotations::VmAnnotations;
 pub use attributes::{Attribute, Attributes};

@@ -1,0 +1,4 @@
+mod accessors;
+mod decoding;
+mod format_checks;
+mod text;
