@@ -6,6 +6,8 @@ mod classfile;
 
 mod classpath;
 
+mod verify;
+
 mod heap;
 
 mod thread;
