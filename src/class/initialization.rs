@@ -38,7 +38,7 @@ impl Class {
     fn initialize_slowly(&'static self, thread: &mut Thread) -> Result<()> {
         self.link(thread)?;
         loop {
-            let mut accrued = self.accrued.lock();
+            let accrued = self.accrued.lock();
             if accrued.initializer == thread_key(thread) || self.is_initialized() {
                 return Ok(());
             }

@@ -5,7 +5,7 @@
 use std::sync::atomic::Ordering;
 
 use super::loaded::State;
-use super::{Class, constraints};
+use super::{Class, constraints, verification};
 use crate::thread::{Result, Thread};
 
 impl Class {
@@ -23,6 +23,7 @@ impl Class {
         for supertype in self.superclass().iter().chain(self.interfaces()) {
             supertype.link(thread)?;
         }
+        verification::verify(thread, self)?;
         if !self.is_interface() {
             self.link_overrides(thread)?;
             self.constrain_interface_methods(thread)?;

@@ -33,6 +33,7 @@ mod selection;
 mod space;
 pub mod string;
 mod supertypes;
+mod verification;
 mod vtable;
 
 pub use array::{array_copy, new_multi_array};

@@ -1,0 +1,54 @@
+//! Running the bytecode verifier on a loaded class (JVMS 5.4.1).
+
+use super::Class;
+use crate::classfile::ClassFile;
+use crate::thread::{Exception, Result, Thread, Thrown};
+use crate::verify::{self, Hierarchy, VerifyError};
+
+struct Surroundings<'t> {
+    thread: &'t mut Thread,
+    class: &'static Class,
+}
+
+impl Hierarchy for Surroundings<'_> {
+    type Class = &'static Class;
+    type Error = Thrown;
+
+    fn current(&self) -> &'static Class {
+        self.class
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.class.is_hidden()
+    }
+
+    fn load(&mut self, name: &[u8]) -> Result<&'static Class> {
+        self.class.loader().load_class(self.thread, name)
+    }
+
+    fn class_file(&self, class: &'static Class) -> &ClassFile {
+        class.file().expect("the verifier asks about no array class")
+    }
+
+    fn superclass(&self, class: &'static Class) -> Option<&'static Class> {
+        class.superclass()
+    }
+
+    fn is_in_current_package(&self, class: &'static Class) -> bool {
+        self.class.is_same_package(class)
+    }
+}
+
+/// Does nothing for a class that the options trust, or that core reflection generated.
+pub(super) fn verify(thread: &mut Thread, class: &'static Class) -> Result<()> {
+    let is_exempt = class.loader().is_trusted() || class.is_reflection_accessor();
+    let Some(file) = class.file().filter(|_| !is_exempt) else { return Ok(()) };
+    verify::verify_class(file, &mut Surroundings { thread, class }).map_err(|error| match error {
+        VerifyError::Load(thrown) => thrown,
+        VerifyError::Rejected(rejection) => {
+            let is_malformed = rejection.error_class.as_bytes() == Exception::ClassFormatError.class_name();
+            let exception = if is_malformed { Exception::ClassFormatError } else { Exception::VerifyError };
+            thread.throw(exception, rejection.message)
+        }
+    })
+}
