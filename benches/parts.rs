@@ -1,7 +1,7 @@
 //! Times the VM's parts one at a time, on classes of the installed JDK.
 
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use rjvm::bench::Workloads;
+use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+use rjvm::bench::{Workloads, parse_and_verify};
 use rjvm_driver::Jdk;
 
 fn parts(criterion: &mut Criterion) {
@@ -27,5 +27,31 @@ fn parts(criterion: &mut Criterion) {
     group.finish();
 }
 
-criterion_group!(benches, parts);
+/// Compiles an interface of `methods` methods with a field each, and `blocks` guarded loops in every method.
+fn generate(jdk: &Jdk, methods: usize, blocks: usize) -> &'static [u8] {
+    let block = "try { for (int i = 0; i < n; i++) n = i > 3 ? n - f0 : m0(i); } finally { n++; }".repeat(blocks);
+    let members: String =
+        (0..methods).map(|i| format!("int f{i} = {i}; static int m{i}(int n) {{ {block} return n; }}")).collect();
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("Generated.java");
+    std::fs::write(&source, format!("interface Generated {{ {members} }}")).unwrap();
+    assert!(jdk.command(jdk.tool("javac")).arg(&source).status().unwrap().success());
+    std::fs::read(source.with_extension("class")).unwrap().leak()
+}
+
+/// Throughput stays level if the cost is linear in a class's size.
+fn scaling(criterion: &mut Criterion) {
+    let jdk = Jdk::find().unwrap();
+    let mut group = criterion.benchmark_group("parse and verify");
+    for factor in [1, 10, 100] {
+        for (name, methods, blocks) in [("more methods", 20 * factor, 2), ("longer methods", 2, 4 * factor)] {
+            let bytes = generate(&jdk, methods, blocks);
+            group.throughput(Throughput::Bytes(bytes.len() as u64));
+            group.bench_function(BenchmarkId::new(name, factor), |bencher| bencher.iter(|| parse_and_verify(bytes)));
+        }
+    }
+    group.finish();
+}
+
+criterion_group!(benches, parts, scaling);
 criterion_main!(benches);

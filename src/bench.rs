@@ -9,6 +9,7 @@ use crate::classfile::{BasicType, ClassFile, ParseOptions};
 use crate::code::{self, EngineOptions, ExecutionMode};
 use crate::jdk::{self, Config};
 use crate::thread::Thread;
+use crate::verify::{self, Hierarchy};
 
 /// Ordinary library code: loops, switches, handlers, monitors and lambdas.
 const SAMPLE: &[&str] = &[
@@ -72,4 +73,41 @@ impl Workloads {
             self.thread.scope(|thread| assert!(black_box(thread.allocate_array(shape, length)).is_ok()));
         }
     }
+}
+
+/// The surroundings of a class whose verification needs no other.
+struct Alone<'a>(&'a ClassFile);
+
+impl Hierarchy for Alone<'_> {
+    type Class = ();
+    type Error = ();
+
+    fn current(&self) {}
+
+    fn is_hidden(&self) -> bool {
+        false
+    }
+
+    fn load(&mut self, _name: &[u8]) -> Result<(), ()> {
+        Err(())
+    }
+
+    fn class_file(&self, (): ()) -> &ClassFile {
+        self.0
+    }
+
+    fn superclass(&self, (): ()) -> Option<()> {
+        None
+    }
+
+    fn is_in_current_package(&self, (): ()) -> bool {
+        true
+    }
+}
+
+/// Checks the format and the bytecode of a class that needs no other class loaded.
+pub fn parse_and_verify(bytes: &'static [u8]) {
+    let options = ParseOptions { trusted: false, newest_major: u16::MAX, preview: false, name: None };
+    let file = ClassFile::parse(Cow::Borrowed(bytes), options).unwrap();
+    verify::verify_class(&file, &mut Alone(&file)).unwrap();
 }
