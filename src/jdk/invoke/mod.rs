@@ -9,7 +9,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use super::fields::java_fields;
 use crate::jni::{Unused, VmNative, vm_natives};
-use crate::thread::{Handle, Thread};
+use crate::thread::{Exception, Handle, Result, Thread};
 
 pub const NATIVES: &[VmNative] = vm_natives! {
     "java/lang/invoke/MethodHandleNatives" {
@@ -28,12 +28,22 @@ pub const NATIVES: &[VmNative] = vm_natives! {
         // Lists the VM's constants for the JDK to check; leaving the name null ends the list.
         "getNamedCon" => |_: &mut Thread, _which: i32, _name: Unused| 0,
     }
+    // Call sites are linked past these declarations, so only reflection and JNI reach them.
+    "java/lang/invoke/MethodHandle" {
+        "invoke" => |thread: &mut Thread, _: Unused, _: Unused| refuse_reflective_call(thread, "invoke"),
+        "invokeExact" => |thread: &mut Thread, _: Unused, _: Unused| refuse_reflective_call(thread, "invokeExact"),
+    }
 };
 
 java_fields!("java/lang/invoke/CallSite" { TARGET = "target" });
 
 fn field_offset(thread: &mut Thread, name: Handle) -> i64 {
     member_name::field_offset(thread.get(name))
+}
+
+fn refuse_reflective_call(thread: &mut Thread, name: &str) -> Result<()> {
+    let message = format!("MethodHandle.{name} cannot be invoked reflectively");
+    Err(thread.throw(Exception::UnsupportedOperationException, message))
 }
 
 fn set_target(thread: &mut Thread, site: Handle, target: Handle) {

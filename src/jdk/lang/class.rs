@@ -119,7 +119,7 @@ fn set_signers(thread: &mut Thread, class: &'static Class, signers: Option<Handl
 }
 
 fn protection_domain(thread: &mut Thread, class: &'static Class) -> Option<Handle> {
-    thread.root_nullable(class.element_class().mirror(thread).get_ref(class::offsets().class_protection_domain))
+    thread.root_nullable(class.mirror(thread).get_ref(class::offsets().class_protection_domain))
 }
 
 fn signature(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
