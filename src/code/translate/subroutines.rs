@@ -29,13 +29,17 @@ impl Subroutines {
     pub fn analyze(code: Code<'_>) -> Result<Subroutines> {
         let mut predecessors: HashMap<Bci, Vec<Bci>> = HashMap::new();
         let (mut stores, mut pending, mut work, mut bci) = (HashMap::new(), Vec::new(), 0, Bci(0));
+        let mut calls = Vec::new();
         while bci.as_usize() < code.bytecode.len() {
             let (instruction, next) = bytecode::decode(code.bytecode, bci).map_err(|_| TranslateError::Malformed)?;
             let mut onward = instruction.falls_through();
             match instruction {
                 Bytecode::Ret(slot) => pending.push((slot, bci)),
                 Bytecode::Store(_, slot) => drop(stores.insert(bci, slot)),
-                Bytecode::Jsr(_) => onward = true,
+                Bytecode::Jsr(entry) => {
+                    calls.push((entry, next));
+                    onward = true;
+                }
                 _ => {}
             }
             let handlers = code.exception_table().filter(|entry| entry.covers(bci)).map(|entry| entry.handler);
@@ -47,6 +51,15 @@ impl Subroutines {
                 return Err(TranslateError::TooLarge);
             }
             bci = next;
+        }
+        // An outer subroutine's address must outlive an inner one, so a `ret` leads to every call that it could end.
+        work += calls.len() * pending.len();
+        if work > WORK_LIMIT {
+            return Err(TranslateError::TooLarge);
+        }
+        for (entry, next) in calls {
+            let exits = pending.iter().filter(|(slot, _)| stores.get(&entry).is_none_or(|stored| stored == slot));
+            predecessors.entry(next).or_default().extend(exits.map(|&(_, exit)| exit));
         }
         let mut live = HashSet::new();
         while let Some((slot, bci)) = pending.pop() {
