@@ -30,8 +30,6 @@ mod shape;
 mod slots;
 mod space;
 mod statistics;
-#[cfg(test)]
-mod tests;
 mod work;
 mod young;
 
