@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use super::snapshot::{self, Detail, Snapshot};
 use crate::class::{self, Class, string};
+use crate::classfile::mutf8;
+use crate::code::stack::JavaFrame;
 use crate::heap;
 use crate::jdk::fields::java_fields;
-use crate::jdk::lang::throwable;
 use crate::thread::{Handle, Result, Thread};
 
 java_fields!("java/lang/Thread" { NAME = "name", DAEMON = "daemon" });
@@ -36,6 +37,21 @@ fn lock(thread: &Thread, object: Handle) -> String {
     format!("<{:#010x}> (a {})", thread.identity_hash(object), Class::of(object).java_name())
 }
 
+/// In HotSpot's form, which the tools that analyse dumps expect.
+fn position(JavaFrame { method, bci }: JavaFrame) -> String {
+    let module = method.class.module();
+    let version = module.version().map(|version| format!("@{version}")).unwrap_or_default();
+    let module = module.name().map(|name| format!("{name}{version}/")).unwrap_or_default();
+    let file = method.class.file().and_then(|file| file.source_file()).map(mutf8::to_string);
+    let place = match (method.info().and_then(|info| info.code()).map(|code| code.line_number(bci)), file) {
+        (None, _) => "Native Method".into(),
+        (_, None) => "Unknown Source".into(),
+        (Some(None), Some(file)) => file,
+        (Some(Some(line)), Some(file)) => format!("{file}:{line}").into(),
+    };
+    format!("{}.{}({module}{place})", method.class.java_name(), mutf8::to_string(method.name()))
+}
+
 fn text_of(thread: &mut Thread, object: Option<Handle>) -> Result<String> {
     let object = thread.non_null(object)?;
     let text = class::call_virtual(thread, object, "toString", "()Ljava/lang/String;", &[])?.object();
@@ -51,10 +67,8 @@ fn describe(thread: &mut Thread, snapshot: &Snapshot) -> Result<String> {
         format!("\n\"{}\" #{}{daemon}", name(thread, Some(snapshot.object)), snapshot.id),
         format!("   java.lang.Thread.State: {}", text_of(thread, state.object())?),
     ];
-    let elements = throwable::stack_trace(thread, &snapshot.trace)?;
-    for depth in 0..thread.get(elements).length() as usize {
-        let element = thread.root_nullable(thread.get(elements).element(depth));
-        lines.push(format!("\tat {}", text_of(thread, element)?));
+    for (depth, frame) in snapshot.trace.frames().enumerate() {
+        lines.push(format!("\tat {}", position(frame)));
         if let Some(awaited) = snapshot.lock.filter(|_| depth == 0) {
             let verb = match (snapshot.is_blocked(), snapshot.is_parked()) {
                 (true, _) => "waiting to lock",
