@@ -14,3 +14,4 @@ pub fn prefetch(address: usize) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }
+pub mod features;

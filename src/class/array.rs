@@ -140,6 +140,23 @@ pub fn array_copy(
     outcome.map_err(|(exception, message)| thread.throw(exception, format!("arraycopy: {message}")))
 }
 
+/// `System.arraycopy` where no element needs a check and nothing can be thrown. Otherwise false, and nothing is copied.
+#[inline]
+pub fn try_array_copy(source: Ref<'_>, from: i32, target: Ref<'_>, to: i32, count: i32) -> bool {
+    let (source_class, target_class) = (Class::of(source), Class::of(target));
+    let fits = |array: Ref<'_>, start: i32| start as u32 + count as u32 <= array.length();
+    let is_plain = target.shape().is_array()
+        && (source_class == target_class || source_class.is_subtype_of(target_class))
+        && from | to | count >= 0
+        && fits(source, from)
+        && fits(target, to);
+    if is_plain {
+        // SAFETY: the types and ranges were just checked.
+        unsafe { move_elements(source, from as usize, target, to as usize, count as usize) };
+    }
+    is_plain
+}
+
 type Refusal = (Exception, String);
 
 /// As HotSpot's messages name an array's kind.

@@ -17,7 +17,7 @@ use super::pool::{Outcome, Site};
 use super::supertypes::{DISPLAY_DEPTH, SubtypeTest, Supertypes};
 use super::vtable::VtablePlan;
 use super::{Field, Loader, Method, Module, itable, space};
-use crate::classfile::{AccessFlags, BasicType, ClassFile, descriptor};
+use crate::classfile::{AccessFlags, BasicType, ClassFile, bytecode, descriptor};
 use crate::heap::{FieldOffset, Ref, RootCell, Shape, Strength};
 use crate::thread::Thread;
 
@@ -91,6 +91,7 @@ pub struct Class {
     /// What each constant pool entry resolved to: the address of a class, method, field or cell, or zero.
     pub(super) resolved: OnceLock<Box<[AtomicU32]>>,
     pub(super) accrued: Mutex<Accrued>,
+    assigns_finals_late: OnceLock<bool>,
 }
 
 // SAFETY: the tables that a class points to are immutable or atomic.
@@ -184,6 +185,7 @@ impl Blueprint {
             members: self.members,
             resolved: OnceLock::new(),
             accrued: Mutex::default(),
+            assigns_finals_late: OnceLock::new(),
         };
         // SAFETY: the block is fresh, aligned to 64 and laid out by `block_layout`. The constructors of members do not
         // read the class's members, and no one else sees the class until all of them are written.
@@ -206,6 +208,9 @@ impl Blueprint {
 }
 
 impl Class {
+    /// For compiled code: the byte and the bit behind `has_finalizer`, and the word behind `existing_array_class`.
+    pub const FINALIZER_FLAG: (usize, u8) = (std::mem::offset_of!(Class, traits), Traits::FINALIZER.bits());
+    pub const ARRAY_CLASS_OFFSET: usize = std::mem::offset_of!(Class, array);
     pub const VTABLE_OFFSET: usize = size_of::<Class>();
 
     #[inline(always)]
@@ -368,6 +373,19 @@ impl Class {
     /// Whether an object of a subtype always has exactly this class: a final class, or an array of one or of a primitive.
     pub fn is_exact(&self) -> bool {
         self.element_class().access.is_final()
+    }
+
+    /// Whether a method other than `<clinit>` assigns a static final field, as class files before version 53 may.
+    pub fn assigns_finals_late(&self) -> bool {
+        let Some(file) = self.file().filter(|file| file.version().major < 53) else { return false };
+        let is_final = |name| self.fields().iter().any(|field| field.access.is_final() && field.name() == name);
+        let assigns = |code: crate::classfile::Code<'_>| {
+            bytecode::instructions(code.bytecode).any(|(_, instruction)| match instruction { Ok(bytecode::Instruction::PutStatic(index)) => file.pool().member_ref(index).is_some_and(|it| is_final(it.name)),
+                _ => false,
+            })
+        };
+        let methods = self.methods().iter().filter(|method| method.name() != b"<clinit>");
+        *self.assigns_finals_late.get_or_init(|| methods.filter_map(|method| method.info()?.code()).any(assigns))
     }
 
     /// Whether it overrides `finalize` with a method that is not empty.

@@ -36,7 +36,7 @@ mod supertypes;
 mod verification;
 mod vtable;
 
-pub use array::{array_copy, new_multi_array};
+pub use array::{array_copy, new_multi_array, try_array_copy};
 pub use bootstrap::{Options, VerifyMode, WellKnown, boot_class_path, bootstrap, well_known};
 pub use calls::{boot_class, call_selected, call_static, call_virtual, construct, new_instance, register_finalizer};
 pub use definition::{Definition, Hidden};

@@ -137,6 +137,10 @@ impl Class {
         unsafe { Method::from_address(self.vtable_words()[index.0 as usize]) }
     }
 
+    pub fn has_vtable_entry(&self, index: VtableIndex) -> bool {
+        index.0 < self.vtable_length
+    }
+
     pub(super) fn vtable(&self) -> impl Iterator<Item = (VtableIndex, &'static Method)> {
         (0..self.vtable_length).map(|index| (VtableIndex(index), self.vtable_entry(VtableIndex(index))))
     }

@@ -131,6 +131,11 @@ impl RegisterCode {
         Pc(pc.0.wrapping_add_signed(self[pc].x() as i32 / size_of::<Instruction>() as i32))
     }
 
+    /// How often the `Loop` at `pc` has run, or zero if some other instruction is there.
+    pub fn iterations(&self, pc: Pc) -> u32 {
+        if self.form(pc) == Form::Loop { self[pc].x() } else { 0 }
+    }
+
     pub fn switch_table(&self, pc: Pc) -> &SwitchTable {
         &self.switches[self[pc].x() as usize]
     }

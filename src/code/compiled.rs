@@ -91,8 +91,8 @@ pub enum Request {
     Poll,
     /// If `quiet`, a failure gives null rather than an exception.
     New { class: &'static Class, quiet: bool },
-    /// Operand: the length.
-    NewArray { class: &'static Class, quiet: bool },
+    /// Operands: the class and the length.
+    NewArray { quiet: bool },
     /// Operand: the object.
     MonitorEnter,
     /// Operands: the details.
@@ -101,8 +101,8 @@ pub enum Request {
     Throw,
     /// Runs the site's instruction in the runtime. Operands: the registers that it reads.
     Perform,
-    /// Links the site's call and selects its method. Operand: the receiver, if any. Results: the method, and in the
-    /// first operand's place the address of a word that holds the appendix.
+    /// Links the site's call and selects its method. Operand: the receiver, if any. Result: the method, and above
+    /// it the cell of the appendix.
     Link,
     /// An index into [`CompiledCode::exits`].
     Exit(u32),

@@ -13,8 +13,6 @@ pub enum Fault {
     Cast,
     /// Detail: the address of the stored object's class.
     ArrayStore,
-    /// Details: the addresses of the receiver's class and of the interface that it lacks.
-    Interface,
     NotOwner,
 }
 
@@ -37,11 +35,6 @@ impl Fault {
                 thread.throw(Exception::ClassCastException, message)
             }
             Fault::ArrayStore => thread.throw(Exception::ArrayStoreException, class(0).java_name()),
-            Fault::Interface => {
-                let (class, interface) = (class(0).java_name(), class(1).java_name());
-                let message = format!("Class {class} does not implement the requested interface {interface}");
-                thread.throw(Exception::IncompatibleClassChangeError, message)
-            }
             Fault::NotOwner => thread.throw(Exception::IllegalMonitorStateException, "current thread is not owner"),
         }
     }

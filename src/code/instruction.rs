@@ -198,6 +198,11 @@ opcodes! {
 }
 
 impl Op {
+    /// Whether linking has replaced the opcode that the translator emitted.
+    pub fn is_quickened(self) -> bool {
+        Op::of(self.form()).is_some_and(|first| first != self && first.is_unresolved())
+    }
+
     pub fn is_unresolved(self) -> bool {
         matches!(
             self,

@@ -23,20 +23,35 @@ pub fn field_operand(instruction: &Instruction) -> (FieldOffset, BasicType) {
     (FieldOffset(word & ((1 << OFFSET_BITS) - 1)), basic_type.unwrap_or(BasicType::Reference))
 }
 
-/// The field of a quickened field access.
-pub fn quickened_field(thread: &Thread, instruction: &Instruction) -> Option<&'static Field> {
-    let op = instruction.op();
-    if op.is_unresolved() {
-        return None;
+/// What an instruction other than a call was quickened to.
+#[derive(Clone, Copy)]
+pub enum Operand {
+    Field(&'static Field),
+    Class(&'static Class),
+    Cell(RootCell),
+    /// A number, which is in the instruction.
+    Raw,
+}
+
+pub fn quickened_operand(thread: &Thread, instruction: &Instruction) -> Option<Operand> {
+    let op = Some(instruction.op()).filter(|op| !op.is_unresolved())?;
+    // SAFETY: quickening stored the addresses that the forms describe.
+    unsafe {
+        Some(match op.form() {
+            Form::GetField | Form::PutField => Operand::Field(Field::from_address(instruction.y())),
+            Form::GetStatic | Form::PutStatic => {
+                let fields = Class::from_mirror(thread.load(RootCell::from_address(instruction.y())?)?).fields();
+                let (offset, _) = field_operand(instruction);
+                Operand::Field(fields.iter().find(|field| field.is_static() && field.offset == offset)?)
+            }
+            Form::New | Form::NewArray | Form::CheckCast | Form::InstanceOf => {
+                Operand::Class(Class::from_address(instruction.x()))
+            }
+            Form::LoadConstant if op == Op::LoadRaw => Operand::Raw,
+            Form::LoadConstant => Operand::Cell(RootCell::from_address(instruction.x())?),
+            _ => return None,
+        })
     }
-    if matches!(op.form(), Form::GetField | Form::PutField) {
-        // SAFETY: quickening stored the field's address.
-        return Some(unsafe { Field::from_address(instruction.y()) });
-    }
-    // SAFETY: quickening stored the cell of the mirror.
-    let mirror = thread.load(unsafe { RootCell::from_address(instruction.y()) }?)?;
-    let (offset, _) = field_operand(instruction);
-    Class::from_mirror(mirror).fields().iter().find(|field| field.is_static() && field.offset == offset)
 }
 
 #[inline(always)]

@@ -115,6 +115,7 @@ fn start_library(thread: &mut Thread) -> Result<bool> {
         return Ok(false);
     }
     objects::call(thread, SYSTEM, "initPhase3", "()V", &[])?;
+    jit::start();
     Ok(true)
 }
 

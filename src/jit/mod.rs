@@ -1,32 +1,25 @@
-//! The compiler.
+//! The optimising compiler.
+//!
+//! `policy` picks hot methods and `queue` hands them to background threads. There `build` makes SSA from register code
+//! and profiles, `opt` improves it, `lower` has Cranelift turn it into machine code, and `cache` installs that.
+//! Running code comes back through `runtime`, and through `exit` when a guess fails.
 
-use crate::arch::stubs::Landing;
-use crate::code::stack::FrameRecord;
-use crate::code::{EngineOptions, Pc, RegisterCode};
-use crate::thread::{Thread, ThreadState};
+mod build;
+mod cache;
+mod compile;
+mod constants;
+mod emit;
+mod exit;
+mod history;
+mod ir;
+mod leaf;
+mod lower;
+mod opt;
+mod policy;
+mod queue;
+mod runtime;
+mod space;
 
-pub fn initialize(options: &EngineOptions) {
-    options.install();
-}
-
-pub fn method_entered(_thread: &mut Thread, code: &'static RegisterCode) {
-    code.method.code.countdown.store(1024, std::sync::atomic::Ordering::Relaxed);
-}
-
-pub fn loop_iterated(_thread: &mut Thread, _code: &'static RegisterCode, _pc: Pc, _iterations: u32) {}
-
-pub fn purge_code(_threads: &[&ThreadState]) {
-    crate::class::for_each_class(|class| {
-        class.methods().iter().filter_map(|method| method.code.body()).for_each(RegisterCode::purge_profiles);
-    });
-}
-
-pub fn method_overridden(_method: &'static crate::class::Method) {}
-
-pub unsafe extern "C" fn serve_compiled(_state: &ThreadState, _stub: *const FrameRecord) {
-    todo!()
-}
-
-pub unsafe extern "C" fn find_landing(_stub: *const FrameRecord, _landing: &mut Landing) {
-    todo!()
-}
+pub use cache::{method_overridden, purge_code};
+pub use policy::{initialize, loop_iterated, method_entered, start};
+pub use runtime::{find_landing, serve_compiled};

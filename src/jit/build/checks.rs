@@ -1,0 +1,134 @@
+//! Guards, exits, and the paths of exceptions.
+//!
+//! A failed check that no handler of this compilation covers throws straight out of the frame, and needs no state.
+//! Under a handler it exits until it has been seen to fail; from then on it is a jump to the handler.
+
+use super::Builder;
+use super::control::RARE;
+use crate::code::compiled::ExitReason;
+use crate::code::fault::Fault;
+use crate::code::profile::Surprises;
+use crate::code::{Kind, Moment};
+use crate::jit::ir::{Failure, Node, Op, RuntimeCall, Value};
+
+impl Builder<'_, '_> {
+    /// Whether a handler in this compilation covers the current instruction.
+    pub(super) fn is_covered(&self) -> bool {
+        let (code, pc) = self.location();
+        self.scope().is_covered || !code.catchers(pc).is_empty()
+    }
+
+    /// Leaves the current instruction to the interpreter.
+    pub(super) fn exit(&mut self, reason: ExitReason) {
+        self.emit_with_state(Op::Exit(reason), None, &[]);
+        self.ir.graph[self.ir.block].frequency *= RARE;
+    }
+
+    /// Leaves it to the interpreter to find a handler.
+    fn exit_throwing(&mut self, surprise: Surprises, exception: Value) {
+        let state = Some(self.state_of(self.scopes.len() - 1, Moment::Throwing));
+        self.ir.emit_node(Node { state, ..Node::new(Op::Exit(ExitReason::Surprise(surprise)), None, &[exception]) });
+    }
+
+    pub(super) fn guard(&mut self, condition: Value, surprise: Surprises) -> Option<()> {
+        self.guard_for(condition, ExitReason::Surprise(surprise))
+    }
+
+    pub(super) fn guard_for(&mut self, condition: Value, reason: ExitReason) -> Option<()> {
+        match self.ir.truth(condition) {
+            Some(true) => {}
+            Some(false) => {
+                self.exit(reason);
+                return None;
+            }
+            None => drop(self.emit_with_state(Op::Guard(Failure::Exit(reason)), None, &[condition])),
+        }
+        Some(())
+    }
+
+    /// Raises `fault` unless `condition` holds.
+    pub(super) fn check(&mut self, condition: Value, fault: Fault, details: &[Value]) -> Option<()> {
+        let (code, pc) = self.location();
+        let truth = self.ir.truth(condition);
+        if truth == Some(true) {
+            return Some(());
+        }
+        if !self.is_covered() && truth.is_none() {
+            self.ir.effect(Op::Guard(Failure::Raise(fault)), &[&[condition], details].concat());
+            return Some(());
+        }
+        if self.is_covered() && !code.surprises(pc).contains(Surprises::EXCEPTION) {
+            return self.guard(condition, Surprises::EXCEPTION);
+        }
+        let [passed, failed] = self.split(condition, 0.99);
+        if self.enter(failed).is_some() {
+            self.throwing_call(Op::Runtime(RuntimeCall::Raise(fault)), None, details);
+            self.ir.effect(Op::Unreachable, &[]);
+        }
+        self.enter(passed)
+    }
+
+    pub(super) fn check_not_null(&mut self, object: Value) -> Option<()> {
+        let is_not_null = self.ir.is_not_null(object);
+        self.check(is_not_null, Fault::NullPointer, &[])
+    }
+
+    /// Emits a call, with an edge to the handlers if there are any.
+    pub(super) fn throwing_call(&mut self, op: Op, kind: Option<Kind>, arguments: &[Value]) -> Value {
+        let result = self.ir.emit_node(Node::new(op, kind, arguments));
+        if self.is_covered() {
+            let (code, pc) = self.location();
+            let has_thrown = code.surprises(pc).contains(Surprises::EXCEPTION);
+            let blocks = self.fork(Op::Try, &[], &[1.0, if has_thrown { 0.1 } else { RARE }]);
+            self.ir.resume(blocks[1]);
+            let exception = self.ir.emit(Op::Caught, Kind::Reference, &[]);
+            if has_thrown { self.throw(exception) } else { self.exit_throwing(Surprises::EXCEPTION, exception) }
+            self.ir.resume(blocks[0]);
+        }
+        if kind.is_some() { result } else { Value::ZERO }
+    }
+
+    /// Sends an exception from the current instruction to its handler, which ends the current block.
+    pub(super) fn throw(&mut self, exception: Value) {
+        if self.offer_to_handlers(exception).is_none() {
+            return;
+        }
+        if self.scope().is_covered {
+            let block = self.ir.block;
+            return self.scope_mut().throws.push((block, exception));
+        }
+        self.ir.effect(Op::Runtime(RuntimeCall::Throw), &[exception]);
+        self.ir.effect(Op::Unreachable, &[]);
+    }
+
+    /// Goes on only where no handler of the current method takes the exception.
+    fn offer_to_handlers(&mut self, exception: Value) -> Option<()> {
+        let (code, pc) = self.location();
+        for handler in code.catchers(pc) {
+            let matches = match handler.catch_type.map(|index| code.method.class.resolved_class(index)) {
+                None => Value::ONE,
+                Some(Some(wanted)) => {
+                    let (class, wanted) = (self.ir.class_of(exception), self.ir.class(wanted));
+                    self.ir.is_subtype(class, wanted)
+                }
+                Some(None) => {
+                    self.exit_throwing(Surprises::UNREACHED, exception);
+                    return None;
+                }
+            };
+            let is_used = code[handler.target].x() > 0 || !self.may_assume(Surprises::UNREACHED);
+            let [caught, passed] = self.split(matches, if is_used { 0.6 } else { RARE });
+            if self.enter(caught).is_some() {
+                let scope = self.scope_mut();
+                scope.registers[code.register_count()] = exception;
+                if is_used && scope.flow.target(code, scope.flow_block, handler.target) > scope.flow_block {
+                    self.goto(handler.target);
+                } else {
+                    self.exit_throwing(Surprises::UNREACHED, exception);
+                }
+            }
+            self.enter(passed)?;
+        }
+        Some(())
+    }
+}

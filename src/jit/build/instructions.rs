@@ -1,0 +1,290 @@
+//! The IR for each register instruction other than branches and calls.
+
+use std::mem::offset_of;
+
+use super::Builder;
+use crate::arch::stubs::WEAKLY_ORDERED;
+use crate::class::{Class, Field};
+use crate::classfile::BasicType;
+use crate::code::compiled::ExitReason;
+use crate::code::fault::Fault;
+use crate::code::link::{self, Operand};
+use crate::code::profile::{ClassProfile, Surprises};
+use crate::code::{Binary, Condition, Form, Kind};
+use crate::jit::ir::{Access, Id, Op, Order, RuntimeCall, Value};
+use crate::jit::leaf::Leaf;
+
+impl Builder<'_, '_> {
+    /// Gives the current instruction its result, if it has one.
+    pub(super) fn define(&mut self, value: Value) -> Option<()> {
+        let (code, pc) = self.location();
+        if let Some((register, _)) = code.definition(pc) {
+            self.scope_mut().registers[register.index()] = value;
+        }
+        Some(())
+    }
+
+    pub(super) fn instruction(&mut self) -> Option<()> {
+        let (code, pc) = self.location();
+        let (instruction, form, operands) = (&code[pc], code.form(pc), self.operands());
+        if self.options.deoptimize_often && form.can_throw() {
+            let goes_on = self.ir.emit(Op::Leaf(Leaf::Chance), Kind::Int, &[]);
+            self.guard_for(goes_on, ExitReason::Blameless)?;
+        }
+        let linked = link::quickened_operand(self.ir.constants.thread, instruction);
+        let value = match (form, linked) {
+            (Form::Move, _) => operands[0],
+            (Form::Constant, _) | (Form::LoadConstant, Some(Operand::Raw)) => {
+                self.ir.graph.constant(code.origin(pc).kind?, instruction.wide())
+            }
+            (Form::LoadConstant, Some(Operand::Cell(cell))) => self.ir.object_in(cell),
+            (Form::OwnMirror, _) => self.ir.mirror(code.method.class),
+            (Form::Binary(op, kind), _) => {
+                if form.can_throw() {
+                    let zero = self.ir.graph.constant(kind, 0);
+                    let is_not_zero = self.ir.compare(Condition::Ne, operands[1], zero);
+                    self.check(is_not_zero, Fault::DivideByZero, &[])?;
+                }
+                self.ir.binary(op, operands[0], operands[1])
+            }
+            (Form::BinaryImmediate(op, _), _) => self.ir.binary_with(op, operands[0], instruction.wide() as i64),
+            (Form::Unary(op, _), _) => self.ir.unary(op, operands[0]),
+            (Form::If(test, kind) | Form::IfImmediate(test, kind), _) => {
+                let right = operands.get(1).copied().unwrap_or_else(|| self.ir.graph.constant(kind, instruction.comparand()));
+                let condition = self.ir.compare(test, operands[0], right);
+                return self.branch(condition);
+            }
+            (Form::Goto, _) => {
+                self.goto(code.jump_target(pc));
+                return None;
+            }
+            (Form::Switch, _) => return self.switch(operands[0]),
+            (Form::Loop | Form::Leave, _) => return Some(()),
+            (Form::Catch, _) => self.scope().registers[code.register_count()],
+            (Form::Return, _) => return self.leave(&operands),
+            (Form::Throw, _) => {
+                self.check_not_null(operands[0])?;
+                self.throw(operands[0]);
+                return None;
+            }
+            (Form::Invoke, _) => return self.invoke(&operands),
+
+            (Form::ArrayLength, _) => {
+                self.check_not_null(operands[0])?;
+                self.ir.length(operands[0])
+            }
+            (Form::ArrayLoad(element), _) => {
+                self.check_index(operands[0], operands[1])?;
+                self.ir.load(Access::element(element), &operands)
+            }
+            (Form::ArrayStore(element), _) => return self.store_element(element, operands[1], operands[2], operands[0]),
+            (_, Some(Operand::Field(field))) => self.access_field(form, field, &operands)?,
+            (Form::New, Some(Operand::Class(class))) => self.allocate_instance(class),
+            (Form::NewArray, Some(Operand::Class(class))) => {
+                let class = self.ir.class(class);
+                self.allocate_array(class, operands[0])
+            }
+            (Form::CheckCast, Some(Operand::Class(class))) => return self.check_cast(operands[0], class),
+            (Form::InstanceOf, Some(Operand::Class(class))) => return self.instance_of(operands[0], class),
+            (Form::CheckCast | Form::InstanceOf, _) if self.exits_if_unlinked() || operands[0] == Value::NULL => {
+                let is_null = self.ir.compare(Condition::Eq, operands[0], Value::NULL);
+                self.guard(is_null, Surprises::UNREACHED)?;
+                Value::ZERO
+            }
+            (Form::InitObject, _) => return self.initialize_object(operands[0]),
+            (Form::MonitorEnter, _) => {
+                self.check_not_null(operands[0])?;
+                self.ir.effect(Op::MonitorEnter, &operands);
+                return Some(());
+            }
+            (Form::MonitorExit, _) => {
+                self.check_not_null(operands[0])?;
+                let was_held = self.ir.emit(Op::MonitorExit, Kind::Int, &operands);
+                return self.check(was_held, Fault::NotOwner, &[]);
+            }
+            _ if form != Form::NewMultiArray && self.exits_if_unlinked() => {
+                return self.guard(Value::ZERO, Surprises::UNREACHED);
+            }
+            _ => self.perform(),
+        };
+        self.define(value)
+    }
+
+    /// Has the runtime carry out the current instruction.
+    fn perform(&mut self) -> Value {
+        let (code, pc) = self.location();
+        self.throwing_call(Op::Runtime(RuntimeCall::Perform), code.definition(pc).map(|(_, kind)| kind), &self.operands())
+    }
+
+    fn leave(&mut self, result: &[Value]) -> Option<()> {
+        // JLS 17.5: what a constructor wrote to final fields is seen by whoever sees the object.
+        if WEAKLY_ORDERED && self.scope().code.method.is_constructor() {
+            self.ir.effect(Op::Fence(Order::Plain), &[]);
+        }
+        let block = self.ir.block;
+        match self.scopes.len() {
+            1 => self.ir.effect(Op::Return, result),
+            _ => self.scope_mut().returns.push((block, result.first().copied().unwrap_or(Value::ZERO))),
+        }
+        None
+    }
+
+    fn check_index(&mut self, array: Value, index: Value) -> Option<()> {
+        self.check_not_null(array)?;
+        let length = self.ir.length(array);
+        let is_within = self.ir.compare(Condition::Below, index, length);
+        self.check(is_within, Fault::Index, &[index, length])
+    }
+
+    fn store_element(&mut self, element: BasicType, array: Value, index: Value, mut value: Value) -> Option<()> {
+        self.check_index(array, index)?;
+        if element == BasicType::Byte && !matches!(self.ir.range(value), (0.., ..=1)) {
+            let (class, booleans) = (self.ir.class_of(array), self.ir.class(Class::primitive_array(BasicType::Boolean)));
+            let (is_boolean, all) = (self.ir.compare(Condition::Eq, class, booleans), self.ir.graph.int(-1));
+            let mask = self.ir.select(is_boolean, Value::ONE, all);
+            value = self.ir.binary(Binary::And, value, mask);
+        } else if element == BasicType::Reference && value != Value::NULL {
+            self.guess_class(array, self.class_profile())?;
+            let class = self.ir.class_of(array);
+            let component = self.ir.load(Access::metadata(offset_of!(Class, component), BasicType::Int), &[class]);
+            self.check_subtype(value, component, Fault::ArrayStore)?;
+        }
+        self.ir.effect(Op::Store(Access::element(element)), &[array, index, value]);
+        Some(())
+    }
+
+    fn access_field(&mut self, form: Form, field: &'static Field, operands: &[Value]) -> Option<Value> {
+        let holder = if field.is_static() { self.ir.mirror(field.class) } else { operands[operands.len() - 1] };
+        self.check_not_null(holder)?;
+        if matches!(form, Form::PutField | Form::PutStatic) {
+            let is_boolean = field.basic_type == BasicType::Boolean;
+            let value = if is_boolean { self.ir.binary(Binary::And, operands[0], Value::ONE) } else { operands[0] };
+            self.ir.effect(Op::Store(Access::field(field)), &[holder, value]);
+            return Some(Value::ZERO);
+        }
+        if field.class.is_boot() && field.class.name() == b"java/lang/invoke/CallSite" && field.name() == b"target" {
+            return self.call_site_target(holder, field);
+        }
+        let value = self.ir.load(Access::field(field), &[holder]);
+        self.declare(value, field.descriptor());
+        Some(value)
+    }
+
+    /// A known call site is guessed to keep its target, so that the target can be inlined.
+    fn call_site_target(&mut self, site: Value, field: &'static Field) -> Option<Value> {
+        let target = self.ir.load(Access { order: Order::Ordered, ..Access::field(field) }, &[site]);
+        let known = self.ir.as_object(site).filter(|site| self.may_guess && Class::of(*site).is_subtype_of(field.class));
+        let Some(index) = known.and_then(|site| site.get_ref(field.offset)).map(|now| self.ir.constants.add(now)) else {
+            return Some(target);
+        };
+        let expected = self.ir.object(Some(index));
+        let is_same = self.ir.compare(Condition::Eq, target, expected);
+        self.guard(is_same, Surprises::empty())?;
+        Some(expected)
+    }
+
+    fn allocate(&mut self, op: Op, arguments: &[Value]) -> Value {
+        match self.is_covered() {
+            true => self.emit_with_state(op, Some(Kind::Reference), arguments),
+            false => self.ir.emit(op, Kind::Reference, arguments),
+        }
+    }
+
+    pub(super) fn allocate_instance(&mut self, class: &'static Class) -> Value {
+        self.ir.constants.keep(class);
+        self.allocate(Op::New(Id(class)), &[])
+    }
+
+    pub(super) fn allocate_array(&mut self, class: Value, length: Value) -> Value {
+        self.allocate(Op::NewArray, &[class, length])
+    }
+
+    fn initialize_object(&mut self, object: Value) -> Option<()> {
+        let (code, pc) = self.location();
+        let class = self.ir.class_of(object);
+        match self.ir.as_class(class).map(Class::has_finalizer) {
+            Some(false) => {}
+            None if !code.surprises(pc).contains(Surprises::INTRINSIC) => {
+                let (offset, bit) = Class::FINALIZER_FLAG;
+                let flags = self.ir.load(Access::metadata(offset, BasicType::Byte), &[class]);
+                let flag = self.ir.binary_with(Binary::And, flags, bit.into());
+                let has_none = self.ir.not(flag);
+                self.guard(has_none, Surprises::INTRINSIC)?;
+            }
+            _ => drop(self.perform()),
+        }
+        Some(())
+    }
+
+    /// The profile of the current cast, test or store, if it may be guessed from.
+    fn class_profile(&self) -> Option<ClassProfile> {
+        let (code, pc) = self.location();
+        self.may_assume(Surprises::CLASS).then(|| ClassProfile::read(&code[pc].y))
+    }
+
+    /// Guards that an object which is not null has the one class that has been seen.
+    fn guess_class(&mut self, object: Value, profile: Option<ClassProfile>) -> Option<()> {
+        let only = profile.filter(|profile| !profile.saw_others).and_then(|profile| profile.class);
+        let Some(only) = only.filter(|_| !self.ir.ref_type(object).exact) else { return Some(()) };
+        let (class, only) = (self.ir.class_of(object), self.ir.class(only));
+        let is_same = self.ir.compare(Condition::Eq, class, only);
+        if self.ir.truth(is_same).is_some() { Some(()) } else { self.guard(is_same, Surprises::CLASS) }
+    }
+
+    /// Uses the profile of a cast or test to make it cheaper.
+    fn guess_for_test(&mut self, object: Value, wanted: &'static Class) -> Option<()> {
+        let profile = self.class_profile().filter(|profile| !profile.saw_null && profile.class.is_some());
+        let is_not_null = self.ir.is_not_null(object);
+        if profile.is_none() || self.ir.truth(is_not_null) == Some(false) {
+            return Some(());
+        }
+        self.guard(is_not_null, Surprises::CLASS)?;
+        let is_costly = !wanted.is_exact() && (wanted.is_interface() || wanted.is_array());
+        self.guess_class(object, profile.filter(|_| is_costly))
+    }
+
+    fn is_known_instance(&self, object: Value, wanted: &Class) -> bool {
+        self.ir.ref_type(object).class.unwrap_or(crate::class::well_known().object).is_subtype_of(wanted)
+    }
+
+    /// Raises `fault` unless `object` is null or an instance of the class `wanted`.
+    fn check_subtype(&mut self, object: Value, wanted: Value, fault: Fault) -> Option<()> {
+        if self.ir.as_class(wanted).is_some_and(|wanted| self.is_known_instance(object, wanted)) {
+            return Some(());
+        }
+        let test = |this: &mut Self| {
+            let class = this.ir.class_of(object);
+            let passes = this.ir.is_subtype(class, wanted);
+            this.check(passes, fault, &[class, wanted]).map(|()| Value::ZERO)
+        };
+        let is_not_null = self.ir.is_not_null(object);
+        let results = self.choose((is_not_null, 0.9), test, |_| Some(Value::ZERO));
+        self.merge(&results).map(drop)
+    }
+
+    fn check_cast(&mut self, object: Value, wanted: &'static Class) -> Option<()> {
+        if !self.is_known_instance(object, wanted) {
+            self.guess_for_test(object, wanted)?;
+            let class = self.ir.class(wanted);
+            self.check_subtype(object, class, Fault::Cast)?;
+            self.ir.assume_class(object, wanted, false);
+        }
+        Some(())
+    }
+
+    fn instance_of(&mut self, object: Value, wanted: &'static Class) -> Option<()> {
+        self.guess_for_test(object, wanted)?;
+        let wanted = self.ir.class(wanted);
+        let results = self.test_instance(object, wanted);
+        self.conclude(&results)
+    }
+
+    pub(super) fn test_instance(&mut self, object: Value, wanted: Value) -> super::Results {
+        let test = |this: &mut Self| {
+            let class = this.ir.class_of(object);
+            Some(this.ir.is_subtype(class, wanted))
+        };
+        let is_not_null = self.ir.is_not_null(object);
+        self.choose((is_not_null, 0.9), test, |_| Some(Value::ZERO))
+    }
+}

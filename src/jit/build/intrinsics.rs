@@ -1,0 +1,282 @@
+//! Methods of the JDK that the compiler knows: natives, and those that the JDK marks as intrinsic candidates.
+//!
+//! An intrinsic covers the cases that cannot throw. It exits on any other, and is not used again at that call.
+
+use std::mem::offset_of;
+
+use smallvec::smallvec;
+
+use super::{Builder, Results};
+use crate::arch::features;
+use crate::class::{Class, Method};
+use crate::classfile::BasicType;
+use crate::code::profile::Surprises;
+use crate::code::{Binary, Condition, Kind, Unary};
+use crate::heap::{FieldOffset, Shape, header};
+use crate::jit::ir::{Access, Math, Op, Order, Value};
+use crate::jit::leaf::Leaf;
+
+/// What an attempt at an intrinsic came to.
+pub enum Attempt {
+    /// Nothing with an effect was emitted: call the method.
+    Declined,
+    /// It exited.
+    Ended,
+}
+
+pub type Outcome<T = Value> = Result<T, Attempt>;
+
+impl Builder<'_, '_> {
+    /// None if the call is to be compiled like any other.
+    pub(super) fn intrinsic(&mut self, method: &'static Method, arguments: &[Value]) -> Option<Results> {
+        let class = method.class.name().strip_prefix(b"java/").or_else(|| method.class.name().strip_prefix(b"jdk/"));
+        let (class, name) = (class.filter(|_| method.class.is_boot())?, method.name());
+        let outcome = match class {
+            b"lang/Math" | b"lang/StrictMath" => self.math_intrinsic(name, arguments),
+            b"lang/Integer" | b"lang/Long" | b"lang/Float" | b"lang/Double" => self.bits_intrinsic(method, arguments),
+            b"internal/misc/Unsafe" => self.unsafe_intrinsic(method, arguments),
+            b"lang/Class" if name == b"isInstance" => {
+                let class = self.ir.emit(Op::MirroredClass, Kind::Int, &arguments[..1]);
+                return Some(self.test_instance(arguments[1], class));
+            }
+            b"lang/Class" => self.class_intrinsic(name, arguments),
+            b"lang/StringLatin1" | b"lang/StringUTF16" | b"lang/StringCoding" => self.string_intrinsic(method, arguments),
+            _ => self.other_intrinsic(class, method, arguments),
+        };
+        match outcome {
+            Ok(value) => Some(smallvec![(self.ir.block, value)]),
+            Err(Attempt::Ended) => Some(Results::new()),
+            Err(Attempt::Declined) => None,
+        }
+    }
+
+    /// Exits unless `condition` holds.
+    pub(super) fn require(&mut self, condition: Value) -> Outcome<()> {
+        let (code, pc) = self.location();
+        match self.ir.truth(condition) {
+            Some(true) => Ok(()),
+            None if !code.surprises(pc).contains(Surprises::INTRINSIC) => {
+                self.guard(condition, Surprises::INTRINSIC).ok_or(Attempt::Ended)
+            }
+            _ => Err(Attempt::Declined),
+        }
+    }
+
+    fn require_not_null(&mut self, objects: &[Value]) -> Outcome<()> {
+        objects.iter().try_for_each(|&object| {
+            let is_not_null = self.ir.is_not_null(object);
+            self.require(is_not_null)
+        })
+    }
+
+    fn leaf(&mut self, leaf: Leaf, arguments: &[Value]) -> Value {
+        self.ir.emit(Op::Leaf(leaf), Kind::Int, arguments)
+    }
+
+    fn math_intrinsic(&mut self, name: &[u8], arguments: &[Value]) -> Outcome {
+        let op = match name {
+            b"abs" => Math::Abs,
+            b"min" => Math::Min,
+            b"max" => Math::Max,
+            b"sqrt" => Math::Sqrt,
+            b"multiplyHigh" => Math::MultiplyHigh,
+            b"floor" if features::has_rounding() => Math::Floor,
+            b"ceil" if features::has_rounding() => Math::Ceil,
+            b"rint" if features::has_rounding() => Math::Rint,
+            b"fma" if features::has_fma() => Math::Fma,
+            _ => return Err(Attempt::Declined),
+        };
+        Ok(self.ir.math(op, arguments))
+    }
+
+    fn bits_intrinsic(&mut self, method: &Method, arguments: &[Value]) -> Outcome {
+        let op = match method.name() {
+            b"numberOfLeadingZeros" => Math::LeadingZeros,
+            b"numberOfTrailingZeros" => Math::TrailingZeros,
+            b"bitCount" => Math::BitCount,
+            b"reverseBytes" => Math::ReverseBytes,
+            b"rotateLeft" => Math::RotateLeft,
+            b"rotateRight" => {
+                let count = self.ir.unary(Unary::Negate, arguments[1]);
+                return Ok(self.ir.math(Math::RotateLeft, &[arguments[0], count]));
+            }
+            b"floatToRawIntBits" | b"intBitsToFloat" | b"doubleToRawLongBits" | b"longBitsToDouble" => Math::Reinterpret,
+            _ => return Err(Attempt::Declined),
+        };
+        let kind = Kind::of(method.return_type()).ok_or(Attempt::Declined)?;
+        if op == Math::Reinterpret {
+            return Ok(self.ir.emit(Op::Math(op), kind, arguments));
+        }
+        let result = self.ir.math(op, arguments);
+        Ok(self.ir.convert(result, kind))
+    }
+
+    fn component(&mut self, class: Value) -> Value {
+        self.ir.load(Access::metadata(offset_of!(Class, component), BasicType::Int), &[class])
+    }
+
+    fn is_array(&mut self, class: Value) -> Value {
+        match self.ir.as_class(class) {
+            Some(class) => self.ir.graph.int(class.is_array().into()),
+            None => {
+                let component = self.component(class);
+                self.ir.is_true(component)
+            }
+        }
+    }
+
+    fn class_intrinsic(&mut self, name: &[u8], arguments: &[Value]) -> Outcome {
+        if !matches!(name, b"isArray" | b"isAssignableFrom" | b"isPrimitive" | b"isInterface" | b"getComponentType") {
+            return Err(Attempt::Declined);
+        }
+        let class = self.ir.emit(Op::MirroredClass, Kind::Int, &arguments[..1]);
+        match (name, self.ir.as_class(class)) {
+            (b"isArray", _) => Ok(self.is_array(class)),
+            (b"isAssignableFrom", _) => {
+                self.require_not_null(&arguments[1..])?;
+                let other = self.ir.emit(Op::MirroredClass, Kind::Int, &arguments[1..]);
+                Ok(self.ir.is_subtype(other, class))
+            }
+            (b"isPrimitive", Some(class)) => Ok(self.ir.graph.int(class.is_primitive().into())),
+            (b"isInterface", Some(class)) => Ok(self.ir.graph.int(class.is_interface().into())),
+            (b"getComponentType", Some(class)) => Ok(class.component_class().map_or(Value::NULL, |it| self.ir.mirror(it))),
+            _ => Err(Attempt::Declined),
+        }
+    }
+
+    /// The first index at which two byte arrays differ within `count` bytes, or -1.
+    fn mismatch(&mut self, first: Value, second: Value, count: Value) -> Value {
+        let (start, count) = (self.ir.graph.long(header::ARRAY_DATA.into()), self.ir.convert(count, Kind::Long));
+        let index = self.ir.emit(Op::Leaf(Leaf::Mismatch), Kind::Long, &[first, start, second, start, count]);
+        self.ir.convert(index, Kind::Int)
+    }
+
+    fn string_intrinsic(&mut self, method: &Method, arguments: &[Value]) -> Outcome {
+        let is_latin1 = method.class.name().ends_with(b"Latin1");
+        match (method.name(), method.descriptor()) {
+            // The callers of these two have checked the index.
+            (b"getChar" | b"putChar", _) if !is_latin1 => {
+                let index = self.ir.convert(arguments[1], Kind::Long);
+                let distance = self.ir.binary_with(Binary::Shl, index, 1);
+                let offset = self.ir.binary_with(Binary::Add, distance, header::ARRAY_DATA.into());
+                let access = Access::raw(BasicType::Char, Order::Plain);
+                let Some(&value) = arguments.get(2) else { return Ok(self.ir.load(access, &[arguments[0], offset])) };
+                self.ir.effect(Op::Store(access), &[arguments[0], offset, value]);
+                Ok(Value::ZERO)
+            }
+            (b"equals", b"([B[B)Z") => {
+                self.require_not_null(arguments)?;
+                let (length, other) = (self.ir.length(arguments[0]), self.ir.length(arguments[1]));
+                let compare = |this: &mut Self| {
+                    let index = this.mismatch(arguments[0], arguments[1], length);
+                    Some(this.ir.compare(Condition::Lt, index, Value::ZERO))
+                };
+                let same_length = self.ir.compare(Condition::Eq, length, other);
+                let results = self.choose((same_length, 0.5), compare, |_| Some(Value::ZERO));
+                self.merge(&results).ok_or(Attempt::Ended)
+            }
+            (b"hashCode", b"([B)I") if is_latin1 => self.byte_leaf(Leaf::HashBytes, arguments),
+            (b"indexOf", b"([BII)I") if is_latin1 => self.byte_leaf(Leaf::IndexOfByte, arguments),
+            (b"indexOf", b"([BI[BII)I") if is_latin1 => self.byte_leaf(Leaf::IndexOfBytes, arguments),
+            (b"hasNegatives", b"([BII)Z") => self.byte_leaf(Leaf::HasNegatives, arguments),
+            _ => Err(Attempt::Declined),
+        }
+    }
+
+    fn byte_leaf(&mut self, leaf: Leaf, arguments: &[Value]) -> Outcome {
+        let arrays: Vec<Value> = arguments.iter().copied().filter(|&it| self.ir.graph.kind(it) == Kind::Reference).collect();
+        self.require_not_null(&arrays)?;
+        Ok(self.leaf(leaf, arguments))
+    }
+
+    fn identity_hash(&mut self, object: Value) -> Outcome {
+        let word = self.load_at(object, FieldOffset(header::HASH_SHIFT / 8), BasicType::Int);
+        let hash = self.ir.binary_with(Binary::And, word, i32::MAX.into());
+        let results = self.choose((hash, 0.99), |_| Some(hash), |this| Some(this.leaf(Leaf::IdentityHash, &[object])));
+        self.merge(&results).ok_or(Attempt::Ended)
+    }
+
+    fn other_intrinsic(&mut self, class: &[u8], method: &'static Method, arguments: &[Value]) -> Outcome {
+        Ok(match (class, method.name()) {
+            (b"lang/Object", b"getClass") => {
+                let class = self.ir.class_of(arguments[0]);
+                self.ir.emit(Op::Mirror, Kind::Reference, &[class])
+            }
+            (b"lang/Object", b"hashCode") | (b"lang/System", b"identityHashCode") => {
+                self.require_not_null(arguments)?;
+                self.identity_hash(arguments[0])?
+            }
+            (b"lang/Object", b"clone") => {
+                let class = self.ir.class_of(arguments[0]);
+                let is_array = self.is_array(class);
+                self.require(is_array)?;
+                let length = self.ir.length(arguments[0]);
+                let copy = self.allocate_array(class, length);
+                self.leaf(Leaf::TryArrayCopy, &[arguments[0], Value::ZERO, copy, Value::ZERO, length]);
+                copy
+            }
+            (b"lang/System", b"arraycopy") => {
+                let (code, pc) = self.location();
+                if code.surprises(pc).contains(Surprises::INTRINSIC) {
+                    return Err(Attempt::Declined);
+                }
+                let copied = self.leaf(Leaf::TryArrayCopy, arguments);
+                self.require(copied)?;
+                Value::ZERO
+            }
+            (b"lang/Thread", b"currentThread") => self.ir.emit(Op::CurrentThread, Kind::Reference, &[]),
+            (b"lang/ref/Reference", b"reachabilityFence") => {
+                self.ir.effect(Op::KeepAlive, arguments);
+                Value::ZERO
+            }
+            // The collector clears the referent, so each call loads it anew.
+            (b"lang/ref/Reference", b"get") => self.load_at(arguments[0], Shape::REFERENT, BasicType::Reference),
+            (b"lang/ref/Reference" | b"lang/ref/PhantomReference", b"refersTo0") => {
+                let referent = self.load_at(arguments[0], Shape::REFERENT, BasicType::Reference);
+                self.ir.compare(Condition::Eq, referent, arguments[1])
+            }
+            (b"lang/reflect/Array", b"newArray") => {
+                self.require_not_null(&arguments[..1])?;
+                let component = self.ir.emit(Op::MirroredClass, Kind::Int, &arguments[..1]);
+                let class = match self.ir.as_class(component).and_then(Class::existing_array_class) {
+                    Some(class) => self.ir.class(class),
+                    None => {
+                        let address = self.ir.convert(component, Kind::Long);
+                        let offset = self.ir.binary_with(Binary::Add, address, Class::ARRAY_CLASS_OFFSET as i64);
+                        let class = self.ir.load(Access::raw(BasicType::Int, Order::Plain), &[Value::NULL, offset]);
+                        self.require(class)?;
+                        class
+                    }
+                };
+                let is_valid = self.ir.compare(Condition::Ge, arguments[1], Value::ZERO);
+                self.require(is_valid)?;
+                self.allocate_array(class, arguments[1])
+            }
+            (b"internal/util/Preconditions", b"checkIndex") if method.return_type() == BasicType::Int => {
+                let is_length = self.ir.compare(Condition::Ge, arguments[1], Value::ZERO);
+                self.require(is_length)?;
+                let is_within = self.ir.compare(Condition::Below, arguments[0], arguments[1]);
+                self.require(is_within)?;
+                arguments[0]
+            }
+            (b"internal/util/ArraysSupport", b"vectorizedMismatch") => {
+                let length = self.ir.convert(arguments[4], Kind::Long);
+                let count = self.ir.binary(Binary::Shl, length, arguments[5]);
+                let index = self.ir.emit(Op::Leaf(Leaf::Mismatch), Kind::Long, &[&arguments[..4], &[count]].concat());
+                let index = self.ir.binary(Binary::Shr, index, arguments[5]);
+                self.ir.convert(index, Kind::Int)
+            }
+            (b"lang/invoke/MethodHandleImpl", b"isCompileConstant") => {
+                self.ir.graph.int(self.ir.graph[arguments[0]].op.is_floating().into())
+            }
+            (b"lang/invoke/MethodHandleImpl", b"profileBoolean") => arguments[0],
+            (b"internal/reflect/Reflection", b"getCallerClass") => {
+                let [.., caller, _] = &self.scopes[..] else { return Err(Attempt::Declined) };
+                let caller = caller.code.method;
+                let is_plumbing = caller.class.is_boot() || caller.class.is_reflection_accessor();
+                self.ir.mirror(Some(caller.class).filter(|_| !is_plumbing).ok_or(Attempt::Declined)?)
+            }
+            _ => return Err(Attempt::Declined),
+        })
+    }
+}

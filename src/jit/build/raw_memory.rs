@@ -1,0 +1,92 @@
+//! The intrinsics of `jdk.internal.misc.Unsafe`.
+
+use super::Builder;
+use super::intrinsics::{Attempt, Outcome};
+use crate::class::Method;
+use crate::classfile::{AccessFlags, BasicType};
+use crate::code::{Condition, Kind};
+use crate::heap::ShapeKind;
+use crate::jit::ir::{Access, Atomic, Op, Order, Value};
+
+const TYPES: [(&[u8], BasicType); 9] = [
+    (b"Boolean", BasicType::Boolean),
+    (b"Byte", BasicType::Byte),
+    (b"Char", BasicType::Char),
+    (b"Short", BasicType::Short),
+    (b"Int", BasicType::Int),
+    (b"Long", BasicType::Long),
+    (b"Float", BasicType::Float),
+    (b"Double", BasicType::Double),
+    (b"Reference", BasicType::Reference),
+];
+
+/// Splits a name such as `getAndAddIntRelease` around its type.
+fn parse(name: &[u8]) -> Option<(&[u8], BasicType, &[u8])> {
+    (0..name.len()).find_map(|at| {
+        TYPES.iter().find_map(|&(word, basic_type)| Some((&name[..at], basic_type, name[at..].strip_prefix(word)?)))
+    })
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn unsafe_intrinsic(&mut self, method: &Method, arguments: &[Value]) -> Outcome {
+        let fence = match method.name() {
+            b"loadFence" | b"storeFence" => Order::Ordered,
+            b"fullFence" => Order::Volatile,
+            b"allocateInstance" => return self.allocate_uninitialized(arguments[1]),
+            _ if method.descriptor().starts_with(b"(Ljava/lang/Object;J") => return self.raw_access(method, &arguments[1..]),
+            _ => return Err(Attempt::Declined),
+        };
+        self.ir.effect(Op::Fence(fence), &[]);
+        Ok(Value::ZERO)
+    }
+
+    fn allocate_uninitialized(&mut self, mirror: Value) -> Outcome {
+        let class = self.ir.as_object(mirror).filter(|mirror| mirror.shape().kind == ShapeKind::Mirror);
+        let class = class.map(crate::class::Class::from_mirror).filter(|class| {
+            let is_concrete = !class.access().intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE);
+            class.file().is_some() && class.is_initialized() && is_concrete && class.shape.kind != ShapeKind::Mirror
+        });
+        Ok(self.allocate_instance(class.ok_or(Attempt::Declined)?))
+    }
+
+    /// The access to a field, if that is what a base and offset are known to name.
+    fn known_field(&self, base: Value, offset: Value, basic_type: BasicType) -> Option<Access> {
+        let offset = u32::try_from(self.ir.graph.integer(offset)?).ok()?;
+        let known = self.ir.ref_type(base);
+        let mirrored = self.ir.as_object(base).filter(|mirror| mirror.shape().kind == ShapeKind::Mirror);
+        let statics = mirrored.into_iter().flat_map(|mirror| crate::class::Class::from_mirror(mirror).fields());
+        let own = known.class.filter(|_| known.non_null)?.lineage().flat_map(|class| class.fields());
+        let mut fields = own.filter(|field| !field.is_static()).chain(statics.filter(|field| field.is_static()));
+        fields.find(|field| field.offset.0 == offset && field.basic_type == basic_type).map(Access::field)
+    }
+
+    /// `arguments` are the base, the offset and the operands.
+    fn raw_access(&mut self, method: &Method, arguments: &[Value]) -> Outcome {
+        let (verb, basic_type, mode) = parse(method.name()).ok_or(Attempt::Declined)?;
+        let order = match mode {
+            b"" | b"Plain" | b"Unaligned" => Order::Plain,
+            b"Acquire" | b"Release" | b"Opaque" => Order::Ordered,
+            b"Volatile" => Order::Volatile,
+            _ => return Err(Attempt::Declined),
+        };
+        let field = self.known_field(arguments[0], arguments[1], basic_type).map(|field| Access { order, ..field });
+        let (access, address) = field.map_or((Access::raw(basic_type, order), &arguments[..2]), |it| (it, &arguments[..1]));
+        let is_word = matches!(basic_type, BasicType::Int | BasicType::Long | BasicType::Reference);
+        let atomic = match (verb, &arguments[2..]) {
+            (b"get", []) => {
+                let value = self.ir.load(access, address);
+                return Ok(if basic_type == BasicType::Boolean { self.ir.is_true(value) } else { value });
+            }
+            (b"put", [value]) => {
+                self.ir.effect(Op::Store(access), &[address, &[*value]].concat());
+                return Ok(Value::ZERO);
+            }
+            (b"compareAndSet" | b"weakCompareAndSet" | b"compareAndExchange", [_, _]) if is_word => Atomic::CompareExchange,
+            (b"getAndSet", [_]) if is_word => Atomic::Exchange,
+            (b"getAndAdd", [_]) if is_word => Atomic::Add,
+            _ => return Err(Attempt::Declined),
+        };
+        let old = self.ir.emit(Op::Atomic(atomic, basic_type), Kind::of(basic_type).ok_or(Attempt::Declined)?, arguments);
+        Ok(if method.return_type() == BasicType::Boolean { self.ir.compare(Condition::Eq, old, arguments[2]) } else { old })
+    }
+}

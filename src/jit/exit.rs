@@ -1,0 +1,96 @@
+//! Deoptimisation: turns a compiled frame that has given up into interpreter frames.
+
+use hashbrown::HashMap;
+
+use super::compile::report;
+use super::ir::Id;
+use super::policy;
+use crate::code::compiled::{Exit, ExitReason, Source};
+use crate::code::link::write_field;
+use crate::code::stack::CompiledFrame;
+use crate::code::{EngineOptions, Kind};
+use crate::heap::FieldOffset;
+use crate::interpreter::{self, RestoredFrame};
+use crate::thread::{Handle, Result, Thread, Value, monitor};
+
+/// The values of an exit, safe from the collector.
+struct Values<'e> {
+    frame: CompiledFrame,
+    exit: &'e Exit,
+    slots: HashMap<u16, Value>,
+    objects: Vec<Handle>,
+}
+
+impl Values<'_> {
+    fn sources(exit: &Exit) -> impl Iterator<Item = Source> {
+        let registers = exit.frames.iter().flat_map(|frame| &frame.registers).map(|register| register.1);
+        registers.chain(exit.objects.iter().flat_map(|object| &object.fields).map(|field| field.2)).chain(exit.exception)
+    }
+
+    /// A number comes as a `long` with its bits, which is all that a register or field needs.
+    fn get(&self, thread: &Thread, source: Source) -> Value {
+        match source {
+            Source::Slot(slot, _) => self.slots[&slot.0],
+            Source::Number(index) => Value::Long(self.frame.code.numbers[index as usize] as i64),
+            Source::Zero => Value::Long(0),
+            Source::Cell(cell) => Value::Object(thread.root_nullable(thread.load(cell))),
+            Source::Object(index) => self.objects[index as usize].into(),
+        }
+    }
+
+    /// Makes the objects whose allocation was removed. Each comes after those that it holds.
+    fn make_objects(&mut self, thread: &mut Thread) -> Result<()> {
+        for removed in &self.exit.objects {
+            let object = match removed.length {
+                Some(length) => thread.allocate_array(&removed.class.shape, length as i32)?,
+                None => thread.allocate(&removed.class.shape)?,
+            };
+            for &(offset, basic_type, source) in &removed.fields {
+                let raw = thread.to_raw(self.get(thread, source));
+                // SAFETY: a reference comes from a handle.
+                unsafe { write_field(thread.get(object), FieldOffset(offset), basic_type, raw) };
+            }
+            (0..removed.locks).for_each(|_| monitor::enter(thread, object));
+            self.objects.push(object);
+        }
+        Ok(())
+    }
+}
+
+/// Learns from the exit, and has the interpreter finish what the frame was doing.
+///
+/// # Safety
+/// `frame` is stopped at `exit`, and no collection has happened since it wrote its slots.
+pub unsafe fn take(thread: &mut Thread, frame: CompiledFrame, exit: &Exit) -> Result<u64> {
+    let (compiled, mark) = (frame.code, thread.handle_count());
+    let slots = Values::sources(exit).filter_map(|source| {
+        let Source::Slot(slot, kind): Source = source else { return None };
+        // SAFETY: the caller's promise.
+        let value = unsafe { thread.value_of(*compiled.slot_address(frame.record as usize, slot) as u64, Kind::basic_type(kind)) };
+        Some((slot.0, value))
+    });
+    let mut values = Values { frame, exit, slots: slots.collect(), objects: Vec::new() };
+
+    let culprit = compiled.position(exit.culprit);
+    if EngineOptions::get().trace_exits {
+        let (root, method, bci) = (Id(compiled.root.method), Id(culprit.code.method), culprit.code.origin(culprit.pc).bci);
+        report(format_args!("{:>6}  {root:?} exits in {method:?} @ {bci}: {:?}", compiled.number, exit.reason));
+    }
+    if let ExitReason::Surprise(surprise) = exit.reason {
+        culprit.code.add_surprise(culprit.pc, surprise);
+        policy::count_miss(compiled);
+    }
+
+    values.make_objects(thread)?;
+    let restore = |frame: &crate::code::compiled::ExitFrame| {
+        let position = compiled.position(frame.position);
+        let registers = frame.registers.iter().map(|&(register, source)| (register, values.get(thread, source))).collect();
+        RestoredFrame { code: position.code, pc: position.pc, moment: frame.moment, registers }
+    };
+    let frames: Vec<RestoredFrame> = exit.frames.iter().map(restore).collect();
+    if let Some(exception) = exit.exception.and_then(|source| values.get(thread, source).object()) {
+        thread.throw_object(thread.get(exception));
+    }
+    drop(values);
+    interpreter::resume(thread, &frames, mark, compiled.loop_entry.is_some())
+}

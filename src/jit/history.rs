@@ -1,0 +1,55 @@
+//! What the compiler remembers of a method between compilations.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::class::Method;
+
+const QUEUED: u32 = 1;
+const REFUSED: u32 = 2;
+const RETRIES_SHIFT: u32 = 8;
+const SIZE_SHIFT: u32 = 16;
+
+#[derive(Clone, Copy)]
+pub struct History(&'static AtomicU32);
+
+impl History {
+    pub fn of(method: &'static Method) -> History {
+        History(&method.code.history)
+    }
+
+    /// Marks the method as waiting for the compiler. False if it already is, or is never to be compiled.
+    pub fn try_queue(self) -> bool {
+        self.0.load(Relaxed) & (QUEUED | REFUSED) == 0 && self.0.fetch_or(QUEUED, Relaxed) & QUEUED == 0
+    }
+
+    pub fn unqueue(self) {
+        self.0.fetch_and(!QUEUED, Relaxed);
+    }
+
+    pub fn refuse(self) {
+        self.0.fetch_or(REFUSED, Relaxed);
+    }
+
+    pub fn is_refused(self) -> bool {
+        self.0.load(Relaxed) & REFUSED != 0
+    }
+
+    /// How often its code has been given up because guesses failed.
+    pub fn retries(self) -> u32 {
+        self.0.load(Relaxed) >> RETRIES_SHIFT & 0xff
+    }
+
+    pub fn count_retry(self) {
+        let _ = self.0.fetch_update(Relaxed, Relaxed, |word| (word >> RETRIES_SHIFT & 0xff < 0xff).then(|| word + (1 << RETRIES_SHIFT)));
+    }
+
+    /// The nodes in its last compilation.
+    pub fn compiled_size(self) -> u32 {
+        self.0.load(Relaxed) >> SIZE_SHIFT
+    }
+
+    pub fn set_compiled_size(self, nodes: usize) {
+        let _ = self.0.fetch_update(Relaxed, Relaxed, |word| Some(word & 0xffff | (nodes.min(0xffff) as u32) << SIZE_SHIFT));
+    }
+}

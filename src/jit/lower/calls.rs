@@ -1,0 +1,264 @@
+//! The calling convention, and every kind of call: of Java methods, of the slow-path stub, and of leaf functions.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, InstBuilder, types};
+use cranelift_codegen::isa::CallConv;
+use smallvec::SmallVec;
+
+use super::references::Set;
+use super::{Lowering, TRUSTED, scalar_type};
+use crate::arch::stubs::{self, REGISTER_ARGUMENTS};
+use crate::class::{Class, Method};
+use crate::code::Kind;
+use crate::code::compiled::{PositionId, Request, Slot};
+use crate::jit::ir::{Block, Callee, Op, RuntimeCall, Value};
+use crate::jit::leaf::Leaf;
+use crate::thread::ThreadState;
+
+const ARGUMENTS: usize = offset_of!(ThreadState, arguments);
+
+pub fn signature(convention: CallConv, parameters: impl Iterator<Item = clif::Type>, result: Option<clif::Type>) -> clif::Signature {
+    let (params, returns) = (parameters.map(AbiParam::new).collect(), result.into_iter().map(AbiParam::new).collect());
+    clif::Signature { params, returns, call_conv: convention }
+}
+
+/// The type in which a value is passed and returned. The bits above it are not defined.
+pub fn passed_type(kind: Kind) -> clif::Type {
+    scalar_type(kind).as_int()
+}
+
+enum Target {
+    Address(clif::Value),
+    SlowPath,
+}
+
+impl Lowering<'_> {
+    /// Takes the arguments, then polls and checks the stack. Code without calls needs neither: it cannot recurse, and
+    /// its loops poll.
+    pub(super) fn prologue(&mut self) {
+        let (graph, entry) = (self.graph, self.blocks[0]);
+        self.b.append_block_params_for_function_params(entry);
+        let (passed, mut live) = (self.b.block_params(entry)[1..].to_vec(), Set::default());
+        for &value in &graph[Block::ENTRY].nodes {
+            let ty = graph[value].kind.map_or(types::I64, scalar_type);
+            let input = match graph[value].op {
+                Op::Parameter(index) => match passed.get(usize::from(index)) {
+                    Some(&bits) => self.reinterpret(bits, ty),
+                    None => self.load_thread(ty, ARGUMENTS + usize::from(index) * 8),
+                },
+                Op::LoopInput(register) => self.b.ins().load(ty, TRUSTED, passed[0], i32::from(register.0) * 8),
+                _ => continue,
+            };
+            self.define(value, input);
+            self.references.number(value).into_iter().for_each(|number| live.insert(number));
+        }
+        let calls = |value: &Value| matches!(graph[*value].op, Op::Call(_) | Op::Runtime(RuntimeCall::Perform));
+
+        if !self.environment.is_loop_entry && graph.blocks.iter().flat_map(|block| &block.nodes).any(calls) {
+            let (pointer, limit) = (self.b.ins().get_stack_pointer(types::I64), self.stack_limit());
+            let has_room = self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, pointer, limit);
+            self.unless(has_room, &[], |this, rejoin| {
+                this.preserving_call(&live, PositionId(0), Request::Enter);
+                this.b.ins().jump(rejoin, &[]);
+            });
+        }
+    }
+
+    fn stack_limit(&mut self) -> clif::Value {
+        self.load_thread(types::I64, offset_of!(ThreadState, stack_limit))
+    }
+
+    fn import(&mut self, signature: clif::Signature) -> clif::SigRef {
+        *self.signatures.entry(signature).or_insert_with_key(|signature| self.b.import_signature(signature.clone()))
+    }
+
+    /// The slow-path stub. It preserves every register, but a call that can land in this frame must not rely on that.
+    fn stub(&mut self, lands: bool) -> clif::FuncRef {
+        if let Some(stub) = self.stubs[usize::from(lands)] {
+            return stub;
+        }
+        let signature = self.import(signature(if lands { CallConv::Tail } else { CallConv::PreserveAll }, [].into_iter(), None));
+        let name = clif::ExternalName::user(self.b.func.declare_imported_user_function(clif::UserExternalName::new(0, 0)));
+        let stub = self.b.import_function(clif::ExtFuncData { name, signature, colocated: true, patchable: false });
+        *self.stubs[usize::from(lands)].insert(stub)
+    }
+
+    /// Emits a call whose source location is the number of its site.
+    fn site_call(
+        &mut self,
+        site: u32,
+        target: Target,
+        arguments: &[clif::Value],
+        result: Option<clif::Type>,
+        landing: Option<clif::Block>,
+    ) -> Option<clif::Value> {
+        let (stub, signature) = match target {
+            Target::SlowPath => {
+                let stub = self.stub(landing.is_some());
+                (Some(stub), self.b.func.dfg.ext_funcs[stub].signature)
+            }
+            Target::Address(_) => (None, self.import(signature(CallConv::Tail, arguments.iter().map(|&it| self.type_of(it)), result))),
+        };
+        let continuation = landing.map(|landing| {
+            let next = self.b.create_block();
+            let returned: SmallVec<[BlockArg; 1]> = result.iter().map(|_| BlockArg::TryCallRet(0)).collect();
+            let dfg = &mut self.b.func.dfg;
+            let (normal, thrown) = (dfg.block_call(next, &returned), dfg.block_call(landing, &[]));
+            let table = clif::ExceptionTableData::new(signature, normal, [clif::ExceptionTableItem::Default(thrown)]);
+            (next, dfg.exception_tables.push(table))
+        });
+        let is_cold = self.b.current_block().is_some_and(|block| self.b.func.layout.is_cold(block));
+        self.b.set_srcloc(clif::SourceLoc::new(site));
+        let call = match (target, stub, continuation) {
+            (Target::Address(address), _, None) => self.b.ins().call_indirect(signature, address, arguments),
+            (Target::Address(address), _, Some((_, table))) => self.b.ins().try_call_indirect(address, arguments, table),
+            (_, stub, None) => self.b.ins().call(stub?, arguments),
+            (_, stub, Some((_, table))) => self.b.ins().try_call(stub?, arguments, table),
+        };
+        self.b.set_srcloc(clif::SourceLoc::default());
+        let Some((next, _)) = continuation else { return self.b.inst_results(call).first().copied() };
+        let returned = result.map(|ty| self.b.append_block_param(next, ty));
+        if is_cold {
+            self.b.set_cold_block(next);
+        }
+        self.continue_in(next);
+        returned
+    }
+
+    /// Calls the stub from a cold block. The `live` references are in the frame during the call, and reloaded after.
+    pub(super) fn preserving_call(&mut self, live: &Set, position: PositionId, request: Request) {
+        let mut spare = (self.references.home_count..).map(Slot);
+        let mut slots = SmallVec::<[Slot; 8]>::new();
+        for number in live.iter() {
+            slots.push(self.references.homes[number].unwrap_or_else(|| {
+                let (slot, address) = (spare.next().expect("the range is endless"), self.b.use_var(self.variables[number]));
+                self.store_slot(slot, address);
+                slot
+            }));
+        }
+        let site = self.tables.add_site(self.graph, position, request, &slots);
+        self.site_call(site, Target::SlowPath, &[], None, None);
+        for (number, slot) in live.iter().zip(slots) {
+            if self.references.homes[number].is_none() || self.loaded.contains(number) {
+                let address = self.load_slot(slot);
+                self.b.def_var(self.variables[number], address);
+            }
+        }
+    }
+
+    /// The slow path of the safepoint `value`.
+    pub(super) fn slow_path(&mut self, value: Value, request: Request) {
+        self.young = None;
+        self.preserving_call(&self.references.live_across[&value].clone(), self.graph[value].position, request);
+    }
+
+    /// A call after which every live reference is only in its home.
+    fn homing_call(&mut self, value: Value, request: Request, target: Target, arguments: &[clif::Value], landing: Option<clif::Block>) -> Option<clif::Value> {
+        let homes: SmallVec<[Slot; 8]> = self.references.live_across[&value].iter().filter_map(|it| self.references.homes[it]).collect();
+        let site = self.tables.add_site(self.graph, self.graph[value].position, request, &homes);
+        let result = self.graph[value].kind.filter(|_| matches!(target, Target::Address(_))).map(passed_type);
+        (self.loaded, self.young) = (Set::default(), None);
+        self.widened.clear();
+        self.site_call(site, target, arguments, result, landing)
+    }
+
+    /// Puts values at the start of the thread's argument buffer.
+    pub(super) fn pass_operands(&mut self, operands: &[Value]) {
+        for (position, &operand) in operands.iter().enumerate() {
+            let operand = self.get(operand);
+            self.store_thread(operand, ARGUMENTS + position * 8);
+        }
+    }
+
+    pub(super) fn runtime_call(&mut self, value: Value, call: RuntimeCall, landing: Option<clif::Block>) -> Option<clif::Value> {
+        let request = match call {
+            RuntimeCall::Perform => Request::Perform,
+            RuntimeCall::Link => Request::Link,
+            RuntimeCall::Raise(fault) => Request::Raise(fault),
+            RuntimeCall::Throw => Request::Throw,
+        };
+        self.pass_operands(&self.graph[value].arguments);
+        self.homing_call(value, request, Target::SlowPath, &[], landing);
+        self.graph[value].kind.map(|kind| self.load_thread(scalar_type(kind), offset_of!(ThreadState, result)))
+    }
+
+    fn entry_of(&mut self, method: clif::Value) -> clif::Value {
+        self.b.ins().load(types::I64, TRUSTED, method, offset_of!(Method, code.entry) as i32)
+    }
+
+    /// The method that a class selects and its entry. If the first probe misses, the runtime is left to select.
+    fn probe_itable(&mut self, class: clif::Value, resolved: &Method) -> [clif::Value; 2] {
+        let word = self.b.ins().load(types::I64, TRUSTED, class, offset_of!(Class, itable) as i32);
+        let (table, index) = (self.b.ins().ushr_imm_u(word, 16), self.b.ins().band_imm_u(word, i64::from(resolved.hash & 0xffff)));
+        let distance = self.b.ins().ishl_imm_u(index, 3);
+        let address = self.b.ins().iadd(table, distance);
+        let pair = self.b.ins().load(types::I64, TRUSTED, address, 0);
+        let (key, done) = (self.b.ins().ireduce(types::I32, pair), self.b.create_block());
+        let is_hit = self.b.ins().icmp_imm_u(IntCC::Equal, key, i64::from(resolved.address()));
+        self.unless(is_hit, &[], |this, _| {
+            let missed = [resolved.address() as usize + 1, stubs::interpreter_entry_address()].map(|it| this.address(it).into());
+            this.b.ins().jump(done, &missed);
+        });
+        let selected = self.b.ins().ushr_imm_u(pair, 32);
+        let entry = self.entry_of(selected);
+        self.b.ins().jump(done, &[selected.into(), entry.into()]);
+        let found = [(); 2].map(|()| self.b.append_block_param(done, types::I64));
+        self.continue_in(done);
+        found
+    }
+
+    pub(super) fn java_call(&mut self, value: Value, callee: Callee, landing: Option<clif::Block>) -> Option<clif::Value> {
+        let node = &self.graph[value];
+        let target = self.pointer(node.arguments[0]);
+        let [method, entry] = match callee {
+            Callee::Method => [target, self.entry_of(target)],
+            Callee::Interface(resolved) => self.probe_itable(target, resolved.0),
+        };
+        let mut arguments = SmallVec::<[clif::Value; 6]>::from_elem(method, 1);
+        for (position, &argument) in node.arguments[1..].iter().enumerate() {
+            let bits = self.get_bits(argument);
+            if position < REGISTER_ARGUMENTS { arguments.push(bits) } else { self.store_thread(bits, ARGUMENTS + position * 8) }
+        }
+        let result = self.homing_call(value, Request::Call, Target::Address(entry), &arguments, landing)?;
+        Some(self.reinterpret(result, scalar_type(node.kind?)))
+    }
+
+    /// A call of the stub that does not come back to use any reference.
+    pub(super) fn final_call(&mut self, position: PositionId, request: Request) {
+        self.preserving_call(&Set::default(), position, request);
+    }
+
+    pub(super) fn leaf_call(&mut self, leaf: Leaf, arguments: &[clif::Value], result: clif::Type) -> clif::Value {
+        let all: SmallVec<[clif::Value; 6]> = [self.thread()].into_iter().chain(arguments.iter().copied()).collect();
+        let signature = self.import(signature(CallConv::SystemV, all.iter().map(|&it| self.type_of(it)), Some(result)));
+        let address = self.address(leaf.address());
+        let call = self.b.ins().call_indirect(signature, address, &all);
+        self.b.inst_results(call)[0]
+    }
+
+    pub(super) fn thread_operation(&mut self, value: Value) -> Option<clif::Value> {
+        let node = &self.graph[value];
+        let arguments = self.get_all(&node.arguments);
+        let (is_done, request) = match node.op {
+            Op::Poll => {
+                let limit = self.stack_limit();
+                (self.b.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, limit, 0), Request::Poll)
+            }
+            Op::MonitorEnter => (self.leaf_call(Leaf::TryEnter, &arguments, types::I32), Request::MonitorEnter),
+            Op::MonitorExit => return Some(self.leaf_call(Leaf::TryExit, &arguments, types::I32)),
+            _ => {
+                let (exception, none) = (self.load_thread(types::I64, offset_of!(ThreadState, exception)), self.address(0));
+                self.store_thread(none, offset_of!(ThreadState, exception));
+                return Some(exception);
+            }
+        };
+        self.unless(is_done, &[], |this, rejoin| {
+            this.pass_operands(&node.arguments);
+            this.slow_path(value, request);
+            this.b.ins().jump(rejoin, &[]);
+        });
+        None
+    }
+}

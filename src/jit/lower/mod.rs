@@ -1,0 +1,343 @@
+//! Lowers the IR to Cranelift's, and has Cranelift make machine code of it. Nothing else in rjvm names Cranelift.
+//!
+//! Cranelift's own optimiser is off: the passes before this have done its work, and it must not move a computation
+//! across a safepoint. Every address that the code depends on is made by [`Lowering::address`].
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod backend;
+mod calls;
+mod exits;
+mod memory;
+mod references;
+
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, types};
+use cranelift_frontend::{FunctionBuilder, Switch, Variable};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+pub use self::backend::{Backend, MachineCode};
+use self::exits::Tables;
+use self::references::{References, Set};
+use super::ir::{Block, Cfg, Graph, Op, Value};
+use crate::code::Kind;
+use crate::code::compiled::Slot;
+use crate::heap::RootCell;
+
+const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+/// What the code names besides the graph.
+pub struct Environment<'a> {
+    /// The cell of each object constant that the graph uses.
+    pub cells: &'a [Option<RootCell>],
+    /// The address of the word that is set when the code's assumptions fail.
+    pub invalid: usize,
+    pub root: &'static crate::class::Method,
+    pub is_loop_entry: bool,
+}
+
+struct Lowering<'a> {
+    b: FunctionBuilder<'a>,
+    graph: &'a Graph,
+    environment: &'a Environment<'a>,
+    references: References,
+    blocks: Vec<clif::Block>,
+    values: Vec<Option<clif::Value>>,
+    /// For each reference, its address since the last safepoint.
+    variables: Vec<Variable>,
+    /// The references with a home whose variable is up to date: now, and at the start of each block.
+    loaded: Set,
+    loaded_at: Vec<Option<Set>>,
+    /// The instance that was allocated last, while no safepoint can have made it old.
+    young: Option<Value>,
+    /// Indices that have been widened in this block.
+    widened: HashMap<Value, clif::Value>,
+    frame: clif::StackSlot,
+    slot_count: usize,
+    signatures: HashMap<clif::Signature, clif::SigRef>,
+    stubs: [Option<clif::FuncRef>; 2],
+    tables: Tables,
+}
+
+fn scalar_type(kind: Kind) -> clif::Type {
+    match kind {
+        Kind::Int => types::I32,
+        Kind::Long | Kind::Reference => types::I64,
+        Kind::Float => types::F32,
+        Kind::Double => types::F64,
+    }
+}
+
+fn vector_of(lane: clif::Type) -> clif::Type {
+    lane.by(16 / lane.bytes()).expect("every lane type has a 128-bit vector")
+}
+
+/// Which blocks belong at the end of the code.
+fn cold_blocks(graph: &Graph, cfg: &Cfg) -> Vec<bool> {
+    let mut cold = vec![false; graph.blocks.len()];
+    for &block in &cfg.order[1..] {
+        let data = &graph[block];
+        let leaves_loop = |from: Block| cfg.loops.iter().any(|found| found.contains(from) && !found.contains(block));
+        let is_rare = |&from: &Block| data.frequency < 0.02 * graph[from].frequency && graph[from].successors.len() > 1 && !leaves_loop(from);
+        let mut entries = data.predecessors.iter().filter(|&&from| !cfg.is_retreating(from, block));
+        cold[block.index()] = matches!(graph[graph.terminator(block)].op, Op::Exit(_) | Op::Unreachable)
+            && data.predecessors.len() == 1
+            && data.nodes.len() < 4
+            || entries.all(|from| cold[from.index()] || is_rare(from));
+    }
+    cold
+}
+
+impl Lowering<'_> {
+    fn run(&mut self, cfg: &Cfg) {
+        let (graph, cold) = (self.graph, cold_blocks(self.graph, cfg));
+        for &block in &cfg.order {
+            let lowered = self.blocks[block.index()];
+            for &phi in &graph[block].phis {
+                let lane = scalar_type(graph.kind(phi));
+                self.b.append_block_param(lowered, if graph[phi].vector { vector_of(lane) } else { lane });
+            }
+            if cold[block.index()] {
+                self.b.set_cold_block(lowered);
+            }
+            if cfg.is_header(graph, block) {
+                self.loaded_at[block.index()] = Some(self.loaded_in_loop(cfg, block));
+            }
+        }
+        for &block in &cfg.order {
+            let lowered = self.blocks[block.index()];
+            self.b.switch_to_block(lowered);
+            if !cfg.is_header(graph, block) {
+                self.b.seal_block(lowered);
+            }
+            self.loaded = self.loaded_at[block.index()].clone().unwrap_or_default();
+            self.young = None;
+            self.widened.clear();
+            for (index, &phi) in graph[block].phis.iter().enumerate() {
+                self.define(phi, self.b.block_params(lowered)[index]);
+            }
+            if block == Block::ENTRY {
+                self.prologue();
+            }
+            for (index, &value) in graph[block].nodes.iter().enumerate() {
+                let is_tried = graph[block].nodes.get(index + 1).is_some_and(|&next| graph[next].op == Op::Try);
+                let landing = is_tried.then(|| graph[block].successors[1]);
+                landing.inspect(|&landing| self.loaded_at[landing.index()] = Some(Set::default()));
+                if graph[value].op.is_terminator() {
+                    self.terminator(cfg, value);
+                } else if let Some(result) = self.node(value, landing.map(|landing| self.blocks[landing.index()])) {
+                    self.define(value, result);
+                }
+            }
+        }
+        self.b.seal_all_blocks();
+    }
+
+    /// The references with a home that a loop keeps in registers: those that it uses, unless it often calls.
+    fn loaded_in_loop(&self, cfg: &Cfg, header: Block) -> Set {
+        let (graph, mut used) = (self.graph, Set::default());
+        let is_hot = |&value: &Value| graph[graph[value].block].frequency > 0.1 * graph[header].frequency;
+        for node in cfg.loop_at(header).into_iter().flat_map(|found| found.nodes(graph)).filter(is_hot).map(|it| &graph[it]) {
+            if node.op.is_call() {
+                return Set::default();
+            }
+            let homed = node.arguments.iter().filter(|&&argument| self.references.home(argument).is_some());
+            homed.filter_map(|&argument| self.references.number(argument)).for_each(|number| used.insert(number));
+        }
+        used.intersect(&self.references.live_in[header.index()]);
+        used
+    }
+
+    fn address(&mut self, address: usize) -> clif::Value {
+        self.b.ins().iconst(types::I64, address as i64)
+    }
+
+    fn thread(&mut self) -> clif::Value {
+        self.b.ins().get_pinned_reg(types::I64)
+    }
+
+    fn load_thread(&mut self, ty: clif::Type, offset: usize) -> clif::Value {
+        let thread = self.thread();
+        self.b.ins().load(ty, TRUSTED, thread, offset as i32)
+    }
+
+    fn store_thread(&mut self, value: clif::Value, offset: usize) {
+        let thread = self.thread();
+        self.b.ins().store(TRUSTED, value, thread, offset as i32);
+    }
+
+    fn store_slot(&mut self, slot: Slot, value: clif::Value) {
+        self.slot_count = self.slot_count.max(usize::from(slot.0) + 1);
+        self.b.ins().stack_store(types::I64, value, self.frame, i32::from(slot.0) * 8);
+    }
+
+    fn load_slot(&mut self, slot: Slot) -> clif::Value {
+        self.b.ins().stack_load(types::I64, types::I64, self.frame, i32::from(slot.0) * 8)
+    }
+
+    fn define(&mut self, value: Value, result: clif::Value) {
+        let Some(number) = self.references.number(value) else {
+            self.values[value.index()] = Some(result);
+            return;
+        };
+        self.b.def_var(self.variables[number], result);
+        if let Some(home) = self.references.homes[number] {
+            self.store_slot(home, result);
+            self.loaded.insert(number);
+        }
+    }
+
+    /// A value as a condition: it may be the 8-bit result of a comparison.
+    fn condition(&mut self, value: Value) -> clif::Value {
+        if let Some(number) = self.references.number(value) {
+            if let Some(home) = self.references.homes[number].filter(|_| !self.loaded.contains(number)) {
+                let address = self.load_slot(home);
+                self.b.def_var(self.variables[number], address);
+                self.loaded.insert(number);
+            }
+            return self.b.use_var(self.variables[number]);
+        }
+        match (self.graph[value].op, self.graph.kind(value)) {
+            (Op::Constant(bits), Kind::Float) => self.b.ins().f32const(clif::immediates::Ieee32::with_bits(bits as u32)),
+            (Op::Constant(bits), Kind::Double) => self.b.ins().f64const(clif::immediates::Ieee64::with_bits(bits)),
+            (Op::Constant(bits), kind) => self.b.ins().iconst(scalar_type(kind), bits as i64),
+            (Op::Class(class), _) => self.b.ins().iconst(types::I32, i64::from(class.0.address())),
+            (Op::Method(method), _) => self.b.ins().iconst(types::I32, i64::from(method.0.address())),
+            (Op::Object(index), _) => {
+                let cell = self.address(self.cell(index).address() as usize);
+                self.b.ins().load(types::I64, TRUSTED, cell, 0)
+            }
+            _ => self.values[value.index()].expect("a value is lowered before its uses"),
+        }
+    }
+
+    fn cell(&self, index: u32) -> RootCell {
+        self.environment.cells[index as usize].expect("every object in the graph has a cell")
+    }
+
+    fn get(&mut self, value: Value) -> clif::Value {
+        let lowered = self.condition(value);
+        if self.type_of(lowered) == types::I8 { self.b.ins().uextend(types::I32, lowered) } else { lowered }
+    }
+
+    /// The address of a class or method, as a pointer.
+    fn pointer(&mut self, value: Value) -> clif::Value {
+        match self.graph[value].op {
+            Op::Class(class) => self.address(class.0.address() as usize),
+            Op::Method(method) => self.address(method.0.address() as usize),
+            _ => {
+                let narrow = self.get(value);
+                self.b.ins().uextend(types::I64, narrow)
+            }
+        }
+    }
+
+    fn get_all(&mut self, values: &[Value]) -> SmallVec<[clif::Value; 6]> {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    fn type_of(&self, value: clif::Value) -> clif::Type {
+        self.b.func.dfg.value_type(value)
+    }
+
+    /// Goes on in a new block if `condition` holds. Otherwise `cold` runs, and must end the block that it ends in; it
+    /// gets the block in which to rejoin, whose parameters have the types of `passed`.
+    fn unless(
+        &mut self,
+        condition: clif::Value,
+        passed: &[clif::Value],
+        cold: impl FnOnce(&mut Self, clif::Block),
+    ) -> SmallVec<[clif::Value; 2]> {
+        let (next, slow) = (self.b.create_block(), self.b.create_block());
+        let results = passed.iter().map(|&value| self.b.append_block_param(next, self.type_of(value))).collect();
+        let passed: SmallVec<[BlockArg; 2]> = passed.iter().map(|&value| value.into()).collect();
+        let is_cold = self.b.current_block().is_some_and(|block| self.b.func.layout.is_cold(block));
+        self.b.ins().brif(condition, next, &passed, slow, &[]);
+        self.b.set_cold_block(slow);
+        self.continue_in(slow);
+        let loaded = self.loaded.clone();
+        cold(self, next);
+        self.loaded = loaded;
+        if is_cold {
+            self.b.set_cold_block(next);
+        }
+        self.continue_in(next);
+        results
+    }
+
+    /// Switches to a block whose predecessors are all known.
+    fn continue_in(&mut self, block: clif::Block) {
+        self.b.switch_to_block(block);
+        self.b.seal_block(block);
+    }
+
+    fn terminator(&mut self, cfg: &Cfg, value: Value) {
+        let (graph, node) = (self.graph, &self.graph[value]);
+        let successors = &graph[node.block].successors;
+        let targets: SmallVec<[clif::Block; 2]> = successors.iter().map(|next| self.blocks[next.index()]).collect();
+        match node.op {
+            Op::Jump | Op::Try => {
+                let (next, edge) = (successors[0], graph.edge_index(node.block, successors[0]));
+                let inputs: Vec<BlockArg> = graph[next].phis.iter().map(|&phi| self.get(graph[phi].arguments[edge]).into()).collect();
+                if cfg.is_header(graph, next) {
+                    for number in self.loaded_at[next.index()].clone().unwrap_or_default().iter() {
+                        self.get(self.references.values[number]);
+                    }
+                }
+                self.b.ins().jump(targets[0], &inputs);
+            }
+            Op::Branch => {
+                let condition = self.condition(node.arguments[0]);
+                // Cranelift lays out the first target first.
+                let is_second_likelier = graph[successors[1]].frequency > graph[successors[0]].frequency;
+                match is_second_likelier.then(|| self.negate(condition)) {
+                    Some(negated) => self.b.ins().brif(negated, targets[1], &[], targets[0], &[]),
+                    None => self.b.ins().brif(condition, targets[0], &[], targets[1], &[]),
+                };
+            }
+            Op::Switch(table) => {
+                let (key, mut switch) = (self.get(node.arguments[0]), Switch::new());
+                for &(case, successor) in &graph.switches[table as usize] {
+                    switch.set_entry((case as u32).into(), targets[successor as usize]);
+                }
+                switch.emit(&mut self.b, key, targets[targets.len() - 1]);
+            }
+            Op::Return => {
+                let results: SmallVec<[clif::Value; 1]> = node.arguments.iter().map(|&result| self.get_bits(result)).collect();
+                self.b.ins().return_(&results);
+            }
+            Op::Exit(reason) => self.exit(value, reason),
+            _ => self.unreachable(),
+        }
+        for &next in successors {
+            self.loaded_at[next.index()].get_or_insert_with(|| self.loaded.clone()).intersect(&self.loaded);
+        }
+    }
+
+    fn unreachable(&mut self) {
+        self.b.ins().trap(clif::TrapCode::unwrap_user(1));
+    }
+
+    /// Lowers a node that is not a terminator. A call that `landing` takes the exceptions of ends its block.
+    fn node(&mut self, value: Value, landing: Option<clif::Block>) -> Option<clif::Value> {
+        let node = &self.graph[value];
+        match node.op {
+            Op::Parameter(_) | Op::LoopInput(_) | Op::LoopEntry | Op::KeepAlive => None,
+            Op::Binary(_) | Op::Unary(_) | Op::Compare(_) | Op::Select | Op::Math(_) | Op::Splat(_) | Op::Reduce(_) => {
+                Some(self.arithmetic(node))
+            }
+            Op::Call(callee) => self.java_call(value, callee, landing),
+            Op::Runtime(call) => self.runtime_call(value, call, landing),
+            Op::Leaf(leaf) => {
+                let arguments = self.get_all(&node.arguments);
+                Some(self.leaf_call(leaf, &arguments, scalar_type(node.kind?)))
+            }
+            Op::Guard(_) | Op::CheckValid => {
+                self.guard(value);
+                None
+            }
+            Op::Poll | Op::MonitorEnter | Op::MonitorExit | Op::Caught => self.thread_operation(value),
+            _ => self.memory_operation(value),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Turns a branch that only chooses between values, and that the processor would often mispredict, into selects.
+
+use crate::code::{Binary, Kind};
+use crate::jit::ir::{Block, Graph, Node, Op};
+
+/// The share of runs that each side needs for the branch to count as unpredictable.
+const UNPREDICTABLE: f32 = 0.15;
+/// How many operations of one side may run for nothing.
+const MAX_OPERATIONS: usize = 2;
+
+pub fn convert_branches(graph: &mut Graph) -> bool {
+    (0..graph.blocks.len() as u32).fold(false, |changed, block| convert(graph, Block(block)).is_some() | changed)
+}
+
+fn convert(graph: &mut Graph, block: Block) -> Option<()> {
+    let [yes, no] = graph[block].successors[..] else { return None };
+    let (&[merge], &[other]) = (&graph[yes].successors[..], &graph[no].successors[..]) else { return None };
+    let branch = graph.terminator(block);
+    let is_cheap = |side: Block| {
+        let body = &graph[side].nodes[..graph[side].nodes.len() - 1];
+        let is_arithmetic = |op| match op {
+            Op::Binary(op) => !matches!(op, Binary::Div | Binary::Rem),
+            _ => matches!(op, Op::Unary(_) | Op::Compare(_)),
+        };
+        body.len() <= MAX_OPERATIONS
+            && body.iter().all(|&value| is_arithmetic(graph[value].op))
+            && graph[side].frequency >= UNPREDICTABLE * (graph[yes].frequency + graph[no].frequency)
+    };
+    (merge == other && graph[branch].op == Op::Branch && is_cheap(yes) && is_cheap(no)).then_some(())?;
+    let (first, second) = (graph.edge_index(yes, merge), graph.edge_index(no, merge));
+    let mut differing = graph[merge].phis.clone();
+    differing.retain(|&phi| graph[phi].arguments[first] != graph[phi].arguments[second]);
+    // Floats have no conditional move, and a chosen reference is usually followed, where a guess does better.
+    (differing.len() <= 2 && differing.iter().all(|&phi| matches!(graph.kind(phi), Kind::Int | Kind::Long))).then_some(())?;
+
+    let (condition, position) = (graph[branch].arguments[0], graph[branch].position);
+    graph[block].nodes.pop();
+    for side in [yes, no] {
+        let mut body = std::mem::take(&mut graph[side].nodes);
+        graph[side].nodes.extend(body.pop());
+        body.iter().for_each(|&value| graph[value].block = block);
+        graph[block].nodes.extend(body);
+    }
+    for phi in differing {
+        let arguments = [condition, graph[phi].arguments[first], graph[phi].arguments[second]];
+        graph[phi].arguments[first] = graph.append(block, Node { position, ..Node::new(Op::Select, graph[phi].kind, &arguments) });
+    }
+    graph.append(block, Node { position, ..Node::new(Op::Jump, None, &[]) });
+    graph.disconnect(block, no);
+    graph.disconnect(no, merge);
+    graph[yes].frequency = graph[block].frequency;
+    Some(())
+}

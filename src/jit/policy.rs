@@ -1,0 +1,105 @@
+//! When a method or a loop is compiled, and when its code is given up.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::history::History;
+use super::queue::{self, Task};
+use super::cache;
+use crate::code::compiled::CompiledCode;
+use crate::code::{EngineOptions, ExecutionMode, Pc, RegisterCode};
+use crate::thread::Thread;
+
+/// The heat at which a method is compiled. A call counts one.
+const THRESHOLD: u32 = 1_000;
+/// The loop iterations that count as one call.
+const ITERATIONS_PER_CALL: u32 = 8;
+/// How many calls the interpreter makes between reports.
+const GRANT: u32 = 128;
+/// A loop is entered on the stack once it has made this many times the threshold in iterations...
+const LOOP_FACTOR: u32 = 16;
+/// ...and at least this many for each call, since short loops are served by compiling the method.
+const LONG_LOOP: u32 = 500;
+
+/// An exit costs a thousandth of a compilation, so rare ones are borne, and what they teach is learnt in one go.
+const EXITS_BEFORE_RECOMPILING: u32 = 40;
+/// Past this the interpreter does better while the new code is awaited.
+const EXITS_BEFORE_DROPPING: u32 = 2_000;
+/// After this many recompilations a method is compiled without guesses, and after twice as many it is left as it is.
+const GUESSING_RETRIES: u32 = 10;
+
+static IS_STARTED: AtomicBool = AtomicBool::new(false);
+
+pub fn initialize(options: &EngineOptions) {
+    options.install();
+}
+
+/// Lets compilation begin. What is hot only while the VM boots is not worth it.
+pub fn start() {
+    IS_STARTED.store(EngineOptions::get().mode != ExecutionMode::Interpret, Relaxed);
+}
+
+pub fn may_guess(code: &RegisterCode) -> bool {
+    History::of(code.method).retries() < GUESSING_RETRIES
+}
+
+fn threshold() -> u32 {
+    EngineOptions::get().compile_threshold.unwrap_or(THRESHOLD)
+}
+
+/// Adds to a method's heat, and tells whether it is hot.
+fn warm(code: &RegisterCode, amount: u32) -> bool {
+    let heat = code.method.code.heat.load(Relaxed).saturating_add(amount);
+    code.method.code.heat.store(heat, Relaxed);
+    heat >= threshold() && IS_STARTED.load(Relaxed)
+}
+
+/// The interpreter has entered a method that had no calls left to it.
+pub fn method_entered(thread: &mut Thread, code: &'static RegisterCode) {
+    let (counters, history) = (&code.method.code, History::of(code.method));
+    let compiles_first = EngineOptions::get().mode == ExecutionMode::CompileFirst && !history.is_refused();
+    let grant = if compiles_first { 1 } else { GRANT.min(threshold().max(1)) };
+    let granted = counters.granted.load(Relaxed);
+    counters.granted.store(granted.saturating_add(grant), Relaxed);
+    counters.countdown.store(grant as i32 - 1, Relaxed);
+    let task = Task { code, loop_entry: None };
+    if compiles_first && IS_STARTED.load(Relaxed) {
+        if history.try_queue() {
+            queue::compile_now(thread, task);
+        }
+    } else if warm(code, granted.min(grant)) && history.try_queue() {
+        queue::submit(task);
+    }
+}
+
+pub fn loop_iterated(_thread: &mut Thread, code: &'static RegisterCode, pc: Pc, iterations: u32) {
+    let (counters, history) = (&code.method.code, History::of(code.method));
+    if !warm(code, iterations / ITERATIONS_PER_CALL) || history.is_refused() {
+        return;
+    }
+    let (calls, is_compiled) = (counters.invocations(), counters.compiled().is_some());
+    if calls > 1 && !is_compiled && history.try_queue() {
+        queue::submit(Task { code, loop_entry: None });
+    }
+    let is_long = code.iterations(pc) >= threshold().saturating_mul(LOOP_FACTOR) && (is_compiled || code.iterations(pc) / calls.max(1) >= LONG_LOOP);
+    if is_long && code[pc].y() == 0 {
+        queue::submit(Task { code, loop_entry: Some(pc) });
+    }
+}
+
+/// Compiled code has exited, or gone to the runtime, for something that a new compilation would handle.
+pub fn count_miss(compiled: &'static CompiledCode) {
+    let history = History::of(compiled.root.method);
+    let misses = compiled.exits_taken.fetch_add(1, Relaxed).wrapping_add(1);
+    if !compiled.is_valid() || history.retries() >= 2 * GUESSING_RETRIES {
+        return;
+    }
+    if misses == EXITS_BEFORE_RECOMPILING {
+        history.count_retry();
+        if compiled.loop_entry.is_some() || history.try_queue() {
+            queue::submit(Task { code: compiled.root, loop_entry: compiled.loop_entry });
+        }
+    } else if misses == EXITS_BEFORE_DROPPING {
+        cache::invalidate(compiled);
+    }
+}

@@ -1,0 +1,146 @@
+//! The compiler's threads and their work. The method that is getting hot fastest goes first.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::compile;
+use super::history::History;
+use super::lower::Backend;
+use crate::code::{Pc, RegisterCode};
+use crate::heap;
+use crate::thread::Thread;
+
+/// A request whose method has not run for this long is dropped. It is made again if the method runs again.
+const STALE: Duration = Duration::from_millis(100);
+const MAX_WORKERS: usize = 4;
+/// The waiting requests that call for one more worker.
+const BACKLOG_PER_WORKER: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Task {
+    pub code: &'static RegisterCode,
+    pub loop_entry: Option<Pc>,
+}
+
+impl PartialEq for Task {
+    fn eq(&self, other: &Task) -> bool {
+        std::ptr::eq(self.code, other.code) && self.loop_entry == other.loop_entry
+    }
+}
+
+impl Task {
+    fn heat(&self) -> u32 {
+        self.code.method.code.heat.load(Relaxed)
+    }
+
+    fn retire(&self) {
+        if self.loop_entry.is_none() {
+            History::of(self.code.method).unqueue();
+        }
+    }
+}
+
+struct Waiting {
+    task: Task,
+    /// Whether a thread waits for it, or it replaces code that is running, so that its heat says nothing.
+    is_urgent: bool,
+    since: Instant,
+    first_heat: u32,
+    /// The last change of heat that was noticed.
+    last: (u32, Instant),
+}
+
+struct Queue {
+    waiting: Vec<Waiting>,
+    running: Vec<Task>,
+    workers: usize,
+}
+
+/// Never held across a safepoint, nor while leaving a safe region.
+static QUEUE: Mutex<Queue> = Mutex::new(Queue { waiting: Vec::new(), running: Vec::new(), workers: 0 });
+static SUBMITTED: Condvar = Condvar::new();
+static FINISHED: Condvar = Condvar::new();
+
+impl Queue {
+    fn holds(&self, task: Task) -> bool {
+        self.running.contains(&task) || self.waiting.iter().any(|waiting| waiting.task == task)
+    }
+
+    fn take_hottest(&mut self) -> Option<Task> {
+        let now = Instant::now();
+        self.waiting.retain_mut(|waiting| {
+            if waiting.task.heat() != waiting.last.0 {
+                waiting.last = (waiting.task.heat(), now);
+            }
+            let is_stale = !waiting.is_urgent && now - waiting.last.1 > STALE;
+            if is_stale {
+                waiting.task.retire();
+            }
+            !is_stale
+        });
+        // Heat gained for each microsecond of waiting, over the size of the work.
+        let priority = |waiting: &Waiting| {
+            let gained = (waiting.task.heat().saturating_sub(waiting.first_heat) + 64) as f32;
+            let rate = gained / ((now - waiting.since).as_micros() + 2_000) as f32;
+            if waiting.is_urgent { rate + 1.0 } else { rate }
+        };
+        let hottest = (0..self.waiting.len()).max_by(|&a, &b| priority(&self.waiting[a]).total_cmp(&priority(&self.waiting[b])))?;
+        let task = self.waiting.swap_remove(hottest).task;
+        self.running.push(task);
+        Some(task)
+    }
+}
+
+fn enqueue(task: Task, is_urgent: bool) {
+    let mut queue = QUEUE.lock();
+    if queue.holds(task) {
+        return;
+    }
+    let (heat, now) = (task.heat(), Instant::now());
+    queue.waiting.push(Waiting { task, is_urgent, since: now, first_heat: heat, last: (heat, now) });
+    SUBMITTED.notify_one();
+    let spare_processors = || heap::processor_count().saturating_sub(1).clamp(1, MAX_WORKERS);
+    if queue.waiting.len() > queue.workers * BACKLOG_PER_WORKER && queue.workers < spare_processors() {
+        queue.workers += 1;
+        drop(queue);
+        if Thread::spawn_internal("compiler", work).is_err() {
+            // The interpreter carries on, and a later request tries again.
+            let mut queue = QUEUE.lock();
+            queue.workers -= 1;
+            if queue.workers == 0 {
+                queue.waiting.drain(..).for_each(|waiting| waiting.task.retire());
+                FINISHED.notify_all();
+            }
+        }
+    }
+}
+
+pub fn submit(task: Task) {
+    enqueue(task, task.loop_entry.is_none() && task.code.method.code.compiled().is_some());
+}
+
+/// Waits until the task has been dealt with. The caller's frame keeps its class alive.
+pub fn compile_now(thread: &mut Thread, task: Task) {
+    enqueue(task, true);
+    thread.safe_region(|| FINISHED.wait_while(&mut QUEUE.lock(), |queue| queue.holds(task)));
+}
+
+/// Drops the requests of classes that have died.
+pub fn purge() {
+    QUEUE.lock().waiting.retain(|waiting| waiting.task.code.method.class.is_alive());
+}
+
+fn work(thread: &mut Thread) {
+    let mut backend = Backend::new();
+    loop {
+        thread.safe_region(|| SUBMITTED.wait_while(&mut QUEUE.lock(), |queue| queue.waiting.is_empty()));
+        let Some(task) = QUEUE.lock().take_hottest() else { continue };
+        // From here to the end of the round, the compilation's constants or the lack of a safepoint keep the class.
+        compile::compile(thread, backend.as_mut().map_err(|error| error.clone()), task);
+        task.retire();
+        QUEUE.lock().running.retain(|running| *running != task);
+        FINISHED.notify_all();
+    }
+}
