@@ -90,9 +90,14 @@ pub enum Request {
     Enter,
     Poll,
     /// If `quiet`, a failure gives null rather than an exception.
-    New { class: &'static Class, quiet: bool },
+    New {
+        class: &'static Class,
+        quiet: bool,
+    },
     /// Operands: the class and the length.
-    NewArray { quiet: bool },
+    NewArray {
+        quiet: bool,
+    },
     /// Operand: the object.
     MonitorEnter,
     /// Operands: the details.

@@ -128,7 +128,8 @@ pub fn reference_local<'t>(thread: &'t Thread, method: &Method, slot: u16) -> Op
         _ => None,
     })?;
     let live = code.live(pc, frame.moment());
-    let (register, _) = live.iter().find(|&(register, kind)| register.index() == slot.into() && kind == Kind::Reference)?;
+    let (register, _) =
+        live.iter().find(|&(register, kind)| register.index() == slot.into() && kind == Kind::Reference)?;
     // SAFETY: the collector keeps a live reference register up to date.
     unsafe { Ref::from_address(*Frame::register(frame, register) as usize) }
 }

@@ -46,7 +46,9 @@ unsafe fn call_raw(thread: &mut Thread, method: &'static Method, arguments: &[u6
             Frame::register(bottom.end, Register(position as u16)).write_volatile(argument);
         }
         match calls::admit(thread.state(), method, bottom.end) {
-            Some(code) => Next { frame: Frame::push(bottom.end, bottom, code), instruction: code.instructions.as_ptr() },
+            Some(code) => {
+                Next { frame: Frame::push(bottom.end, bottom, code), instruction: code.instructions.as_ptr() }
+            }
             None => calls::begin(thread, anchor, bottom, method),
         }
     })

@@ -88,7 +88,9 @@ pub fn invalidate(compiled: &CompiledCode) {
     // The exchange fails if newer code has taken its place.
     let _ = match compiled.loop_entry {
         Some(pc) => root[pc].y.compare_exchange(start as u32, 0, SeqCst, Relaxed).is_ok(),
-        None => root.method.code.entry.compare_exchange(start, stubs::interpreter_entry_address(), SeqCst, Relaxed).is_ok(),
+        None => {
+            root.method.code.entry.compare_exchange(start, stubs::interpreter_entry_address(), SeqCst, Relaxed).is_ok()
+        }
     };
 }
 
@@ -110,8 +112,9 @@ pub fn purge_code(threads: &[&ThreadState]) {
     }
     let Cache { space, code: Some(all), dependents } = &mut *CACHE.lock() else { return };
     let frames = threads.iter().flat_map(|state| stack::activations(state));
-    let running: HashSet<usize> =
-        frames.filter_map(|frame| if let Activation::Compiled(it) = frame { Some(it.code.memory.start) } else { None }).collect();
+    let running: HashSet<usize> = frames
+        .filter_map(|frame| if let Activation::Compiled(it) = frame { Some(it.code.memory.start) } else { None })
+        .collect();
     all.values().filter(|code| code.cells.iter().any(|cell| cell.load() == 0)).for_each(|code| invalidate(code));
     dependents.iter_mut().for_each(|dependents| {
         dependents.retain(|_, list| {

@@ -88,14 +88,22 @@ fn compile_and_install(
     let mut graph = optimized_graph(&mut constants, task, name);
     let (mut objects, mut nodes) = (Vec::new(), 0);
     for &value in graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)) {
-        graph.for_each_use(value, &mut |used| if let Op::Object(index) = graph[used].op { objects.push(index) });
+        graph.for_each_use(value, &mut |used| {
+            if let Op::Object(index) = graph[used].op {
+                objects.push(index)
+            }
+        });
         nodes += 1;
     }
     objects.sort_unstable();
     let cells = constants.cells_for_code(|index| objects.binary_search(&index).is_ok());
     let invalid = Box::new(AtomicU32::new(0));
-    let environment =
-        Environment { cells: &cells, invalid: invalid.as_ptr() as usize, root: task.code.method, is_loop_entry: task.loop_entry.is_some() };
+    let environment = Environment {
+        cells: &cells,
+        invalid: invalid.as_ptr() as usize,
+        root: task.code.method,
+        is_loop_entry: task.loop_entry.is_some(),
+    };
     let lowered = constants.thread.safe_region(|| backend.compile(&mut graph, &environment));
     let cells: Box<[_]> = cells.into_iter().flatten().collect();
     let machine_code = lowered.inspect_err(|_| cells.iter().for_each(|cell| cell.free()))?;
@@ -105,7 +113,8 @@ fn compile_and_install(
     if task.loop_entry.is_none() {
         History::of(task.code.method).set_compiled_size(nodes);
     }
-    let installed = cache::install(cache::Finished { task, number, machine_code, cells, invalid }, &constants.assumptions)?;
+    let installed =
+        cache::install(cache::Finished { task, number, machine_code, cells, invalid }, &constants.assumptions)?;
     Ok(installed.map(|compiled| (compiled, nodes)))
 }
 

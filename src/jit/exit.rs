@@ -24,7 +24,9 @@ struct Values<'e> {
 impl Values<'_> {
     fn sources(exit: &Exit) -> impl Iterator<Item = Source> {
         let registers = exit.frames.iter().flat_map(|frame| &frame.registers).map(|register| register.1);
-        registers.chain(exit.objects.iter().flat_map(|object| &object.fields).map(|field| field.2)).chain(exit.exception)
+        registers
+            .chain(exit.objects.iter().flat_map(|object| &object.fields).map(|field| field.2))
+            .chain(exit.exception)
     }
 
     /// A number comes as a `long` with its bits, which is all that a register or field needs.
@@ -66,14 +68,17 @@ pub unsafe fn take(thread: &mut Thread, frame: CompiledFrame, exit: &Exit) -> Re
     let slots = Values::sources(exit).filter_map(|source| {
         let Source::Slot(slot, kind): Source = source else { return None };
         // SAFETY: the caller's promise.
-        let value = unsafe { thread.value_of(*compiled.slot_address(frame.record as usize, slot) as u64, Kind::basic_type(kind)) };
+        let value = unsafe {
+            thread.value_of(*compiled.slot_address(frame.record as usize, slot) as u64, Kind::basic_type(kind))
+        };
         Some((slot.0, value))
     });
     let mut values = Values { frame, exit, slots: slots.collect(), objects: Vec::new() };
 
     let culprit = compiled.position(exit.culprit);
     if EngineOptions::get().trace_exits {
-        let (root, method, bci) = (Id(compiled.root.method), Id(culprit.code.method), culprit.code.origin(culprit.pc).bci);
+        let (root, method, bci) =
+            (Id(compiled.root.method), Id(culprit.code.method), culprit.code.origin(culprit.pc).bci);
         report(format_args!("{:>6}  {root:?} exits in {method:?} @ {bci}: {:?}", compiled.number, exit.reason));
     }
     if let ExitReason::Surprise(surprise) = exit.reason {
@@ -84,7 +89,8 @@ pub unsafe fn take(thread: &mut Thread, frame: CompiledFrame, exit: &Exit) -> Re
     values.make_objects(thread)?;
     let restore = |frame: &crate::code::compiled::ExitFrame| {
         let position = compiled.position(frame.position);
-        let registers = frame.registers.iter().map(|&(register, source)| (register, values.get(thread, source))).collect();
+        let registers =
+            frame.registers.iter().map(|&(register, source)| (register, values.get(thread, source))).collect();
         RestoredFrame { code: position.code, pc: position.pc, moment: frame.moment, registers }
     };
     let frames: Vec<RestoredFrame> = exit.frames.iter().map(restore).collect();

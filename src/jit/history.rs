@@ -41,7 +41,9 @@ impl History {
     }
 
     pub fn count_retry(self) {
-        let _ = self.0.fetch_update(Relaxed, Relaxed, |word| (word >> RETRIES_SHIFT & 0xff < 0xff).then(|| word + (1 << RETRIES_SHIFT)));
+        let _ = self.0.fetch_update(Relaxed, Relaxed, |word| {
+            (word >> RETRIES_SHIFT & 0xff < 0xff).then(|| word + (1 << RETRIES_SHIFT))
+        });
     }
 
     /// The nodes in its last compilation.
@@ -50,6 +52,8 @@ impl History {
     }
 
     pub fn set_compiled_size(self, nodes: usize) {
-        let _ = self.0.fetch_update(Relaxed, Relaxed, |word| Some(word & 0xffff | (nodes.min(0xffff) as u32) << SIZE_SHIFT));
+        let _ = self
+            .0
+            .fetch_update(Relaxed, Relaxed, |word| Some(word & 0xffff | (nodes.min(0xffff) as u32) << SIZE_SHIFT));
     }
 }

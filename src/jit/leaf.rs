@@ -90,7 +90,14 @@ extern "C" fn identity_hash(caller: Caller, object: Option<Ref<'_>>) -> i32 {
 }
 
 /// `System.arraycopy` where it cannot fail. Otherwise zero, and nothing is copied.
-extern "C" fn try_array_copy(_: Caller, source: Option<Ref<'_>>, from: i32, target: Option<Ref<'_>>, to: i32, count: i32) -> i32 {
+extern "C" fn try_array_copy(
+    _: Caller,
+    source: Option<Ref<'_>>,
+    from: i32,
+    target: Option<Ref<'_>>,
+    to: i32,
+    count: i32,
+) -> i32 {
     source.zip(target).is_some_and(|(source, target)| class::try_array_copy(source, from, target, to, count)).into()
 }
 
@@ -101,7 +108,8 @@ extern "C" fn mismatch(_: Caller, first: usize, from: usize, second: usize, to: 
         return -1;
     }
     // SAFETY: the intrinsics that call this have, or stand for methods whose callers have, checked both ranges.
-    let (first, second) = unsafe { (std::slice::from_raw_parts(first, count), std::slice::from_raw_parts(second, count)) };
+    let (first, second) =
+        unsafe { (std::slice::from_raw_parts(first, count), std::slice::from_raw_parts(second, count)) };
     let word = |bytes: &[u8], at: usize| bytes[at..].first_chunk().map_or(0, |chunk| u64::from_le_bytes(*chunk));
     if count < 8 {
         return first.iter().zip(second).position(|(a, b)| a != b).map_or(-1, |index| index as i64);
@@ -140,7 +148,9 @@ extern "C" fn hash_bytes(_: Caller, array: Ref<'_>) -> u32 {
     let step = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
     // Each block's own hash does not wait for those before it.
     let (blocks, rest) = array.elements::<u8>().as_chunks::<4>();
-    let hash = blocks.iter().fold(0u32, |hash, block| hash.wrapping_mul(31u32.pow(4)).wrapping_add(block.iter().fold(0, step)));
+    let hash = blocks
+        .iter()
+        .fold(0u32, |hash, block| hash.wrapping_mul(31u32.pow(4)).wrapping_add(block.iter().fold(0, step)));
     rest.iter().fold(hash, step)
 }
 

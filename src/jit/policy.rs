@@ -3,9 +3,9 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::cache;
 use super::history::History;
 use super::queue::{self, Task};
-use super::cache;
 use crate::code::compiled::CompiledCode;
 use crate::code::{EngineOptions, ExecutionMode, Pc, RegisterCode};
 use crate::thread::Thread;
@@ -81,7 +81,8 @@ pub fn loop_iterated(_thread: &mut Thread, code: &'static RegisterCode, pc: Pc, 
     if calls > 1 && !is_compiled && history.try_queue() {
         queue::submit(Task { code, loop_entry: None });
     }
-    let is_long = code.iterations(pc) >= threshold().saturating_mul(LOOP_FACTOR) && (is_compiled || code.iterations(pc) / calls.max(1) >= LONG_LOOP);
+    let is_long = code.iterations(pc) >= threshold().saturating_mul(LOOP_FACTOR)
+        && (is_compiled || code.iterations(pc) / calls.max(1) >= LONG_LOOP);
     if is_long && code[pc].y() == 0 {
         queue::submit(Task { code, loop_entry: Some(pc) });
     }

@@ -86,7 +86,8 @@ impl Queue {
             let rate = gained / ((now - waiting.since).as_micros() + 2_000) as f32;
             if waiting.is_urgent { rate + 1.0 } else { rate }
         };
-        let hottest = (0..self.waiting.len()).max_by(|&a, &b| priority(&self.waiting[a]).total_cmp(&priority(&self.waiting[b])))?;
+        let hottest = (0..self.waiting.len())
+            .max_by(|&a, &b| priority(&self.waiting[a]).total_cmp(&priority(&self.waiting[b])))?;
         let task = self.waiting.swap_remove(hottest).task;
         self.running.push(task);
         Some(task)

@@ -31,9 +31,10 @@ pub unsafe extern "C" fn serve_compiled(state: &ThreadState, stub: *const FrameR
 unsafe fn serve(thread: &mut Thread, frame: CompiledFrame) -> Result<u64> {
     let buffer = thread.state().arguments.get().cast::<u64>();
     // SAFETY: the caller's promise. Each request reads all of its operands before it does anything else.
-    let (word, operand) = (|index: usize| unsafe { *buffer.add(index) }, |thread: &Thread, index: usize, basic_type| unsafe {
-        thread.value_of(*buffer.add(index), basic_type)
-    });
+    let (word, operand) = (
+        |index: usize| unsafe { *buffer.add(index) },
+        |thread: &Thread, index: usize, basic_type| unsafe { thread.value_of(*buffer.add(index), basic_type) },
+    );
     let object = |thread: &Thread| operand(thread, 0, BasicType::Reference).object();
     let Position { code, pc, .. } = frame.code.position(frame.site.position);
     if matches!(frame.site.request, Request::Perform | Request::Link) && code[pc].op().is_quickened() {
@@ -111,5 +112,9 @@ pub unsafe extern "C" fn find_landing(stub: *const FrameRecord, landing: &mut st
     }
     // SAFETY: as above.
     let FrameRecord { caller, return_address: address } = unsafe { *callee };
-    landing.write(Landing { address, frame_pointer: caller as usize, stack_pointer: caller as usize - ENTRY_FRAME_SIZE });
+    landing.write(Landing {
+        address,
+        frame_pointer: caller as usize,
+        stack_pointer: caller as usize - ENTRY_FRAME_SIZE,
+    });
 }

@@ -17,9 +17,7 @@ use smallvec::SmallVec;
 
 use self::operands::{Operand, Place};
 use self::subroutines::Subroutines;
-use super::{
-    CallKind, Frame, Handler, Instruction, Kind, Op, Origin, Pc, RegisterCode, SwitchTable, argument_kinds,
-};
+use super::{CallKind, Frame, Handler, Instruction, Kind, Op, Origin, Pc, RegisterCode, SwitchTable, argument_kinds};
 use crate::class::Method;
 use crate::classfile::bytecode::{self, Instruction as Bytecode};
 use crate::classfile::{AccessFlags, Bci, Code, ConstantPool};
@@ -125,7 +123,8 @@ impl<'a> Translator<'a> {
             bci = next;
         }
         for handler in code.exception_table() {
-            for (bci, mark) in [(handler.start, RANGE_EDGE), (handler.end, RANGE_EDGE), (handler.handler, JUMP_TARGET)] {
+            for (bci, mark) in [(handler.start, RANGE_EDGE), (handler.end, RANGE_EDGE), (handler.handler, JUMP_TARGET)]
+            {
                 *marks.get_mut(bci.as_usize()).ok_or(TranslateError::Malformed)? |= mark;
             }
         }
@@ -206,7 +205,8 @@ impl<'a> Translator<'a> {
             if mark & LOOP_HEAD != 0 {
                 self.emit_unhandled(Op::Loop, None, [0; 3], 0);
             }
-            let (instruction, next) = bytecode::decode(self.code.bytecode, bci).map_err(|_| TranslateError::Malformed)?;
+            let (instruction, next) =
+                bytecode::decode(self.code.bytecode, bci).map_err(|_| TranslateError::Malformed)?;
             self.translate_one(instruction, next)?;
             self.charge(4)?;
             if !instruction.falls_through() {
@@ -308,7 +308,8 @@ impl<'a> Translator<'a> {
         let unlock = Pc(self.instructions.len() as u32);
         if let Some(lock) = self.lock {
             self.bci = Bci(0);
-            for (op, register) in [(Op::Catch, self.stack_base), (Op::MonitorExit, lock), (Op::Throw, self.stack_base)] {
+            for (op, register) in [(Op::Catch, self.stack_base), (Op::MonitorExit, lock), (Op::Throw, self.stack_base)]
+            {
                 self.emit_unhandled(op, None, [register, 0, 0], 0);
             }
         }

@@ -136,7 +136,8 @@ impl Translator<'_> {
         let lowest = self.stack_register(bottom)?;
         for depth in (bottom..top + count).rev() {
             if depth < top {
-                self.stack[depth] = self.stack[if depth >= bottom + count { depth - count } else { depth - bottom + top }];
+                self.stack[depth] =
+                    self.stack[if depth >= bottom + count { depth - count } else { depth - bottom + top }];
             }
             if matches!(self.stack[depth].place, Place::Register(register) if register >= lowest) {
                 self.write_out(depth)?;

@@ -35,9 +35,11 @@ impl Builder<'_, '_> {
         let call = code.origin(pc).call;
         let receiver = &arguments[..usize::from(call.has_receiver())];
         let linked = self.throwing_call(Op::Runtime(RuntimeCall::Link), Some(Kind::Long), receiver);
-        let owner = code.pool().member_ref(PoolIndex(code[pc].c)).and_then(|member| code.pool().class_name(member.class));
+        let owner =
+            code.pool().member_ref(PoolIndex(code[pc].c)).and_then(|member| code.pool().class_name(member.class));
         let mut all = arguments.to_vec();
-        if call == CallKind::Dynamic || owner.is_some_and(|name| descriptor::package_name(name) == b"java/lang/invoke") {
+        if call == CallKind::Dynamic || owner.is_some_and(|name| descriptor::package_name(name) == b"java/lang/invoke")
+        {
             // A callee that takes no appendix ignores it.
             let cell = self.ir.binary_with(Binary::Ushr, linked, 32);
             all.push(self.ir.emit(Op::LoadCell, Kind::Reference, &[cell]));
@@ -106,7 +108,8 @@ impl Builder<'_, '_> {
             false => vec![(first.class, share), (second.class, 1.0)],
         };
         cases.retain(|(class, _)| class.inspect(|class| self.ir.constants.keep(class)).is_some());
-        let cases: Vec<_> = cases.into_iter().filter_map(|(class, share)| Some((class?, select(class?, target)?, share))).collect();
+        let cases: Vec<_> =
+            cases.into_iter().filter_map(|(class, share)| Some((class?, select(class?, target)?, share))).collect();
         if !cases.iter().any(|&(_, method, _)| self.would_inline(method)) {
             return self.call_selecting(target, arguments);
         }
@@ -162,9 +165,12 @@ impl Builder<'_, '_> {
         let is_basic = linker == Linker::InvokeBasic;
         let (last, rest) = (arguments[arguments.len() - 1], &arguments[..arguments.len() - 1]);
         let (source, passed) = if is_basic { (arguments[0], arguments) } else { (last, rest) };
-        let member = self.ir.as_object(source).filter(|object| Class::of(*object).lineage().any(|class| {
-            class.name() == if is_basic { &b"java/lang/invoke/MethodHandle"[..] } else { b"java/lang/invoke/MemberName" }
-        }));
+        let member = self.ir.as_object(source).filter(|object| {
+            Class::of(*object).lineage().any(|class| {
+                class.name()
+                    == if is_basic { &b"java/lang/invoke/MethodHandle"[..] } else { b"java/lang/invoke/MemberName" }
+            })
+        });
         let member = if is_basic { member.and_then(link::handle_entry) } else { member };
         // A call that a failing check makes unreachable need not fit its target.
         if let Some(member) = member.and_then(link::member_method).filter(|member| fits(member, method, passed.len())) {
@@ -176,7 +182,8 @@ impl Builder<'_, '_> {
         }
         let offsets = class::invoke_offsets();
         let mut member = source;
-        for offset in [offsets.form, offsets.vmentry].into_iter().filter(|_| is_basic) { member = self.load_at(member, offset, BasicType::Reference);
+        for offset in [offsets.form, offsets.vmentry].into_iter().filter(|_| is_basic) {
+            member = self.load_at(member, offset, BasicType::Reference);
         }
         let is_set = self.ir.is_not_null(member);
         if self.guard_for(is_set, ExitReason::Blameless).is_none() {

@@ -82,7 +82,11 @@ impl Builder<'_, '_> {
             let blocks = self.fork(Op::Try, &[], &[1.0, if has_thrown { 0.1 } else { RARE }]);
             self.ir.resume(blocks[1]);
             let exception = self.ir.emit(Op::Caught, Kind::Reference, &[]);
-            if has_thrown { self.throw(exception) } else { self.exit_throwing(Surprises::EXCEPTION, exception) }
+            if has_thrown {
+                self.throw(exception)
+            } else {
+                self.exit_throwing(Surprises::EXCEPTION, exception)
+            }
             self.ir.resume(blocks[0]);
         }
         if kind.is_some() { result } else { Value::ZERO }

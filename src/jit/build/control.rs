@@ -167,7 +167,8 @@ impl Builder<'_, '_> {
         let prunes = self.may_assume(Surprises::UNREACHED);
         let way = |target: Pc| Some(target).filter(|target| !prunes || weights[target] > 0.0);
         let default = way(table.targets[table.keys.len()]);
-        let mut ways: Vec<Option<Pc>> = weights.keys().map(|&target| way(target)).filter(|&way| way != default).collect();
+        let mut ways: Vec<Option<Pc>> =
+            weights.keys().map(|&target| way(target)).filter(|&way| way != default).collect();
         ways.sort_unstable();
         ways.dedup();
         let cases = table.keys.iter().zip(&table.targets);
@@ -175,7 +176,8 @@ impl Builder<'_, '_> {
         self.ir.graph.switches.push(cases.collect());
         ways.push(default);
         let total = weights.values().sum::<f32>() + RARE * ways.len() as f32;
-        let shares: Vec<f32> = ways.iter().map(|way| (way.map_or(0.0, |target| weights[&target]) + RARE) / total).collect();
+        let shares: Vec<f32> =
+            ways.iter().map(|way| (way.map_or(0.0, |target| weights[&target]) + RARE) / total).collect();
         let blocks = self.fork(Op::Switch(self.ir.graph.switches.len() as u32 - 1), &[key], &shares);
         for (block, way) in blocks.into_iter().zip(ways) {
             self.ir.resume(block);
@@ -189,7 +191,9 @@ impl Builder<'_, '_> {
 }
 
 fn common_type(a: RefType, b: RefType) -> RefType {
-    let wider = |(a, b): (&'static Class, &'static Class)| [a, b].into_iter().find(|class| a.is_subtype_of(class) && b.is_subtype_of(class));
+    let wider = |(a, b): (&'static Class, &'static Class)| {
+        [a, b].into_iter().find(|class| a.is_subtype_of(class) && b.is_subtype_of(class))
+    };
     let exact = a.exact && b.exact && a.class.map(Class::address) == b.class.map(Class::address);
     RefType { class: a.class.zip(b.class).and_then(wider), exact, non_null: a.non_null && b.non_null }
 }

@@ -55,14 +55,17 @@ fn follow(code: &RegisterCode, from: Key, start: Pc) -> Key {
 
 impl Flow {
     pub fn analyze(code: &RegisterCode, entry: Pc) -> Flow {
-        let mut flow = Flow { blocks: Vec::new(), leaders: code.leaders(), is_reducible: true, indices: HashMap::new() };
+        let mut flow =
+            Flow { blocks: Vec::new(), leaders: code.leaders(), is_reducible: true, indices: HashMap::new() };
         let first = Key { start: entry, copy_entry: entry, copies: 0 };
         let (mut finished, mut stack) = (Vec::new(), vec![(first, flow.successors(code, first), 0)]);
         flow.indices.insert(first, 0);
         while let Some((_, successors, visited)) = stack.last_mut() {
             *visited += 1;
             match successors.iter().nth_back(*visited - 1).copied() {
-                Some(next) if flow.indices.insert(next, 0).is_none() => stack.push((next, flow.successors(code, next), 0)),
+                Some(next) if flow.indices.insert(next, 0).is_none() => {
+                    stack.push((next, flow.successors(code, next), 0))
+                }
                 Some(_) => {}
                 None => finished.extend(stack.pop()),
             }

@@ -50,7 +50,8 @@ impl Builder<'_, '_> {
             (Form::BinaryImmediate(op, _), _) => self.ir.binary_with(op, operands[0], instruction.wide() as i64),
             (Form::Unary(op, _), _) => self.ir.unary(op, operands[0]),
             (Form::If(test, kind) | Form::IfImmediate(test, kind), _) => {
-                let right = operands.get(1).copied().unwrap_or_else(|| self.ir.graph.constant(kind, instruction.comparand()));
+                let right =
+                    operands.get(1).copied().unwrap_or_else(|| self.ir.graph.constant(kind, instruction.comparand()));
                 let condition = self.ir.compare(test, operands[0], right);
                 return self.branch(condition);
             }
@@ -77,7 +78,9 @@ impl Builder<'_, '_> {
                 self.check_index(operands[0], operands[1])?;
                 self.ir.load(Access::element(element), &operands)
             }
-            (Form::ArrayStore(element), _) => return self.store_element(element, operands[1], operands[2], operands[0]),
+            (Form::ArrayStore(element), _) => {
+                return self.store_element(element, operands[1], operands[2], operands[0]);
+            }
             (_, Some(Operand::Field(field))) => self.access_field(form, field, &operands)?,
             (Form::New, Some(Operand::Class(class))) => self.allocate_instance(class),
             (Form::NewArray, Some(Operand::Class(class))) => {
@@ -113,7 +116,11 @@ impl Builder<'_, '_> {
     /// Has the runtime carry out the current instruction.
     fn perform(&mut self) -> Value {
         let (code, pc) = self.location();
-        self.throwing_call(Op::Runtime(RuntimeCall::Perform), code.definition(pc).map(|(_, kind)| kind), &self.operands())
+        self.throwing_call(
+            Op::Runtime(RuntimeCall::Perform),
+            code.definition(pc).map(|(_, kind)| kind),
+            &self.operands(),
+        )
     }
 
     fn leave(&mut self, result: &[Value]) -> Option<()> {
@@ -139,7 +146,8 @@ impl Builder<'_, '_> {
     fn store_element(&mut self, element: BasicType, array: Value, index: Value, mut value: Value) -> Option<()> {
         self.check_index(array, index)?;
         if element == BasicType::Byte && !matches!(self.ir.range(value), (0.., ..=1)) {
-            let (class, booleans) = (self.ir.class_of(array), self.ir.class(Class::primitive_array(BasicType::Boolean)));
+            let (class, booleans) =
+                (self.ir.class_of(array), self.ir.class(Class::primitive_array(BasicType::Boolean)));
             let (is_boolean, all) = (self.ir.compare(Condition::Eq, class, booleans), self.ir.graph.int(-1));
             let mask = self.ir.select(is_boolean, Value::ONE, all);
             value = self.ir.binary(Binary::And, value, mask);
@@ -173,8 +181,10 @@ impl Builder<'_, '_> {
     /// A known call site is guessed to keep its target, so that the target can be inlined.
     fn call_site_target(&mut self, site: Value, field: &'static Field) -> Option<Value> {
         let target = self.ir.load(Access { order: Order::Ordered, ..Access::field(field) }, &[site]);
-        let known = self.ir.as_object(site).filter(|site| self.may_guess && Class::of(*site).is_subtype_of(field.class));
-        let Some(index) = known.and_then(|site| site.get_ref(field.offset)).map(|now| self.ir.constants.add(now)) else {
+        let known =
+            self.ir.as_object(site).filter(|site| self.may_guess && Class::of(*site).is_subtype_of(field.class));
+        let Some(index) = known.and_then(|site| site.get_ref(field.offset)).map(|now| self.ir.constants.add(now))
+        else {
             return Some(target);
         };
         let expected = self.ir.object(Some(index));

@@ -40,7 +40,9 @@ impl Builder<'_, '_> {
                 return Some(self.test_instance(arguments[1], class));
             }
             b"lang/Class" => self.class_intrinsic(name, arguments),
-            b"lang/StringLatin1" | b"lang/StringUTF16" | b"lang/StringCoding" => self.string_intrinsic(method, arguments),
+            b"lang/StringLatin1" | b"lang/StringUTF16" | b"lang/StringCoding" => {
+                self.string_intrinsic(method, arguments)
+            }
             _ => self.other_intrinsic(class, method, arguments),
         };
         match outcome {
@@ -100,7 +102,9 @@ impl Builder<'_, '_> {
                 let count = self.ir.unary(Unary::Negate, arguments[1]);
                 return Ok(self.ir.math(Math::RotateLeft, &[arguments[0], count]));
             }
-            b"floatToRawIntBits" | b"intBitsToFloat" | b"doubleToRawLongBits" | b"longBitsToDouble" => Math::Reinterpret,
+            b"floatToRawIntBits" | b"intBitsToFloat" | b"doubleToRawLongBits" | b"longBitsToDouble" => {
+                Math::Reinterpret
+            }
             _ => return Err(Attempt::Declined),
         };
         let kind = Kind::of(method.return_type()).ok_or(Attempt::Declined)?;
@@ -139,7 +143,9 @@ impl Builder<'_, '_> {
             }
             (b"isPrimitive", Some(class)) => Ok(self.ir.graph.int(class.is_primitive().into())),
             (b"isInterface", Some(class)) => Ok(self.ir.graph.int(class.is_interface().into())),
-            (b"getComponentType", Some(class)) => Ok(class.component_class().map_or(Value::NULL, |it| self.ir.mirror(it))),
+            (b"getComponentType", Some(class)) => {
+                Ok(class.component_class().map_or(Value::NULL, |it| self.ir.mirror(it)))
+            }
             _ => Err(Attempt::Declined),
         }
     }
@@ -184,7 +190,8 @@ impl Builder<'_, '_> {
     }
 
     fn byte_leaf(&mut self, leaf: Leaf, arguments: &[Value]) -> Outcome {
-        let arrays: Vec<Value> = arguments.iter().copied().filter(|&it| self.ir.graph.kind(it) == Kind::Reference).collect();
+        let arrays: Vec<Value> =
+            arguments.iter().copied().filter(|&it| self.ir.graph.kind(it) == Kind::Reference).collect();
         self.require_not_null(&arrays)?;
         Ok(self.leaf(leaf, arguments))
     }

@@ -75,12 +75,18 @@ struct Builder<'c, 't> {
 }
 
 /// The graph of `code`, entered at its start or at a loop.
-pub fn build(constants: &mut Constants<'_>, code: &'static RegisterCode, loop_entry: Option<Pc>, may_guess: bool) -> Graph {
+pub fn build(
+    constants: &mut Constants<'_>,
+    code: &'static RegisterCode,
+    loop_entry: Option<Pc>,
+    may_guess: bool,
+) -> Graph {
     let mut graph = Graph::default();
     let entry = loop_entry.unwrap_or(Pc(0));
     graph.positions.push(Position { code, pc: entry, caller: None });
     let ir = Emitter::new(&mut graph, constants);
-    let mut builder = Builder { ir, scopes: Vec::new(), flows: HashMap::new(), may_guess, options: EngineOptions::get() };
+    let mut builder =
+        Builder { ir, scopes: Vec::new(), flows: HashMap::new(), may_guess, options: EngineOptions::get() };
     let registers = if loop_entry.is_some() { builder.loop_inputs(code, entry) } else { builder.parameters(code) };
     builder.run_scope(code, Rc::new(Flow::analyze(code, entry)), registers);
     graph
@@ -95,7 +101,9 @@ impl Builder<'_, '_> {
             let this = RefType { class: Some(method.class), exact: method.class.is_exact(), non_null: true };
             self.ir.graph.types.insert(values[0], this);
         }
-        for (&value, declared) in values[usize::from(!method.is_static())..].iter().zip(descriptor::parameters(method.descriptor())) {
+        for (&value, declared) in
+            values[usize::from(!method.is_static())..].iter().zip(descriptor::parameters(method.descriptor()))
+        {
             self.declare(value, declared);
         }
         values
@@ -180,7 +188,12 @@ impl Builder<'_, '_> {
     }
 
     /// Builds a method from the current block on. Returns where it returns, and where it throws to a caller's handler.
-    fn run_scope(&mut self, code: &'static RegisterCode, flow: Rc<Flow>, mut registers: Vec<Value>) -> (Results, Results) {
+    fn run_scope(
+        &mut self,
+        code: &'static RegisterCode,
+        flow: Rc<Flow>,
+        mut registers: Vec<Value>,
+    ) -> (Results, Results) {
         self.ir.constants.keep(code.method.class);
         registers.resize(code.register_count() + 1, Value::ZERO);
         let mut incoming: Vec<Vec<Edge>> = flow.blocks.iter().map(|_| Vec::new()).collect();
@@ -244,7 +257,8 @@ impl Builder<'_, '_> {
         let mut registers = vec![Value::ZERO; code.register_count() + 1];
         let live = code.liveness().at_leader(start).iter().map(|(register, _)| register.index());
         for index in live.chain((code.form(start) == Form::Catch).then_some(code.register_count())) {
-            registers[index] = self.phi(&edges.iter().map(|edge| (edge.block, edge.registers[index])).collect::<Results>());
+            registers[index] =
+                self.phi(&edges.iter().map(|edge| (edge.block, edge.registers[index])).collect::<Results>());
         }
         Edge { block, registers }
     }

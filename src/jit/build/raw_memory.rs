@@ -33,7 +33,9 @@ impl Builder<'_, '_> {
             b"loadFence" | b"storeFence" => Order::Ordered,
             b"fullFence" => Order::Volatile,
             b"allocateInstance" => return self.allocate_uninitialized(arguments[1]),
-            _ if method.descriptor().starts_with(b"(Ljava/lang/Object;J") => return self.raw_access(method, &arguments[1..]),
+            _ if method.descriptor().starts_with(b"(Ljava/lang/Object;J") => {
+                return self.raw_access(method, &arguments[1..]);
+            }
             _ => return Err(Attempt::Declined),
         };
         self.ir.effect(Op::Fence(fence), &[]);
@@ -70,7 +72,8 @@ impl Builder<'_, '_> {
             _ => return Err(Attempt::Declined),
         };
         let field = self.known_field(arguments[0], arguments[1], basic_type).map(|field| Access { order, ..field });
-        let (access, address) = field.map_or((Access::raw(basic_type, order), &arguments[..2]), |it| (it, &arguments[..1]));
+        let (access, address) =
+            field.map_or((Access::raw(basic_type, order), &arguments[..2]), |it| (it, &arguments[..1]));
         let is_word = matches!(basic_type, BasicType::Int | BasicType::Long | BasicType::Reference);
         let atomic = match (verb, &arguments[2..]) {
             (b"get", []) => {
@@ -81,12 +84,19 @@ impl Builder<'_, '_> {
                 self.ir.effect(Op::Store(access), &[address, &[*value]].concat());
                 return Ok(Value::ZERO);
             }
-            (b"compareAndSet" | b"weakCompareAndSet" | b"compareAndExchange", [_, _]) if is_word => Atomic::CompareExchange,
+            (b"compareAndSet" | b"weakCompareAndSet" | b"compareAndExchange", [_, _]) if is_word => {
+                Atomic::CompareExchange
+            }
             (b"getAndSet", [_]) if is_word => Atomic::Exchange,
             (b"getAndAdd", [_]) if is_word => Atomic::Add,
             _ => return Err(Attempt::Declined),
         };
-        let old = self.ir.emit(Op::Atomic(atomic, basic_type), Kind::of(basic_type).ok_or(Attempt::Declined)?, arguments);
-        Ok(if method.return_type() == BasicType::Boolean { self.ir.compare(Condition::Eq, old, arguments[2]) } else { old })
+        let old =
+            self.ir.emit(Op::Atomic(atomic, basic_type), Kind::of(basic_type).ok_or(Attempt::Declined)?, arguments);
+        Ok(if method.return_type() == BasicType::Boolean {
+            self.ir.compare(Condition::Eq, old, arguments[2])
+        } else {
+            old
+        })
     }
 }

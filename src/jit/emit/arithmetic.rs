@@ -41,7 +41,9 @@ impl Emitter<'_, '_> {
     pub(super) fn simplify_binary(&mut self, op: Binary, left: Value, right: Value) -> Option<Value> {
         let kind = self.graph.kind(left);
         match (self.graph.bits(left), self.graph.bits(right)) {
-            (Some(a), Some(b)) => return op.apply(kind, a, b).map(|bits| self.graph.constant(op.result_kind(kind), bits)),
+            (Some(a), Some(b)) => {
+                return op.apply(kind, a, b).map(|bits| self.graph.constant(op.result_kind(kind), bits));
+            }
             (Some(_), None) if op.is_commutative() => return Some(self.binary(op, right, left)),
             _ => {}
         }
@@ -65,7 +67,8 @@ impl Emitter<'_, '_> {
             }
             Binary::Or => {
                 let rotation = |up, down| {
-                    let ((a, up), (b, down)) = (self.with_constant(up, Binary::Shl)?, self.with_constant(down, Binary::Ushr)?);
+                    let ((a, up), (b, down)) =
+                        (self.with_constant(up, Binary::Shl)?, self.with_constant(down, Binary::Ushr)?);
                     (a == b && up + down == width(kind)).then_some((a, up))
                 };
                 let (value, count) = rotation(left, right).or_else(|| rotation(right, left))?;
@@ -105,7 +108,9 @@ impl Emitter<'_, '_> {
             (Binary::Mul | Binary::And, 0) | (Binary::Rem, 1 | -1) => self.graph.constant(kind, 0),
             (Binary::Mul | Binary::Div, -1) => self.unary(Unary::Negate, left),
             (Binary::Sub, _) => self.binary_with(Binary::Add, left, constant.wrapping_neg()),
-            (Binary::Mul, 2..) if constant.count_ones() == 1 => self.binary_with(Binary::Shl, left, constant.ilog2().into()),
+            (Binary::Mul, 2..) if constant.count_ones() == 1 => {
+                self.binary_with(Binary::Shl, left, constant.ilog2().into())
+            }
             (Binary::And, 1..) if kind == Kind::Int && constant & (constant + 1) == 0 => {
                 let (low, high) = self.range(left);
                 return (low >= 0 && high <= constant).then_some(left);
@@ -204,7 +209,9 @@ impl Emitter<'_, '_> {
 
     pub(super) fn simplify_compare(&mut self, condition: Condition, left: Value, right: Value) -> Option<Value> {
         use Condition::{Above, AboveEq, Below, BelowEq, Eq, Ge, Gt, Le, Lt, Ne};
-        if self.graph[left].op.is_floating() && !self.graph[right].op.is_floating() || left == Value::NULL && right != left {
+        if self.graph[left].op.is_floating() && !self.graph[right].op.is_floating()
+            || left == Value::NULL && right != left
+        {
             return Some(self.compare(condition.swapped(), right, left));
         }
         if let Some(truth) = self.decide(condition, left, right) {
@@ -226,13 +233,16 @@ impl Emitter<'_, '_> {
             Op::Compare(test) if right == Value::ZERO && condition == Eq => {
                 Some(self.compare(test.negated(self.graph.kind(inner[0])), inner[0], inner[1]))
             }
-            Op::Mirror if matches!(condition, Eq | Ne) && matches!(self.graph[right].op, Op::Mirror | Op::Object(_)) => {
+            Op::Mirror
+                if matches!(condition, Eq | Ne) && matches!(self.graph[right].op, Op::Mirror | Op::Object(_)) =>
+            {
                 let class = self.simplify_object_query(Op::MirroredClass, &[right])?;
                 Some(self.compare(condition, inner[0], class))
             }
             Op::Unary(Unary::To(Kind::Long)) if self.graph.kind(inner[0]) == Kind::Int => {
                 let fits = self.graph.integer(right).is_some_and(|constant| i32::try_from(constant).is_ok());
-                let widened = self.graph[right].op == op && self.graph.kind(self.graph[right].arguments[0]) == Kind::Int;
+                let widened =
+                    self.graph[right].op == op && self.graph.kind(self.graph[right].arguments[0]) == Kind::Int;
                 (fits || widened).then(|| {
                     let narrow = self.convert(right, Kind::Int);
                     self.compare(condition, inner[0], narrow)
@@ -256,7 +266,11 @@ mod tests {
                 let (multiplier, shift) = reciprocal(divisor as u64, bits);
                 let top = most / divisor * divisor;
                 for x in [0, 1, -1, divisor, -divisor, divisor - 1, top, top - 1, -top, 1 - top, most, -most - 1] {
-                    assert_eq!(((x * i128::from(multiplier)) >> shift) + i128::from(x < 0), x / divisor, "{x} / {divisor}");
+                    assert_eq!(
+                        ((x * i128::from(multiplier)) >> shift) + i128::from(x < 0),
+                        x / divisor,
+                        "{x} / {divisor}"
+                    );
                 }
             }
         }

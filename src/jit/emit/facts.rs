@@ -30,7 +30,11 @@ fn implies(known: Condition, wanted: Condition) -> bool {
     known == wanted
         || matches!(
             (known, wanted),
-            (Eq, Le | Ge | BelowEq | AboveEq) | (Lt, Le | Ne) | (Gt, Ge | Ne) | (Below, BelowEq | Ne) | (Above, AboveEq | Ne)
+            (Eq, Le | Ge | BelowEq | AboveEq)
+                | (Lt, Le | Ne)
+                | (Gt, Ge | Ne)
+                | (Below, BelowEq | Ne)
+                | (Above, AboveEq | Ne)
         )
 }
 
@@ -59,7 +63,8 @@ impl Emitter<'_, '_> {
     }
 
     fn relations(&self, value: Value) -> impl Iterator<Item = (Condition, Value)> {
-        self.facts_of(value).filter_map(|fact| if let Fact::Relation(how, other) = fact { Some((how, other)) } else { None })
+        self.facts_of(value)
+            .filter_map(|fact| if let Fact::Relation(how, other) = fact { Some((how, other)) } else { None })
     }
 
     /// Notes that `left condition right` from here on.
@@ -151,7 +156,8 @@ impl Emitter<'_, '_> {
             base == right && offset < 0 && self.range(right).0 + offset >= INT.0
         };
         let node = &self.graph[left];
-        let is_masked = node.op == Op::Binary(Binary::And) && node.arguments.iter().any(|&mask| is_just_below(mask) && self.range(mask).0 >= 0);
+        let is_masked = node.op == Op::Binary(Binary::And)
+            && node.arguments.iter().any(|&mask| is_just_below(mask) && self.range(mask).0 >= 0);
         is_masked
             || is_just_below(left)
             || self.relations(left).any(|(how, other)| match how {
@@ -191,7 +197,9 @@ impl Emitter<'_, '_> {
         let (mut low, mut high) = self.computed_range(value, depth);
         for (how, other) in self.relations(value) {
             let bound = self.graph.integer(other).map(|constant| (constant, constant));
-            let Some((least, most)) = bound.or_else(|| (depth > 1).then(|| self.range_within(other, 1))) else { continue };
+            let Some((least, most)) = bound.or_else(|| (depth > 1).then(|| self.range_within(other, 1))) else {
+                continue;
+            };
             match how {
                 Condition::Eq => (low, high) = (low.max(least), high.min(most)),
                 Condition::Ne if least == most => low += i64::from(low == least),
@@ -254,7 +262,9 @@ impl Emitter<'_, '_> {
             Op::New(class) => return exactly(class.0),
             Op::Object(index) => return exactly(Class::of(self.constants.get(index))),
             Op::Mirror => return exactly(class::well_known().class),
-            Op::NewArray => self.as_class(node.arguments[0]).map_or(RefType { non_null: true, ..RefType::default() }, exactly),
+            Op::NewArray => {
+                self.as_class(node.arguments[0]).map_or(RefType { non_null: true, ..RefType::default() }, exactly)
+            }
             Op::Caught | Op::CurrentThread => RefType { non_null: true, ..RefType::default() },
             _ => self.graph.types.get(&object).copied().unwrap_or_default(),
         };
@@ -262,7 +272,8 @@ impl Emitter<'_, '_> {
             match fact {
                 Fact::Relation(how, other) => known.non_null |= how == Condition::Ne && other == Value::NULL,
                 Fact::Class(class, exact) => {
-                    let is_sharper = |old: &Class| class.is_subtype_of(old) || (old.is_interface() && !old.is_subtype_of(class));
+                    let is_sharper =
+                        |old: &Class| class.is_subtype_of(old) || (old.is_interface() && !old.is_subtype_of(class));
                     if !known.exact && (exact || known.class.is_none_or(is_sharper)) {
                         (known.class, known.exact) = (Some(class), exact);
                     }

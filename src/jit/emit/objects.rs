@@ -110,7 +110,8 @@ impl Emitter<'_, '_> {
             Space::Element(element) => {
                 let dimensions = self.constants.stable_dimensions(index).checked_sub(1)?;
                 let actual = Class::of(object).component_class()?.basic_type();
-                let position = u32::try_from(self.graph.integer(arguments[1])?).ok().filter(|&n| n < object.length())?;
+                let position =
+                    u32::try_from(self.graph.integer(arguments[1])?).ok().filter(|&n| n < object.length())?;
                 (actual == element).then_some(())?;
                 let offset = position.checked_mul(1 << object.shape().element_shift)?.checked_add(access.offset)?;
                 (FieldOffset(offset), false, dimensions)

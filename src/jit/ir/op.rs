@@ -215,7 +215,11 @@ pub enum Op {
     /// Ends a loop's preheader, with the state to which checks that are moved there exit.
     LoopEntry,
     /// In states only: the object that allocation `id` would have made, with its fields or elements as arguments.
-    Removed { class: Id<Class>, id: u32, locks: u16 },
+    Removed {
+        class: Id<Class>,
+        id: u32,
+        locks: u16,
+    },
 
     Jump,
     /// Goes to the first successor if its operand is not zero.
@@ -238,7 +242,9 @@ impl Op {
     /// Whether the same arguments always give the same result, and nothing else happens.
     pub fn is_pure(self) -> bool {
         match self {
-            Op::Binary(_) | Op::Unary(_) | Op::Compare(_) | Op::Select | Op::Math(_) | Op::Splat(_) | Op::Reduce(_) => true,
+            Op::Binary(_) | Op::Unary(_) | Op::Compare(_) | Op::Select | Op::Math(_) | Op::Splat(_) | Op::Reduce(_) => {
+                true
+            }
             Op::ArrayLength | Op::ClassOf | Op::Mirror | Op::MirroredClass | Op::IsSubtype | Op::CurrentThread => true,
             Op::Load(access) => access.space == Space::Metadata,
             Op::Leaf(leaf) => leaf.effect() == Effect::None,

@@ -44,10 +44,12 @@ impl Lowering<'_> {
                 let narrow = if lane == self.type_of(first) { first } else { self.b.ins().ireduce(lane, first) };
                 self.b.ins().splat(vector_of(lane), narrow)
             }
-            Op::Reduce(op) => (1..self.type_of(first).lane_count() as u8).fold(self.b.ins().extractlane(first, 0), |sum, lane| {
-                let next = self.b.ins().extractlane(first, lane);
-                self.binary(op, kind, sum, next)
-            }),
+            Op::Reduce(op) => {
+                (1..self.type_of(first).lane_count() as u8).fold(self.b.ins().extractlane(first, 0), |sum, lane| {
+                    let next = self.b.ins().extractlane(first, lane);
+                    self.binary(op, kind, sum, next)
+                })
+            }
             Op::Math(op) => self.math(op, kind, &arguments, node.kind.map_or(types::I64, scalar_type)),
             op => unreachable!("{op:?} is not arithmetic"),
         }
@@ -57,15 +59,23 @@ impl Lowering<'_> {
     pub(super) fn negate(&mut self, condition: clif::Value) -> clif::Value {
         let dfg = &self.b.func.dfg;
         match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
-            Some(InstructionData::IntCompare { cond, args, .. }) => self.b.ins().icmp(cond.complement(), args[0], args[1]),
-            Some(InstructionData::FloatCompare { cond, args, .. }) => self.b.ins().fcmp(cond.complement(), args[0], args[1]),
+            Some(InstructionData::IntCompare { cond, args, .. }) => {
+                self.b.ins().icmp(cond.complement(), args[0], args[1])
+            }
+            Some(InstructionData::FloatCompare { cond, args, .. }) => {
+                self.b.ins().fcmp(cond.complement(), args[0], args[1])
+            }
             _ => self.b.ins().icmp_imm_u(IntCC::Equal, condition, 0),
         }
     }
 
     fn compare(&mut self, condition: Condition, left: clif::Value, right: clif::Value) -> clif::Value {
         let (integer, float) = codes(condition);
-        if self.type_of(left).is_float() { self.b.ins().fcmp(float, left, right) } else { self.b.ins().icmp(integer, left, right) }
+        if self.type_of(left).is_float() {
+            self.b.ins().fcmp(float, left, right)
+        } else {
+            self.b.ins().icmp(integer, left, right)
+        }
     }
 
     fn binary(&mut self, op: Binary, kind: Kind, left: clif::Value, right: clif::Value) -> clif::Value {

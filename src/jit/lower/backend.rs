@@ -49,7 +49,8 @@ impl Backend {
             ("unwind_info", "false"),
         ];
         choices.iter().try_for_each(|(name, value)| flags.set(name, value)).map_err(|error| error.to_string())?;
-        let isa = cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())?;
+        let isa =
+            cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())?;
         Ok(Backend { isa, context: Context::new(), builder: FunctionBuilderContext::new() })
     }
 
@@ -93,7 +94,8 @@ impl Backend {
         b.finalize(self.isa.frontend_config());
         context.func.sized_stack_slots[frame].size = slot_count as u32 * 8;
 
-        let compiled = context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
+        let compiled =
+            context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
         let (buffer, layout) = (&compiled.buffer, compiled.buffer.frame_layout().ok_or("no frame layout")?);
         if layout.frame_to_fp_offset > MAX_FRAME_SIZE {
             return Err("the frame is too large".into());
@@ -111,7 +113,9 @@ impl Backend {
         tables.sites.retain(|site| site.offset != 0);
         tables.sites.sort_unstable_by_key(|site| site.offset);
         let stub_calls = buffer.relocs().iter().map(|relocation| match relocation.target {
-            FinalizedRelocTarget::ExternalName(clif::ExternalName::User(_)) => Ok((relocation.offset as usize, relocation.addend)),
+            FinalizedRelocTarget::ExternalName(clif::ExternalName::User(_)) => {
+                Ok((relocation.offset as usize, relocation.addend))
+            }
             ref other => Err(format!("this processor needs {other:?}")),
         });
         Ok(MachineCode {

@@ -19,7 +19,11 @@ use crate::thread::ThreadState;
 
 const ARGUMENTS: usize = offset_of!(ThreadState, arguments);
 
-pub fn signature(convention: CallConv, parameters: impl Iterator<Item = clif::Type>, result: Option<clif::Type>) -> clif::Signature {
+pub fn signature(
+    convention: CallConv,
+    parameters: impl Iterator<Item = clif::Type>,
+    result: Option<clif::Type>,
+) -> clif::Signature {
     let (params, returns) = (parameters.map(AbiParam::new).collect(), result.into_iter().map(AbiParam::new).collect());
     clif::Signature { params, returns, call_conv: convention }
 }
@@ -79,8 +83,10 @@ impl Lowering<'_> {
         if let Some(stub) = self.stubs[usize::from(lands)] {
             return stub;
         }
-        let signature = self.import(signature(if lands { CallConv::Tail } else { CallConv::PreserveAll }, [].into_iter(), None));
-        let name = clif::ExternalName::user(self.b.func.declare_imported_user_function(clif::UserExternalName::new(0, 0)));
+        let signature =
+            self.import(signature(if lands { CallConv::Tail } else { CallConv::PreserveAll }, [].into_iter(), None));
+        let name =
+            clif::ExternalName::user(self.b.func.declare_imported_user_function(clif::UserExternalName::new(0, 0)));
         let stub = self.b.import_function(clif::ExtFuncData { name, signature, colocated: true, patchable: false });
         *self.stubs[usize::from(lands)].insert(stub)
     }
@@ -99,7 +105,9 @@ impl Lowering<'_> {
                 let stub = self.stub(landing.is_some());
                 (Some(stub), self.b.func.dfg.ext_funcs[stub].signature)
             }
-            Target::Address(_) => (None, self.import(signature(CallConv::Tail, arguments.iter().map(|&it| self.type_of(it)), result))),
+            Target::Address(_) => {
+                (None, self.import(signature(CallConv::Tail, arguments.iter().map(|&it| self.type_of(it)), result)))
+            }
         };
         let continuation = landing.map(|landing| {
             let next = self.b.create_block();
@@ -113,7 +121,9 @@ impl Lowering<'_> {
         self.b.set_srcloc(clif::SourceLoc::new(site));
         let call = match (target, stub, continuation) {
             (Target::Address(address), _, None) => self.b.ins().call_indirect(signature, address, arguments),
-            (Target::Address(address), _, Some((_, table))) => self.b.ins().try_call_indirect(address, arguments, table),
+            (Target::Address(address), _, Some((_, table))) => {
+                self.b.ins().try_call_indirect(address, arguments, table)
+            }
             (_, stub, None) => self.b.ins().call(stub?, arguments),
             (_, stub, Some((_, table))) => self.b.ins().try_call(stub?, arguments, table),
         };
@@ -133,7 +143,8 @@ impl Lowering<'_> {
         let mut slots = SmallVec::<[Slot; 8]>::new();
         for number in live.iter() {
             slots.push(self.references.homes[number].unwrap_or_else(|| {
-                let (slot, address) = (spare.next().expect("the range is endless"), self.b.use_var(self.variables[number]));
+                let (slot, address) =
+                    (spare.next().expect("the range is endless"), self.b.use_var(self.variables[number]));
                 self.store_slot(slot, address);
                 slot
             }));
@@ -155,8 +166,16 @@ impl Lowering<'_> {
     }
 
     /// A call after which every live reference is only in its home.
-    fn homing_call(&mut self, value: Value, request: Request, target: Target, arguments: &[clif::Value], landing: Option<clif::Block>) -> Option<clif::Value> {
-        let homes: SmallVec<[Slot; 8]> = self.references.live_across[&value].iter().filter_map(|it| self.references.homes[it]).collect();
+    fn homing_call(
+        &mut self,
+        value: Value,
+        request: Request,
+        target: Target,
+        arguments: &[clif::Value],
+        landing: Option<clif::Block>,
+    ) -> Option<clif::Value> {
+        let homes: SmallVec<[Slot; 8]> =
+            self.references.live_across[&value].iter().filter_map(|it| self.references.homes[it]).collect();
         let site = self.tables.add_site(self.graph, self.graph[value].position, request, &homes);
         let result = self.graph[value].kind.filter(|_| matches!(target, Target::Address(_))).map(passed_type);
         (self.loaded, self.young) = (Set::default(), None);
@@ -172,7 +191,12 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn runtime_call(&mut self, value: Value, call: RuntimeCall, landing: Option<clif::Block>) -> Option<clif::Value> {
+    pub(super) fn runtime_call(
+        &mut self,
+        value: Value,
+        call: RuntimeCall,
+        landing: Option<clif::Block>,
+    ) -> Option<clif::Value> {
         let request = match call {
             RuntimeCall::Perform => Request::Perform,
             RuntimeCall::Link => Request::Link,
@@ -191,14 +215,16 @@ impl Lowering<'_> {
     /// The method that a class selects and its entry. If the first probe misses, the runtime is left to select.
     fn probe_itable(&mut self, class: clif::Value, resolved: &Method) -> [clif::Value; 2] {
         let word = self.b.ins().load(types::I64, TRUSTED, class, offset_of!(Class, itable) as i32);
-        let (table, index) = (self.b.ins().ushr_imm_u(word, 16), self.b.ins().band_imm_u(word, i64::from(resolved.hash & 0xffff)));
+        let (table, index) =
+            (self.b.ins().ushr_imm_u(word, 16), self.b.ins().band_imm_u(word, i64::from(resolved.hash & 0xffff)));
         let distance = self.b.ins().ishl_imm_u(index, 3);
         let address = self.b.ins().iadd(table, distance);
         let pair = self.b.ins().load(types::I64, TRUSTED, address, 0);
         let (key, done) = (self.b.ins().ireduce(types::I32, pair), self.b.create_block());
         let is_hit = self.b.ins().icmp_imm_u(IntCC::Equal, key, i64::from(resolved.address()));
         self.unless(is_hit, &[], |this, _| {
-            let missed = [resolved.address() as usize + 1, stubs::interpreter_entry_address()].map(|it| this.address(it).into());
+            let missed =
+                [resolved.address() as usize + 1, stubs::interpreter_entry_address()].map(|it| this.address(it).into());
             this.b.ins().jump(done, &missed);
         });
         let selected = self.b.ins().ushr_imm_u(pair, 32);
@@ -209,7 +235,12 @@ impl Lowering<'_> {
         found
     }
 
-    pub(super) fn java_call(&mut self, value: Value, callee: Callee, landing: Option<clif::Block>) -> Option<clif::Value> {
+    pub(super) fn java_call(
+        &mut self,
+        value: Value,
+        callee: Callee,
+        landing: Option<clif::Block>,
+    ) -> Option<clif::Value> {
         let node = &self.graph[value];
         let target = self.pointer(node.arguments[0]);
         let [method, entry] = match callee {
@@ -219,7 +250,11 @@ impl Lowering<'_> {
         let mut arguments = SmallVec::<[clif::Value; 6]>::from_elem(method, 1);
         for (position, &argument) in node.arguments[1..].iter().enumerate() {
             let bits = self.get_bits(argument);
-            if position < REGISTER_ARGUMENTS { arguments.push(bits) } else { self.store_thread(bits, ARGUMENTS + position * 8) }
+            if position < REGISTER_ARGUMENTS {
+                arguments.push(bits)
+            } else {
+                self.store_thread(bits, ARGUMENTS + position * 8)
+            }
         }
         let result = self.homing_call(value, Request::Call, Target::Address(entry), &arguments, landing)?;
         Some(self.reinterpret(result, scalar_type(node.kind?)))
@@ -249,7 +284,8 @@ impl Lowering<'_> {
             Op::MonitorEnter => (self.leaf_call(Leaf::TryEnter, &arguments, types::I32), Request::MonitorEnter),
             Op::MonitorExit => return Some(self.leaf_call(Leaf::TryExit, &arguments, types::I32)),
             _ => {
-                let (exception, none) = (self.load_thread(types::I64, offset_of!(ThreadState, exception)), self.address(0));
+                let (exception, none) =
+                    (self.load_thread(types::I64, offset_of!(ThreadState, exception)), self.address(0));
                 self.store_thread(none, offset_of!(ThreadState, exception));
                 return Some(exception);
             }

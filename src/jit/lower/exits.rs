@@ -10,7 +10,9 @@ use smallvec::SmallVec;
 use super::calls::passed_type;
 use super::{Lowering, TRUSTED};
 use crate::code::Kind;
-use crate::code::compiled::{Exit, ExitFrame, ExitObject, ExitReason, Position, PositionId, Request, Site, Slot, Source};
+use crate::code::compiled::{
+    Exit, ExitFrame, ExitObject, ExitReason, Position, PositionId, Request, Site, Slot, Source,
+};
 use crate::jit::ir::{Failure, Graph, Op, Value};
 use crate::jit::opt;
 use crate::thread::ThreadState;
@@ -43,7 +45,13 @@ impl Tables {
             self.reference_slots.extend(references);
         }
         let (position, end) = (self.keep_position(graph, position), self.reference_slots.len() as u32);
-        self.sites.push(Site { offset: 0, landing: 0, position, references: end - references.len() as u32..end, request });
+        self.sites.push(Site {
+            offset: 0,
+            landing: 0,
+            position,
+            references: end - references.len() as u32..end,
+            request,
+        });
         self.sites.len() as u32 - 1
     }
 }
@@ -82,14 +90,28 @@ impl Lowering<'_> {
         let (graph, node, mut written) = (self.graph, &self.graph[value], Written::default());
         let mut frames = Vec::new();
         for frame in graph.frames(node.state) {
-            let registers = frame.registers.iter().map(|&(register, value)| (register, self.write_out(value, &mut written))).collect();
-            frames.push(ExitFrame { position: self.tables.keep_position(graph, frame.position), moment: frame.moment, registers });
+            let registers = frame
+                .registers
+                .iter()
+                .map(|&(register, value)| (register, self.write_out(value, &mut written)))
+                .collect();
+            frames.push(ExitFrame {
+                position: self.tables.keep_position(graph, frame.position),
+                moment: frame.moment,
+                registers,
+            });
         }
         frames.reverse();
         let exception = node.arguments.first().filter(|_| matches!(node.op, Op::Exit(_)));
         let exception = exception.map(|&exception| self.write_out(exception, &mut written));
         let culprit = self.tables.keep_position(graph, node.position);
-        self.tables.exits.push(Exit { reason, culprit, frames: frames.into(), objects: written.objects.into(), exception });
+        self.tables.exits.push(Exit {
+            reason,
+            culprit,
+            frames: frames.into(),
+            objects: written.objects.into(),
+            exception,
+        });
         self.final_call(node.position, Request::Exit(self.tables.exits.len() as u32 - 1));
         let result = Kind::of(self.environment.root.return_type());
         let result = result.map(|kind| self.load_thread(passed_type(kind), offset_of!(ThreadState, result)));
@@ -108,7 +130,8 @@ impl Lowering<'_> {
             Op::Removed { class, id, locks } => {
                 if !written.object_ids.contains(&id) {
                     let contents = opt::contents(class.0, node.arguments.len()).into_iter().zip(&node.arguments);
-                    let fields = contents.map(|((offset, basic_type), &field)| (offset, basic_type, self.write_out(field, written)));
+                    let fields = contents
+                        .map(|((offset, basic_type), &field)| (offset, basic_type, self.write_out(field, written)));
                     let fields = fields.filter(|field| field.2 != Source::Zero).collect();
                     let length = class.0.is_array().then_some(node.arguments.len() as u32);
                     written.objects.push(ExitObject { class: class.0, length, fields, locks: locks.into() });
@@ -119,7 +142,8 @@ impl Lowering<'_> {
             _ => {
                 let slot = self.references.home(value).unwrap_or_else(|| {
                     let known = written.slots.iter().position(|&other| other == value);
-                    let slot = Slot(self.references.home_count.saturating_add(known.unwrap_or(written.slots.len()) as u16));
+                    let slot =
+                        Slot(self.references.home_count.saturating_add(known.unwrap_or(written.slots.len()) as u16));
                     if known.is_none() {
                         let lowered = self.get(value);
                         self.store_slot(slot, lowered);

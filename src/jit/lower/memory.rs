@@ -87,13 +87,18 @@ impl Lowering<'_> {
             return (base, (i64::from(access.offset) + (index << shift)) as i32);
         }
         // An index is within bounds, so adding a positive constant to it has not wrapped, though the rest may be negative.
-        let (index, constant) = Some(self.graph.split_offset(arguments[1])).filter(|it| is_small(&it.1)).unwrap_or((arguments[1], 0));
+        let (index, constant) =
+            Some(self.graph.split_offset(arguments[1])).filter(|it| is_small(&it.1)).unwrap_or((arguments[1], 0));
         let wide = match self.widened.get(&index) {
             _ if access.space == Space::Raw => self.get(index),
             Some(&wide) => wide,
             None => {
                 let narrow = self.get(index);
-                let wide = if constant == 0 { self.b.ins().uextend(types::I64, narrow) } else { self.b.ins().sextend(types::I64, narrow) };
+                let wide = if constant == 0 {
+                    self.b.ins().uextend(types::I64, narrow)
+                } else {
+                    self.b.ins().sextend(types::I64, narrow)
+                };
                 *self.widened.entry(index).or_insert(wide)
             }
         };
@@ -194,7 +199,9 @@ impl Lowering<'_> {
         };
         let known = if let Op::Class(class) = self.graph[supertype].op { Some(class.0) } else { None };
         match known.map(|known| (known.subtype_test(), known.hash)) {
-            Some((SubtypeTest::Display(depth), _)) => holds_wanted(self, pointer, offset_of!(Class, display) + depth * 4),
+            Some((SubtypeTest::Display(depth), _)) => {
+                holds_wanted(self, pointer, offset_of!(Class, display) + depth * 4)
+            }
             Some((SubtypeTest::Secondary, hash)) => {
                 let mask = self.b.ins().uload32(TRUSTED, pointer, offset_of!(Class, secondary_mask) as i32);
                 let table = self.b.ins().load(types::I64, TRUSTED, pointer, offset_of!(Class, secondary) as i32);
@@ -209,7 +216,8 @@ impl Lowering<'_> {
                 let is_of_object = self.graph[class].op == Op::ClassOf;
                 let class = self.get(class);
                 let is_same = self.b.ins().icmp(IntCC::Equal, class, wanted);
-                let is_object = self.b.ins().icmp_imm_u(IntCC::Equal, wanted, i64::from(class::well_known().object.address()));
+                let is_object =
+                    self.b.ins().icmp_imm_u(IntCC::Equal, wanted, i64::from(class::well_known().object.address()));
                 let is_plain = if is_of_object { self.b.ins().bor(is_same, is_object) } else { is_same };
                 let yes = self.b.ins().iconst(types::I32, 1);
                 self.unless(is_plain, &[yes], |this, rejoin| {
@@ -243,11 +251,14 @@ impl Lowering<'_> {
     fn allocate(&mut self, value: Value) -> clif::Value {
         let (node, quiet) = (&self.graph[value], self.graph[value].state.is_some());
         let (request, size) = match node.op {
-            Op::New(class) => (Request::New { class: class.0, quiet }, self.b.ins().iconst(types::I64, i64::from(class.0.shape.size))),
+            Op::New(class) => {
+                (Request::New { class: class.0, quiet }, self.b.ins().iconst(types::I64, i64::from(class.0.shape.size)))
+            }
             _ => (Request::NewArray { quiet }, self.array_size(node.arguments[0], node.arguments[1])),
         };
         let object = self.load_thread(types::I64, offset_of!(ThreadState, allocation_top));
-        let (end, limit) = (self.b.ins().iadd(object, size), self.load_thread(types::I64, offset_of!(ThreadState, allocation_end)));
+        let (end, limit) =
+            (self.b.ins().iadd(object, size), self.load_thread(types::I64, offset_of!(ThreadState, allocation_end)));
         let (fits, done) = (self.b.ins().icmp(IntCC::UnsignedLessThanOrEqual, end, limit), self.b.create_block());
         let result = self.b.append_block_param(done, types::I64);
         self.unless(fits, &[], |this, _| {
@@ -260,7 +271,11 @@ impl Lowering<'_> {
             this.b.ins().jump(done, &[object.into()]);
         });
         self.store_thread(end, offset_of!(ThreadState, allocation_top));
-        let class = if let Op::New(class) = node.op { self.address(class.0.address() as usize) } else { self.pointer(node.arguments[0]) };
+        let class = if let Op::New(class) = node.op {
+            self.address(class.0.address() as usize)
+        } else {
+            self.pointer(node.arguments[0])
+        };
         self.b.ins().store(TRUSTED, class, object, 0);
         if let Some(&length) = node.arguments.get(1) {
             let length = self.get(length);

@@ -78,7 +78,9 @@ fn cold_blocks(graph: &Graph, cfg: &Cfg) -> Vec<bool> {
     for &block in &cfg.order[1..] {
         let data = &graph[block];
         let leaves_loop = |from: Block| cfg.loops.iter().any(|found| found.contains(from) && !found.contains(block));
-        let is_rare = |&from: &Block| data.frequency < 0.02 * graph[from].frequency && graph[from].successors.len() > 1 && !leaves_loop(from);
+        let is_rare = |&from: &Block| {
+            data.frequency < 0.02 * graph[from].frequency && graph[from].successors.len() > 1 && !leaves_loop(from)
+        };
         let mut entries = data.predecessors.iter().filter(|&&from| !cfg.is_retreating(from, block));
         cold[block.index()] = matches!(graph[graph.terminator(block)].op, Op::Exit(_) | Op::Unreachable)
             && data.predecessors.len() == 1
@@ -137,7 +139,9 @@ impl Lowering<'_> {
     fn loaded_in_loop(&self, cfg: &Cfg, header: Block) -> Set {
         let (graph, mut used) = (self.graph, Set::default());
         let is_hot = |&value: &Value| graph[graph[value].block].frequency > 0.1 * graph[header].frequency;
-        for node in cfg.loop_at(header).into_iter().flat_map(|found| found.nodes(graph)).filter(is_hot).map(|it| &graph[it]) {
+        for node in
+            cfg.loop_at(header).into_iter().flat_map(|found| found.nodes(graph)).filter(is_hot).map(|it| &graph[it])
+        {
             if node.op.is_call() {
                 return Set::default();
             }
@@ -198,7 +202,9 @@ impl Lowering<'_> {
             return self.b.use_var(self.variables[number]);
         }
         match (self.graph[value].op, self.graph.kind(value)) {
-            (Op::Constant(bits), Kind::Float) => self.b.ins().f32const(clif::immediates::Ieee32::with_bits(bits as u32)),
+            (Op::Constant(bits), Kind::Float) => {
+                self.b.ins().f32const(clif::immediates::Ieee32::with_bits(bits as u32))
+            }
             (Op::Constant(bits), Kind::Double) => self.b.ins().f64const(clif::immediates::Ieee64::with_bits(bits)),
             (Op::Constant(bits), kind) => self.b.ins().iconst(scalar_type(kind), bits as i64),
             (Op::Class(class), _) => self.b.ins().iconst(types::I32, i64::from(class.0.address())),
@@ -278,7 +284,8 @@ impl Lowering<'_> {
         match node.op {
             Op::Jump | Op::Try => {
                 let (next, edge) = (successors[0], graph.edge_index(node.block, successors[0]));
-                let inputs: Vec<BlockArg> = graph[next].phis.iter().map(|&phi| self.get(graph[phi].arguments[edge]).into()).collect();
+                let inputs: Vec<BlockArg> =
+                    graph[next].phis.iter().map(|&phi| self.get(graph[phi].arguments[edge]).into()).collect();
                 if cfg.is_header(graph, next) {
                     for number in self.loaded_at[next.index()].clone().unwrap_or_default().iter() {
                         self.get(self.references.values[number]);
@@ -303,7 +310,8 @@ impl Lowering<'_> {
                 switch.emit(&mut self.b, key, targets[targets.len() - 1]);
             }
             Op::Return => {
-                let results: SmallVec<[clif::Value; 1]> = node.arguments.iter().map(|&result| self.get_bits(result)).collect();
+                let results: SmallVec<[clif::Value; 1]> =
+                    node.arguments.iter().map(|&result| self.get_bits(result)).collect();
                 self.b.ins().return_(&results);
             }
             Op::Exit(reason) => self.exit(value, reason),

@@ -32,7 +32,10 @@ impl Set {
     /// Tells whether the set grew.
     fn unite(&mut self, other: &Set) -> bool {
         self.0.resize(self.0.len().max(other.0.len()), 0);
-        self.0.iter_mut().zip(&other.0).fold(false, |grew, (ours, theirs)| (std::mem::replace(ours, *ours | theirs) != *ours) | grew)
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .fold(false, |grew, (ours, theirs)| (std::mem::replace(ours, *ours | theirs) != *ours) | grew)
     }
 
     pub fn intersect(&mut self, other: &Set) {
@@ -75,7 +78,8 @@ impl References {
         }
         while cfg.order.iter().rev().fold(false, |grew, &block| {
             let mut through = this.live_out(graph, block);
-            let own: SmallVec<[usize; 8]> = through.iter().filter(|&number| graph[this.values[number]].block == block).collect();
+            let own: SmallVec<[usize; 8]> =
+                through.iter().filter(|&number| graph[this.values[number]].block == block).collect();
             own.into_iter().for_each(|number| through.remove(number));
             this.live_in[block.index()].unite(&through) | grew
         }) {}
@@ -83,7 +87,8 @@ impl References {
         let (mut live_across, mut spans) = (HashMap::new(), vec![(usize::MAX, 0); this.values.len()]);
         let (mut homed, mut time) = (Set::default(), 0);
         for &block in &cfg.order {
-            let mut touch = |number: usize, time: usize| spans[number] = (spans[number].0.min(time), spans[number].1.max(time));
+            let mut touch =
+                |number: usize, time: usize| spans[number] = (spans[number].0.min(time), spans[number].1.max(time));
             let end = time + graph[block].nodes.len() + 1;
             let phis = graph[block].phis.iter().filter_map(|&phi| this.number(phi));
             this.live_in[block.index()].iter().chain(phis).for_each(|number| touch(number, time));
@@ -138,7 +143,9 @@ impl References {
     fn walk(&self, graph: &Graph, block: Block, mut report: impl FnMut(Value, &Set)) -> Set {
         let mut live = self.live_out(graph, block);
         for &value in graph[block].nodes.iter().rev() {
-            let add_uses = |live: &mut Set| graph.for_each_use(value, &mut |used| self.number(used).into_iter().for_each(|it| live.insert(it)));
+            let add_uses = |live: &mut Set| {
+                graph.for_each_use(value, &mut |used| self.number(used).into_iter().for_each(|it| live.insert(it)))
+            };
             self.number(value).into_iter().for_each(|number| live.remove(number));
             // A node with a state may exit after its slow path.
             let has_state = graph[value].state.is_some();

@@ -24,7 +24,8 @@ fn remove_needless_phis(graph: &mut Graph, order: &[Block]) {
     loop {
         let count = phis.len();
         phis.retain(|&phi| {
-            let mut inputs = graph[phi].arguments.iter().map(|&input| graph.resolve(input)).filter(|&input| input != phi);
+            let mut inputs =
+                graph[phi].arguments.iter().map(|&input| graph.resolve(input)).filter(|&input| input != phi);
             let only = inputs.next().filter(|&first| inputs.all(|input| input == first));
             drop(inputs);
             only.map(|only| graph.replace(phi, only)).is_none()

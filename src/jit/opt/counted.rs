@@ -31,15 +31,21 @@ impl Counted {
             (branch.op == Op::Branch && found.contains(yes) != found.contains(no)).then_some(())?;
             let compare = &graph[branch.arguments[0]];
             let (Op::Compare(condition), &[left, right]) = (compare.op, &compare.arguments[..]) else { return None };
-            let (condition, body) = if found.contains(yes) { (condition, yes) } else { (condition.negated(Kind::Int), no) };
-            let (condition, tested, limit) =
-                if found.is_invariant(graph, right) { (condition, left, right) } else { (condition.swapped(), right, left) };
+            let (condition, body) =
+                if found.contains(yes) { (condition, yes) } else { (condition.negated(Kind::Int), no) };
+            let (condition, tested, limit) = if found.is_invariant(graph, right) {
+                (condition, left, right)
+            } else {
+                (condition.swapped(), right, left)
+            };
             let (counter, offset) = graph.split_offset(tested);
             let phi = &graph[counter];
             (phi.op == Op::Phi && phi.block == found.header && phi.kind == Some(Kind::Int)).then_some(())?;
             let next = phi.arguments[usize::from(entry == 0)];
             let is_uniform = phi.arguments.iter().enumerate().all(|(index, &input)| index == entry || input == next);
-            let (Op::Binary(Binary::Add), &[base, step]) = (graph[next].op, &graph[next].arguments[..]) else { return None };
+            let (Op::Binary(Binary::Add), &[base, step]) = (graph[next].op, &graph[next].arguments[..]) else {
+                return None;
+            };
             let is_ascending = matches!(condition, Condition::Lt | Condition::Le);
             let constant_step = graph.integer(step);
             let is_counted = is_uniform
@@ -49,7 +55,18 @@ impl Counted {
                 && (is_ascending || matches!(condition, Condition::Gt | Condition::Ge))
                 && constant_step.is_none_or(|step| step != 0 && (step > 0) == is_ascending);
             let (start, is_inclusive) = (phi.arguments[entry], matches!(condition, Condition::Le | Condition::Ge));
-            is_counted.then_some(Counted { counter, start, step, constant_step, offset, limit, is_ascending, is_inclusive, test, body })
+            is_counted.then_some(Counted {
+                counter,
+                start,
+                step,
+                constant_step,
+                offset,
+                limit,
+                is_ascending,
+                is_inclusive,
+                test,
+                body,
+            })
         })
     }
 
@@ -70,7 +87,8 @@ pub struct Preheader<'g> {
 impl<'g> Preheader<'g> {
     pub fn of(graph: &'g mut Graph, found: &Loop) -> Option<Preheader<'g>> {
         let block = found.preheader?;
-        let entry = graph[block].nodes.iter().rev().map(|&value| &graph[value]).find(|node| node.op == Op::LoopEntry)?;
+        let entry =
+            graph[block].nodes.iter().rev().map(|&value| &graph[value]).find(|node| node.op == Op::LoopEntry)?;
         Some(Preheader { position: entry.position, state: entry.state, graph, block })
     }
 
@@ -94,13 +112,15 @@ impl<'g> Preheader<'g> {
 
     /// An `int` plus a constant, as a `long`.
     pub fn widen(&mut self, value: Value, offset: i64) -> Value {
-        let (wide, offset) = (self.add(Op::Unary(Unary::To(Kind::Long)), Kind::Long, &[value]), self.graph.long(offset));
+        let (wide, offset) =
+            (self.add(Op::Unary(Unary::To(Kind::Long)), Kind::Long, &[value]), self.graph.long(offset));
         self.binary(Binary::Add, wide, offset)
     }
 
     /// Adds a node that may exit to the head of the loop.
     pub fn add_exiting(&mut self, op: Op, operand: Value) {
-        self.graph.insert(self.block, Node { position: self.position, state: self.state, ..Node::new(op, None, &[operand]) });
+        self.graph
+            .insert(self.block, Node { position: self.position, state: self.state, ..Node::new(op, None, &[operand]) });
     }
 
     pub fn guard(&mut self, condition: Value, surprise: Surprises) {

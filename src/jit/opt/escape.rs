@@ -18,7 +18,9 @@ const MAX_OBJECTS: usize = 64;
 /// The offsets and types of what an object of `class` holds. `length` is that of an array.
 pub fn contents(class: &'static Class, length: usize) -> Vec<(u32, BasicType)> {
     match class.component_class().map(Class::basic_type) {
-        Some(element) => (0..length as u32).map(|n| (header::ARRAY_DATA + (n << class.shape.element_shift), element)).collect(),
+        Some(element) => {
+            (0..length as u32).map(|n| (header::ARRAY_DATA + (n << class.shape.element_shift), element)).collect()
+        }
         None => {
             let fields = class.lineage().flat_map(Class::fields).filter(|field| !field.is_static());
             fields.map(|field| (field.offset.0, field.basic_type)).collect()
@@ -59,12 +61,15 @@ impl Candidate {
 
 fn candidates(graph: &Graph) -> Vec<(Value, Candidate)> {
     let all = || graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).copied();
-    let mut found: HashMap<Value, Candidate> = all().filter_map(|value| Some((value, Candidate::of(graph, value)?))).collect();
+    let mut found: HashMap<Value, Candidate> =
+        all().filter_map(|value| Some((value, Candidate::of(graph, value)?))).collect();
     for node in all().map(|value| &graph[value]) {
         for (position, argument) in node.arguments.iter().enumerate() {
             let Some(candidate) = found.get(argument) else { continue };
             let stays = match node.op {
-                Op::Load(access) | Op::Store(access) => position == 0 && candidate.slot(graph, access, &node.arguments).is_some(),
+                Op::Load(access) | Op::Store(access) => {
+                    position == 0 && candidate.slot(graph, access, &node.arguments).is_some()
+                }
                 op => matches!(op, Op::MonitorEnter | Op::MonitorExit | Op::KeepAlive | Op::Exit(_)),
             };
             if !stays {
@@ -107,7 +112,9 @@ fn lock_counts(graph: &Graph, cfg: &Cfg, object: Value) -> Option<Vec<Option<u16
     counts[home.index()] = Some(0u16);
     for &block in &cfg.order {
         let Some(mut count) = counts[block.index()] else { continue };
-        for node in graph[block].nodes.iter().map(|&value| &graph[value]).filter(|node| node.arguments.first() == Some(&object)) {
+        for node in
+            graph[block].nodes.iter().map(|&value| &graph[value]).filter(|node| node.arguments.first() == Some(&object))
+        {
             match node.op {
                 Op::MonitorEnter => count = count.checked_add(1)?,
                 Op::MonitorExit => count = count.checked_sub(1)?,
@@ -140,7 +147,11 @@ fn remove(graph: &mut Graph, cfg: &Cfg, object: Value, candidate: &Candidate, lo
                 loop_phis[loop_phis.len() - 1].0
             } else {
                 let inputs: Vec<Value> = from.iter().map(|from| at_end[from.index()][slot]).collect();
-                if inputs.iter().all(|&input| input == inputs[0]) { inputs[0] } else { graph.add_phi(block, kind, &inputs) }
+                if inputs.iter().all(|&input| input == inputs[0]) {
+                    inputs[0]
+                } else {
+                    graph.add_phi(block, kind, &inputs)
+                }
             });
         }
         let mut snapshot = None;
@@ -156,7 +167,8 @@ fn remove(graph: &mut Graph, cfg: &Cfg, object: Value, candidate: &Candidate, lo
                         continue;
                     }
                     let stored = node.arguments[node.arguments.len() - 1];
-                    let narrow = |op| Node { position: node.position, ..Node::new(Op::Unary(op), Some(Kind::Int), &[stored]) };
+                    let narrow =
+                        |op| Node { position: node.position, ..Node::new(Op::Unary(op), Some(Kind::Int), &[stored]) };
                     fields[slot] = access.basic_type.narrowing().map_or(stored, |op| graph.append(block, narrow(op)));
                 }
                 Op::MonitorEnter if is_base => locks += 1,
@@ -167,7 +179,10 @@ fn remove(graph: &mut Graph, cfg: &Cfg, object: Value, candidate: &Candidate, lo
                 // What the object holds stays reachable for as long as the object would have.
                 Op::KeepAlive if is_base => {
                     for (&field, _) in fields.iter().zip(&kinds).filter(|(_, kind)| **kind == Kind::Reference) {
-                        graph.append(block, Node { position: node.position, ..Node::new(Op::KeepAlive, None, &[field]) });
+                        graph.append(
+                            block,
+                            Node { position: node.position, ..Node::new(Op::KeepAlive, None, &[field]) },
+                        );
                     }
                 }
                 _ => {
@@ -177,10 +192,12 @@ fn remove(graph: &mut Graph, cfg: &Cfg, object: Value, candidate: &Candidate, lo
                     }
                     if let (true, Some(state)) = (is_mentioned, node.state) {
                         let op = Op::Removed { class: Id(candidate.class), id: object.0, locks };
-                        let removed = *snapshot.get_or_insert_with(|| graph.add(Node::new(op, Some(Kind::Reference), &fields)));
+                        let removed =
+                            *snapshot.get_or_insert_with(|| graph.add(Node::new(op, Some(Kind::Reference), &fields)));
                         let map = &mut |used| if used == object { removed } else { used };
                         graph[value].state = Some(graph.map_state(state, map));
-                        graph[value].arguments = node.arguments.iter().map(|&it| graph.map_state_value(it, map)).collect();
+                        graph[value].arguments =
+                            node.arguments.iter().map(|&it| graph.map_state_value(it, map)).collect();
                     }
                     graph[block].nodes.push(value);
                     continue;
@@ -191,6 +208,7 @@ fn remove(graph: &mut Graph, cfg: &Cfg, object: Value, candidate: &Candidate, lo
         at_end[block.index()] = fields;
     }
     for (phi, slot) in loop_phis {
-        graph[phi].arguments = graph[graph[phi].block].predecessors.iter().map(|from| at_end[from.index()][slot]).collect();
+        graph[phi].arguments =
+            graph[graph[phi].block].predecessors.iter().map(|from| at_end[from.index()][slot]).collect();
     }
 }

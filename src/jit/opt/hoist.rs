@@ -35,7 +35,8 @@ fn add_tested(graph: &Graph, condition: Value, tested: &mut HashSet<Value>) {
 }
 
 fn hoist_from(mut front: Preheader<'_>, found: &Loop) {
-    let effects: Vec<Op> = found.nodes(front.graph).map(|value| front.graph[value].op).filter(|op| !op.is_optional()).collect();
+    let effects: Vec<Op> =
+        found.nodes(front.graph).map(|value| front.graph[value].op).filter(|op| !op.is_optional()).collect();
     let may_guard = front.may_guard(Surprises::HOISTED);
     // Across a call a value lives on the stack, and loading it from there gains nothing over computing it.
     let has_calls = found.blocks.iter().any(|&block| {

@@ -42,7 +42,9 @@ pub fn predicate(graph: &mut Graph) -> bool {
         let Some(counted) = Counted::find(graph, found) else { continue };
         let is_checked = |&value: &Value| {
             let node = &graph[value];
-            matches!(node.op, Op::Guard(_)) && graph.dominates(counted.body, node.block) && found.always_runs(graph, node.block)
+            matches!(node.op, Op::Guard(_))
+                && graph.dominates(counted.body, node.block)
+                && found.always_runs(graph, node.block)
         };
         let checks = found.nodes(graph).filter(is_checked).filter_map(|guard| {
             let test = &graph[graph[guard].arguments[0]];
@@ -51,7 +53,9 @@ pub fn predicate(graph: &mut Graph) -> bool {
             Some((guard, condition, Linear::of(graph, found, counted.counter, index)?, bound))
         });
         let checks: Vec<_> = checks.collect();
-        let Some(mut front) = Preheader::of(graph, found).filter(|front| front.may_guard(Surprises::RANGE)) else { continue };
+        let Some(mut front) = Preheader::of(graph, found).filter(|front| front.may_guard(Surprises::RANGE)) else {
+            continue;
+        };
         if checks.is_empty() {
             continue;
         }
@@ -60,7 +64,8 @@ pub fn predicate(graph: &mut Graph) -> bool {
             let mut holds = Value::ONE;
             for counter in [first, last] {
                 let scale = front.graph.long(linear.scale);
-                let (scaled, rest) = (front.binary(Binary::Mul, counter, scale), front.widen(linear.invariant, linear.offset));
+                let (scaled, rest) =
+                    (front.binary(Binary::Mul, counter, scale), front.widen(linear.invariant, linear.offset));
                 let index = front.binary(Binary::Add, scaled, rest);
                 for test in satisfies(&mut front, index, condition, bound) {
                     holds = if holds == Value::ONE { test } else { front.binary(Binary::And, holds, test) };
@@ -77,7 +82,8 @@ pub fn predicate(graph: &mut Graph) -> bool {
 
 /// The tests that hold throughout a range of indices if they hold at both ends.
 fn as_upper_bound(graph: &Graph, found: &Loop, condition: Condition, bound: Value) -> Option<(Condition, Value)> {
-    let is_monotonic = matches!(condition, Condition::Below | Condition::Lt | Condition::Le | Condition::Ge | Condition::Gt);
+    let is_monotonic =
+        matches!(condition, Condition::Below | Condition::Lt | Condition::Le | Condition::Ge | Condition::Gt);
     (is_monotonic && graph.kind(bound) == Kind::Int && found.is_invariant(graph, bound)).then_some((condition, bound))
 }
 
@@ -97,7 +103,8 @@ fn satisfies(front: &mut Preheader<'_>, index: Value, condition: Condition, boun
 /// `long`s, and whether the body is not run at all.
 fn counter_range(front: &mut Preheader<'_>, counted: &Counted) -> ([Value; 2], Value) {
     let direction = if counted.is_ascending { 1 } else { -1 };
-    let (onwards, backwards) = if counted.is_ascending { (Condition::Gt, Condition::Le) } else { (Condition::Lt, Condition::Ge) };
+    let (onwards, backwards) =
+        if counted.is_ascending { (Condition::Gt, Condition::Le) } else { (Condition::Lt, Condition::Ge) };
     let first = front.widen(counted.start, 0);
     let mut last = front.widen(counted.limit, -counted.offset - if counted.is_inclusive { 0 } else { direction });
     let is_skipped = front.compare(onwards, first, last);

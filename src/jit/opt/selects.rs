@@ -31,7 +31,8 @@ fn convert(graph: &mut Graph, block: Block) -> Option<()> {
     let mut differing = graph[merge].phis.clone();
     differing.retain(|&phi| graph[phi].arguments[first] != graph[phi].arguments[second]);
     // Floats have no conditional move, and a chosen reference is usually followed, where a guess does better.
-    (differing.len() <= 2 && differing.iter().all(|&phi| matches!(graph.kind(phi), Kind::Int | Kind::Long))).then_some(())?;
+    (differing.len() <= 2 && differing.iter().all(|&phi| matches!(graph.kind(phi), Kind::Int | Kind::Long)))
+        .then_some(())?;
 
     let (condition, position) = (graph[branch].arguments[0], graph[branch].position);
     graph[block].nodes.pop();
@@ -43,7 +44,8 @@ fn convert(graph: &mut Graph, block: Block) -> Option<()> {
     }
     for phi in differing {
         let arguments = [condition, graph[phi].arguments[first], graph[phi].arguments[second]];
-        graph[phi].arguments[first] = graph.append(block, Node { position, ..Node::new(Op::Select, graph[phi].kind, &arguments) });
+        graph[phi].arguments[first] =
+            graph.append(block, Node { position, ..Node::new(Op::Select, graph[phi].kind, &arguments) });
     }
     graph.append(block, Node { position, ..Node::new(Op::Jump, None, &[]) });
     graph.disconnect(block, no);

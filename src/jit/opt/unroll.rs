@@ -69,7 +69,8 @@ impl FrontLoop {
         graph.connect(header, body);
         graph.connect(header, exit);
         for &block in &found.blocks {
-            graph[block].frequency *= (rounds as f32 / 2.0 / trip_share(frequency, rounds, graph[exit].frequency)).min(1.0);
+            graph[block].frequency *=
+                (rounds as f32 / 2.0 / trip_share(frequency, rounds, graph[exit].frequency)).min(1.0);
         }
         Some(FrontLoop { header, body, exit, phis })
     }
@@ -131,7 +132,8 @@ fn unroll_loop(graph: &mut Graph, found: &Loop, counted: &Counted, rounds: usize
                     graph[copy].predecessors.push(blocks[&from]);
                 }
                 for phi in graph[block].phis.clone() {
-                    let inputs: Vec<Value> = graph[phi].arguments.iter().map(|it| *values.get(it).unwrap_or(it)).collect();
+                    let inputs: Vec<Value> =
+                        graph[phi].arguments.iter().map(|it| *values.get(it).unwrap_or(it)).collect();
                     values.insert(phi, graph.add_phi(copy, graph.kind(phi), &inputs));
                 }
             }
@@ -149,10 +151,12 @@ fn unroll_loop(graph: &mut Graph, found: &Loop, counted: &Counted, rounds: usize
             }
         }
         for &block in found.blocks.iter().filter(|&&block| block != latch) {
-            graph[blocks[&block]].successors = graph[block].successors.iter().filter_map(|next| blocks.get(next).copied()).collect();
+            graph[blocks[&block]].successors =
+                graph[block].successors.iter().filter_map(|next| blocks.get(next).copied()).collect();
         }
         current = blocks[&latch];
-        carried = phis.iter().map(|&phi| graph[phi].arguments[back]).map(|it| *values.get(&it).unwrap_or(&it)).collect();
+        carried =
+            phis.iter().map(|&phi| graph[phi].arguments[back]).map(|it| *values.get(&it).unwrap_or(&it)).collect();
     }
     front.close(graph, current, &carried, poll_of(graph, found));
     Some(())

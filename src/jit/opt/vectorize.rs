@@ -52,7 +52,8 @@ fn plan(graph: &Graph, found: &Loop) -> Option<Plan> {
     for phi in phis {
         let next = &graph[graph[phi].arguments[back]];
         let Op::Binary(op @ (Binary::Add | Binary::Xor | Binary::Or)) = next.op else { return None };
-        let uses = |value: Value| found.nodes(graph).flat_map(|it| &graph[it].arguments).filter(|&&it| it == value).count();
+        let uses =
+            |value: Value| found.nodes(graph).flat_map(|it| &graph[it].arguments).filter(|&&it| it == value).count();
         let is_fold = next.arguments.contains(&phi) && uses(phi) == 1 && uses(graph[phi].arguments[back]) == 0;
         (is_fold && !graph.kind(phi).is_float() && graph.kind(phi).basic_type().size() == element_size).then_some(())?;
         plan.reductions.push((phi, op));
@@ -62,7 +63,8 @@ fn plan(graph: &Graph, found: &Loop) -> Option<Plan> {
         let is_vector = |it: &Value| plan.lanewise.contains(it) || plan.reductions.iter().any(|(phi, _)| phi == it);
         let is_operand = |it: &Value| is_vector(it) || found.is_invariant(graph, *it);
         if let Some(access) = element_access(node.op) {
-            let index = Linear::of(graph, found, counted.counter, node.arguments[1]).filter(|index| index.scale == 1)?;
+            let index =
+                Linear::of(graph, found, counted.counter, node.arguments[1]).filter(|index| index.scale == 1)?;
             let fits = access.basic_type.size() == element_size && found.is_invariant(graph, node.arguments[0]);
             (fits && node.arguments[2..].iter().all(is_operand)).then_some(())?;
             plan.accesses.push((value, index));
@@ -144,7 +146,8 @@ fn transform(graph: &mut Graph, found: &Loop, plan: &Plan) -> Option<()> {
         for &value in &plan.lanewise {
             let mut node = Node { vector: true, ..graph[value].clone() };
             let mut operands = 0..node.arguments.len();
-            let lane = element_access(node.op).map_or_else(|| graph.kind(value).basic_type(), |access| access.basic_type);
+            let lane =
+                element_access(node.op).map_or_else(|| graph.kind(value).basic_type(), |access| access.basic_type);
             if let Some(&(_, index)) = plan.accesses.iter().find(|(access, _)| *access == value) {
                 let offset = graph.int((index.offset + (copy * lanes) as i64) as i32);
                 let start = add(graph, new.body, Op::Binary(Binary::Add), Kind::Int, &[counter, index.invariant]);
