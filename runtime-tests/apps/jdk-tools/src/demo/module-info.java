@@ -1,0 +1,5 @@
+/** Counts words. */
+module demo {
+    requires java.logging;
+    exports demo;
+}
