@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 const ORDER: &[&str] = &[
     "arch",
+    "cache",
     "classfile",
     "classpath",
     "verify",

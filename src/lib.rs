@@ -2,6 +2,8 @@
 
 mod arch;
 
+mod cache;
+
 mod classfile;
 
 mod classpath;

@@ -91,6 +91,7 @@ pub struct Class {
     /// What each constant pool entry resolved to: the address of a class, method, field or cell, or zero.
     pub(super) resolved: OnceLock<Box<[AtomicU32]>>,
     pub(super) accrued: Mutex<Accrued>,
+    content_hash: OnceLock<u64>,
     assigns_finals_late: OnceLock<bool>,
 }
 
@@ -185,6 +186,7 @@ impl Blueprint {
             members: self.members,
             resolved: OnceLock::new(),
             accrued: Mutex::default(),
+            content_hash: OnceLock::new(),
             assigns_finals_late: OnceLock::new(),
         };
         // SAFETY: the block is fresh, aligned to 64 and laid out by `block_layout`. The constructors of members do not
@@ -285,6 +287,12 @@ impl Class {
     #[inline]
     pub fn file(&self) -> Option<&ClassFile> {
         self.file.as_ref()
+    }
+
+    /// A hash of the class file, or of the name where there is none. It is the same in every run, and says nothing of the
+    /// supertypes, an array's component or the loader.
+    pub fn content_hash(&self) -> u64 {
+        *self.content_hash.get_or_init(|| crate::cache::content_hash(self.file().map_or(self.name(), ClassFile::bytes)))
     }
 
     /// The defining loader. An array's is that of its element type.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use super::lang::thread as java_thread;
-use super::{Config, Release, objects};
+use super::{Config, Release, archive, objects};
 use crate::class::{self, Class, string};
 use crate::classpath::BootClassPath;
 use crate::heap::{self, FieldOffset, Primitive, RootCell, Strength};
@@ -45,6 +45,7 @@ pub fn boot(config: Config) -> std::result::Result<Thread, String> {
     let start_time = Instant::now();
     let release = Release::of(&config.java_home)?;
     VM.set(Vm { config, release, start_time }).map_err(|_| "a process can start only one VM")?;
+    archive::open_cache(self::config());
     let mut thread = start_runtime(self::config())?;
     thread.scope(|thread| match start_library(thread) {
         Ok(true) => Ok(()),
@@ -200,5 +201,6 @@ pub fn shut_down(mut thread: Thread) {
     if let Err(thrown) = objects::call(&mut thread, "java/lang/Shutdown", "shutdown", "()V", &[]) {
         thread.catch(thrown);
     }
+    archive::save(&mut thread);
     thread.detach();
 }

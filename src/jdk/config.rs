@@ -38,6 +38,14 @@ pub struct Config {
     /// Leave the messages of the VM's own `NullPointerException`s empty.
     pub terse_null_messages: bool,
     pub engine: EngineOptions,
+    pub cache: crate::cache::Options,
+}
+
+impl Config {
+    /// The value that the options give a system property.
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.properties.iter().rfind(|(other, _)| other == name).map(|(_, value)| value.as_str())
+    }
 }
 
 /// The `-ea`, `-da`, `-esa` and `-dsa` options.

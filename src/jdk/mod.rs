@@ -3,6 +3,7 @@
 //! Only `native` methods are written here, never library code. One that libjava wraps is reached through its `JVM_*`
 //! symbol; if it is hot, it is also bound directly, which spares the trip through JNI.
 
+mod archive;
 mod backtrace;
 mod boot;
 mod cds;

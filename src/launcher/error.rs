@@ -33,6 +33,10 @@ pub enum LaunchError {
     NotAJdk { home: PathBuf, found_by: &'static str, reason: String },
     #[error("{} (from {found_by}) is Java {version}, which rjvm does not support. {}", .home.display(), install_advice())]
     UnsupportedJdk { home: PathBuf, found_by: &'static str, version: String },
+    #[error("there is no cache folder, because neither XDG_CACHE_HOME nor HOME is an absolute path")]
+    NoCacheFolder,
+    #[error("cannot use the cache folder {}: {cause}", .path.display())]
+    CacheFolder { path: PathBuf, cause: io::Error },
     #[error("cannot start the main thread: {0}")]
     MainThread(io::Error),
     #[error("{0}")]

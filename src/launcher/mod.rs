@@ -3,6 +3,7 @@
 //! Whatever can be refused is refused before the VM starts, with one message and status 1. No argument, variable or
 //! file causes a panic, and no other process is started.
 
+mod cache_commands;
 mod command_line;
 mod error;
 mod jar_check;
@@ -40,6 +41,8 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     match (&settings.query, &settings.program) {
         (Some(Query::Help(stream)), _) => return answer(*stream, &options::help(false)),
         (Some(Query::ExtraHelp(stream)), _) => return answer(*stream, &options::help(true)),
+        (Some(Query::CacheInfo), _) => return answer(Stream::Output, &cache_commands::describe(settings.config.cache)?),
+        (Some(Query::CacheClear), _) => return answer(Stream::Output, &cache_commands::clear()?),
         (Some(Query::FullVersion(stream)), _) => {
             let version = find_jdk()?.runtime_version;
             return match stream {

@@ -46,6 +46,8 @@ pub enum Query {
     ListModules,
     DescribeModule(String),
     ValidateModules,
+    CacheInfo,
+    CacheClear,
 }
 
 /// As with `java`, the spellings with one dash answer on standard error and those with two on standard output.

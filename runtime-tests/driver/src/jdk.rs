@@ -43,6 +43,8 @@ impl Jdk {
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.env("JAVA_HOME", &self.home).env("LC_ALL", "C.UTF-8").env("TZ", "UTC");
+        // The user's own cache is neither read nor filled.
+        command.env("XDG_CACHE_HOME", concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/tmp/cache"));
         for variable in ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
             command.env_remove(variable);
         }

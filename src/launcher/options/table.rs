@@ -11,6 +11,7 @@ pub(super) static SECTIONS: &[Section] = &[
     Section { title: "Modules", is_extra: false, options: MODULES },
     Section { title: "Memory and threads", is_extra: false, options: MEMORY },
     Section { title: "Execution", is_extra: false, options: EXECUTION },
+    Section { title: "The cache", is_extra: false, options: CACHE },
     Section { title: "Information", is_extra: false, options: INFORMATION },
     Section { title: "Diagnosing the VM", is_extra: true, options: DIAGNOSIS },
     Section { title: "Accepted, with no effect", is_extra: true, options: NO_EFFECT },
@@ -135,6 +136,22 @@ const EXECUTION: &[LaunchOption] = &[
 ];
 
 #[rustfmt::skip]
+const CACHE: &[LaunchOption] = &[
+    option(&["-Xshare:"], Joined("MODE", |s, mode| {
+            s.config.cache.is_off = mode == "off";
+            values::one_of(mode, &["auto", "on", "off"])
+        }),
+        "With `off`, neither read nor write the cache. `auto`, the default, and `on` use it where they can."),
+    option(&["ProgramCache"], Switch(|s, on| s.config.cache.is_off_for_programs = !on),
+        "Keep what a run learns about its program for the next run. On by default."),
+    option(&["-XX:CacheLimit="], Joined("SIZE", set!(|s, size| s.config.cache.limit = Some(values::size(size)? as u64))),
+        "The size to which the cache folder is cut back whenever a file is added. The default is 256m."),
+    option(&["--cache-info"], Flag(|s| s.query = Some(Query::CacheInfo)),
+        "Print where the cache is, and how much it holds.").task(),
+    option(&["--cache-clear"], Flag(|s| s.query = Some(Query::CacheClear)), "Empty the cache.").task(),
+];
+
+#[rustfmt::skip]
 const INFORMATION: &[LaunchOption] = &[
     option(&["--help"], Flag(|s| s.query = Some(Query::Help(Stream::Output))), "Print the usual options.").task(),
     option(&["-help", "-h", "-?"], Flag(|s| s.query = Some(Query::Help(Stream::Error))),
@@ -231,8 +248,6 @@ const NO_EFFECT: &[LaunchOption] = &[
     option(&["-XX:TieredStopAtLevel=", "-XX:CICompilerCount=", "-XX:MaxInlineLevel=", "-XX:MaxInlineSize=",
              "-XX:FreqInlineSize="], IGNORED_NUMBER,
         "Tuning of HotSpot's compilers."),
-    option(&["-Xshare:"], Joined("MODE", |_, mode| values::one_of(mode, &["auto", "on", "off"])),
-        "HotSpot's class archive is never used."),
     option(&["-XX:SharedArchiveFile=", "-XX:ErrorFile=", "-XX:HeapDumpPath=", "-XX:CompileCommand=", "-Xloggc:"],
         IGNORED_TEXT, "HotSpot's files are neither read nor written, and its compiler commands are not followed."),
     option(&["-Xlog"], Qualified("TEXT", |_, _| Ok(())), "Use -verbose:gc or -verbose:class instead."),

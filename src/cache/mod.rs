@@ -1,0 +1,103 @@
+//! What is kept from one run for the next: named blobs in the user's cache folder.
+//!
+//! This module knows nothing of the VM or of what a blob means. It promises only that [`load`] gives either nothing, or
+//! exactly the bytes that some process of this user passed to [`store`] under the same name and [`Scope`]. Nothing here
+//! reports an error: a cache that cannot be used is one that is always empty.
+
+mod build_id;
+mod folder;
+
+use std::hash::{Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+pub use folder::Folder;
+
+/// The limit on the folder's size, unless an option gives another.
+pub const DEFAULT_LIMIT: u64 = 256 << 20;
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// `-Xshare:off`.
+    pub is_off: bool,
+    /// `-XX:-ProgramCache`.
+    pub is_off_for_programs: bool,
+    pub limit: Option<u64>,
+}
+
+/// Which runs share a blob. They always have the same build of rjvm and the same installation of the JDK.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Runs of any program.
+    Jdk,
+    /// Runs with the same class path, module path and main class, on a processor with the same features. The paths are
+    /// compared as text: the classes that they lead to may have changed.
+    Program,
+}
+
+struct Cache {
+    folder: Folder,
+    limit: u64,
+    jdk: u64,
+    program: Option<u64>,
+}
+
+static CACHE: OnceLock<Cache> = OnceLock::new();
+
+/// Turns the cache on. `jdk_classes` is the file that holds the JDK's classes, and `program` whatever tells this program
+/// from others, if one is being run.
+pub fn open(options: Options, jdk_classes: &Path, program: Option<impl Hash>) {
+    let open = || {
+        let folder = Folder::of_user().filter(|_| !options.is_off)?;
+        // The change time, unlike the modification time, cannot be set back after the file is replaced.
+        let file = jdk_classes.metadata().ok()?;
+        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+        let jdk = key((build_id::get()?, jdk_classes, file.len(), times));
+        let program = program.filter(|_| !options.is_off_for_programs).map(|program| key((jdk, program)));
+        Some(Cache { folder, limit: options.limit.unwrap_or(DEFAULT_LIMIT), jdk, program })
+    };
+    if let Some(cache) = open() {
+        CACHE.get_or_init(|| cache);
+    }
+}
+
+fn key(parts: impl Hash) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    parts.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn locate(scope: Scope, name: &str) -> Option<(&'static Cache, String)> {
+    let cache = CACHE.get()?;
+    let key = match scope {
+        Scope::Jdk => cache.jdk,
+        Scope::Program => key((cache.program?, crate::arch::processor_features())),
+    };
+    Some((cache, format!("{key:016x}.{name}")))
+}
+
+/// The blob that was last stored under `name`, a short word such as `profiles`.
+pub fn load(scope: Scope, name: &str) -> Option<Vec<u8>> {
+    let (cache, file) = locate(scope, name)?;
+    cache.folder.read(&file)
+}
+
+/// Whether [`store`] can be expected to keep anything, so that making a blob is worth its time.
+pub fn can_store(scope: Scope) -> bool {
+    CACHE.get().is_some_and(|cache| (scope == Scope::Jdk || cache.program.is_some()) && cache.folder.prepare())
+}
+
+/// Replaces a blob. This waits for no disk, and takes about as long as copying the bytes.
+pub fn store(scope: Scope, name: &str, bytes: &[u8]) {
+    if let Some((cache, file)) = locate(scope, name) {
+        cache.folder.write(&file, bytes, cache.limit);
+    }
+}
+
+/// A hash that is the same in every run. It tells apart contents that differ by accident, not by design.
+pub fn content_hash(bytes: &[u8]) -> u64 {
+    xxh3_64(bytes)
+}
