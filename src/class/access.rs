@@ -12,9 +12,9 @@ use crate::thread::{Exception, Result, Thread};
 
 /// Why a class is not accessible.
 enum Denial {
-    NotPublic,
-    NotRead,
-    NotExported,
+    PackagePrivate,
+    Unread,
+    Unexported,
 }
 
 /// Whether code in `package` of `module` may access `class`.
@@ -23,13 +23,13 @@ fn deny_class(package: &Package, module: &Module, class: &Class) -> Option<Denia
     if class.is_primitive() || std::ptr::eq(package, class.package) {
         None
     } else if !class.access().is_public() {
-        Some(Denial::NotPublic)
+        Some(Denial::PackagePrivate)
     } else if module == class.module() {
         None
     } else if !module.reads(class.module()) {
-        Some(Denial::NotRead)
+        Some(Denial::Unread)
     } else {
-        (!class.package.is_exported_to(module)).then_some(Denial::NotExported)
+        (!class.package.is_exported_to(module)).then_some(Denial::Unexported)
     }
 }
 
@@ -39,9 +39,9 @@ impl Denial {
         let class = class.element_class();
         let (from, to) = (module.describe(), class.module().describe());
         let reason = match self {
-            Denial::NotPublic => return None,
-            Denial::NotRead => format!("{from} does not read {to}"),
-            Denial::NotExported => format!("{to} does not export {} to {from}", binary_name(class.package.name())),
+            Denial::PackagePrivate => return None,
+            Denial::Unread => format!("{from} does not read {to}"),
+            Denial::Unexported => format!("{to} does not export {} to {from}", binary_name(class.package.name())),
         };
         Some(format!("class {name} (in {from}) cannot access class {class} (in {to}) because {reason}"))
     }
@@ -51,10 +51,6 @@ impl Class {
     /// Whether the two are in one run-time package.
     pub fn is_same_package(&self, other: &Class) -> bool {
         std::ptr::eq(self.package, other.package)
-    }
-
-    pub fn can_access_class(&self, class: &Class) -> bool {
-        self.is_reflection_accessor() || deny_class(self.package, self.module(), class).is_none()
     }
 
     /// Throws `IllegalAccessError` unless this class can access `class`.
@@ -98,7 +94,7 @@ impl Class {
                 if thread.pending_exception().is_some_and(|it| is_boot_instance(it, b"java/lang/VirtualMachineError")) {
                     return Err(thrown);
                 }
-                thread.scope(|thread| drop(thread.catch(thrown)));
+                thread.scope(|thread| _ = thread.catch(thrown));
                 self
             }
             _ => self,

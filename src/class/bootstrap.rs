@@ -52,7 +52,6 @@ pub struct WellKnown {
     pub string: &'static Class,
     pub throwable: &'static Class,
     pub cloneable: &'static Class,
-    pub class_loader: &'static Class,
     pub method_handle: &'static Class,
     /// By [`BasicType`]. `Object` stands at `Reference`.
     pub(super) primitives: Vec<&'static Class>,
@@ -107,7 +106,6 @@ fn load_core_classes(thread: &mut Thread) -> Result<()> {
         string: boot.load_class(thread, b"java/lang/String")?,
         throwable: boot.load_class(thread, b"java/lang/Throwable")?,
         cloneable: boot.load_class(thread, b"java/lang/Cloneable")?,
-        class_loader: boot.load_class(thread, b"java/lang/ClassLoader")?,
         method_handle: boot.load_class(thread, release::METHOD_HANDLE)?,
         primitives,
     };
@@ -120,9 +118,4 @@ fn load_core_classes(thread: &mut Thread) -> Result<()> {
         class.attach_mirror(thread, mirror);
     }
     errors::preallocate(thread)
-}
-
-/// The boot loader's class path, to which agents may append.
-pub fn boot_class_path() -> &'static BootClassPath {
-    &settings().path
 }

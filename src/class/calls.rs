@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Class, Loader, Method, release, select_method};
+use super::{Class, Loader, Method, release};
 use crate::classfile::descriptor;
 use crate::hooks;
 use crate::thread::{Exception, Handle, Result, Thread, Thrown, Value};
@@ -47,17 +47,6 @@ pub fn call_virtual(
     arguments: &[Value],
 ) -> Result<Value> {
     let method = find(thread, Class::of(thread.get(receiver)), name, descriptor)?;
-    hooks::call(thread, method, &with_receiver(receiver, arguments))
-}
-
-/// Calls the method that the receiver selects for the instance method `resolved`. `arguments` exclude the receiver.
-pub fn call_selected(
-    thread: &mut Thread,
-    receiver: Handle,
-    resolved: &'static Method,
-    arguments: &[Value],
-) -> Result<Value> {
-    let method = select_method(thread, Class::of(thread.get(receiver)), resolved)?;
     hooks::call(thread, method, &with_receiver(receiver, arguments))
 }
 

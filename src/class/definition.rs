@@ -77,6 +77,9 @@ impl Loader {
         let file = self.parse(thread, &mut definition)?;
         let name = self.choose_name(thread, &file, &definition)?;
         let (superclass, interfaces) = self.load_supertypes(thread, &file, &name)?;
+        for supertype in interfaces.iter().chain(&superclass) {
+            self.check_package_access(thread, supertype, definition.protection_domain)?;
+        }
         let blueprint = self.plan(file, name, superclass, interfaces, definition.hidden);
         access::check_supertypes(thread, &blueprint)?;
         supertypes::check_limits(thread, &blueprint)?;

@@ -13,12 +13,12 @@ fn mirror_of(thread: &Thread, class: &Class) -> Value {
 /// The class of a field descriptor or `V`, resolved on behalf of `caller`.
 fn resolve_type(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -> Result<&'static Class> {
     let Some(name) = descriptor::class_name(descriptor) else { return Ok(Class::primitive(BasicType::of(descriptor))) };
-    let class = caller.loader().load_class(thread, name)?;
+    let class = caller.load_for(thread, name)?;
     caller.check_class_access(thread, class).map(|()| class)
 }
 
 /// The `MethodType` of a method descriptor, resolved on behalf of `caller`.
-pub fn method_type(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -> Result<Handle> {
+pub(super) fn method_type(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -> Result<Handle> {
     thread.scope_returning(|thread| {
         let array_class = well_known().class.array_class(thread)?;
         let parameters =

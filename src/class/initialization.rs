@@ -24,11 +24,6 @@ impl Class {
         self.has_reached(State::Initialized)
     }
 
-    /// Whether this thread is running the class's initialiser, or a superclass's on its behalf.
-    pub fn is_being_initialized_by(&self, thread: &Thread) -> bool {
-        self.accrued.lock().initializer == thread_key(thread)
-    }
-
     /// Links and initialises (JVMS 5.5). Returns at once if this thread is already doing so.
     #[inline]
     pub fn initialize(&'static self, thread: &mut Thread) -> Result<()> {

@@ -57,7 +57,7 @@ fn erase(method_descriptor: &[u8]) -> Vec<u8> {
 }
 
 /// The method for calls of `linker` with this descriptor, which for `linkTo*` ends in the `MemberName`.
-pub fn linker_method(thread: &mut Thread, linker: Linker, descriptor: &[u8]) -> Result<&'static Method> {
+pub(super) fn linker_method(thread: &mut Thread, linker: Linker, descriptor: &[u8]) -> Result<&'static Method> {
     type Linkers = HashMap<(Linker, &'static [u8]), &'static Method>;
     static LINKERS: LazyLock<Mutex<Linkers>> = LazyLock::new(Mutex::default);
     let erased = erase(descriptor);

@@ -25,6 +25,7 @@ mod loading;
 mod lookup;
 mod method;
 mod module;
+mod package_access;
 mod pool;
 mod registry;
 mod release;
@@ -37,13 +38,12 @@ mod verification;
 mod vtable;
 
 pub use array::{array_copy, new_multi_array, try_array_copy};
-pub use bootstrap::{Options, VerifyMode, WellKnown, boot_class_path, bootstrap, well_known};
-pub use calls::{boot_class, call_selected, call_static, call_virtual, construct, new_instance, register_finalizer};
+pub use bootstrap::{Options, VerifyMode, bootstrap, well_known};
+pub use calls::{boot_class, call_static, call_virtual, construct, new_instance, register_finalizer};
 pub use definition::{Definition, Hidden};
-pub use dynamic::method_type;
 pub use errors::{class_cast_message, is_exception, out_of_memory, stack_overflow, throw_new, throw_with_cause};
 pub use field::Field;
-pub use linker::{Linker, linker_method};
+pub use linker::Linker;
 pub use loaded::Class;
 pub use loader::Loader;
 pub use method::Method;
@@ -51,9 +51,12 @@ pub use module::{
     Audience, Module, ModuleDefinition, set_boot_unnamed_module, system_package_location, system_packages,
 };
 pub use pool::ResolvedConstant;
-pub use registry::{is_verbose, reset_peak_bytes, set_verbose, statistics, class_mirror, for_each_class, trace_loader, trace_mirror, trace_permanent_classes, unload_classes};
-pub use release::{InvokeOffsets, Offsets, invoke_offsets, offsets};
+pub use registry::{
+    class_mirror, for_each_class, is_verbose, reset_peak_bytes, set_verbose, statistics, trace_loader, trace_mirror,
+    trace_permanent_classes, unload_classes,
+};
+pub use release::{invoke_offsets, offsets};
 pub use resolution::{CallTarget, resolve_field, resolve_method};
 pub use selection::{abstract_method_error, select_method};
-pub use supertypes::{DISPLAY_DEPTH, SubtypeTest};
+pub use supertypes::SubtypeTest;
 pub use vtable::VtableIndex;

@@ -136,10 +136,6 @@ impl Module {
         self.definition.as_ref()?.version.as_deref()
     }
 
-    pub fn location(&self) -> Option<&str> {
-        self.definition.as_ref()?.location.as_deref()
-    }
-
     pub fn is_named(&self) -> bool {
         self.definition.is_some()
     }
@@ -291,5 +287,7 @@ pub fn system_packages() -> Vec<&'static [u8]> {
 
 /// Where the boot loader found a package, given by its internal name: `jrt:/java.base`, or a path.
 pub fn system_package_location(name: &[u8]) -> Option<&'static str> {
-    Loader::boot().existing_package(name)?.location.get().map(String::as_str)
+    let package = Loader::boot().existing_package(name)?;
+    let found_in = package.location.get()?;
+    Some(package.module().and_then(|module| module.definition.as_ref()?.location.as_ref()).unwrap_or(found_in))
 }

@@ -31,8 +31,10 @@ pub(super) enum Outcome {
     Failed(RootCell),
 }
 
+type CallForm = (InvokeKind, fn(&'static Method) -> CallTarget);
+
 /// The ways to call a method. Its word in the pool has the position of one in its low bits.
-const CALL_FORMS: [(InvokeKind, fn(&'static Method) -> CallTarget); 6] = [
+const CALL_FORMS: [CallForm; 6] = [
     (InvokeKind::Static, CallTarget::Direct),
     (InvokeKind::Special, CallTarget::Direct),
     (InvokeKind::Virtual, CallTarget::Direct),
@@ -90,7 +92,7 @@ impl Class {
         let mut accrued = self.accrued.lock();
         if let Some(&outcome) = accrued.outcomes.get(&site) {
             drop(accrued);
-            thread.scope(|thread| drop(thread.catch(thrown)));
+            thread.scope(|thread| _ = thread.catch(thrown));
             return Ok(outcome);
         }
         let cell = RootCell::new(Some(error), Strength::Owned);
@@ -117,7 +119,7 @@ impl Class {
         if failure().is_none() {
             // No loader knows a hidden class by its name.
             let is_own = self.file().is_some_and(|file| file.this_class() == index);
-            let loaded = if is_own { Ok(self) } else { self.loader().load_class(thread, name) };
+            let loaded = if is_own { Ok(self) } else { self.load_for(thread, name) };
             match loaded.and_then(|class| self.check_class_access(thread, class).map(|()| class)) {
                 Ok(class) => {
                     let accrued = self.accrued.lock();
@@ -125,9 +127,7 @@ impl Class {
                         self.word(index).store(class.address(), Ordering::Release);
                     }
                 }
-                Err(thrown) if self.resolved_class(index).is_some() => {
-                    thread.scope(|thread| drop(thread.catch(thrown)))
-                }
+                Err(thrown) if self.resolved_class(index).is_some() => thread.scope(|thread| _ = thread.catch(thrown)),
                 Err(thrown) => drop(self.record_failure(thread, Site::Entry(index), thrown)?),
             }
         }
@@ -204,7 +204,7 @@ impl Class {
             return dynamic::link_polymorphic_call(thread, self, index, method, member.descriptor);
         }
         let target = resolution::resolve_method(thread, Some(self), class, member.name, member.descriptor, kind)?;
-        let is_its_form = |(other, form): &(InvokeKind, fn(&'static Method) -> CallTarget)| {
+        let is_its_form = |(other, form): &CallForm| {
             *other == kind && std::mem::discriminant(&form(target.method())) == std::mem::discriminant(&target)
         };
         if let Some(form) = CALL_FORMS.iter().position(is_its_form) {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{Class, Loader, boot_class, call_static};
+use super::{Class, Field, Loader, boot_class, call_static};
 use crate::classfile::BasicType;
 use crate::heap::{FieldOffset, ReferenceStrength, ShapeKind};
 use crate::thread::{Exception, Result, Thread, Value};
@@ -151,6 +151,21 @@ pub fn find_offsets(thread: &mut Thread) -> Result<()> {
     };
     OFFSETS.get_or_init(|| found);
     Ok(())
+}
+
+/// Whether `System.security` is set. A release without that field has no security manager.
+pub fn has_security_manager(thread: &Thread) -> bool {
+    static FIELD: OnceLock<Option<&Field>> = OnceLock::new();
+    let field = FIELD.get_or_init(|| Loader::boot().find_loaded(b"java/lang/System")?.field_named("security"));
+    field.is_some_and(|field| field.class.mirror(thread).get_ref(field.offset).is_some())
+}
+
+/// `ClassLoader.checkPackageAccess`, given the loader, the class and the protection domain.
+pub fn check_package_access(thread: &mut Thread, arguments: [Value; 3]) -> Result<()> {
+    let descriptor = b"(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V";
+    // A subclass must not be able to answer in its place.
+    let method = boot_class(thread, CLASS_LOADER)?.declared_method(b"checkPackageAccess", descriptor);
+    method.map_or(Ok(()), |method| crate::hooks::call(thread, method, &arguments).map(drop))
 }
 
 pub fn register_finalizer(thread: &mut Thread, object: Value) -> Result<()> {

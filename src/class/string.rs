@@ -91,10 +91,6 @@ pub fn units(string: Ref<'_>) -> impl ExactSizeIterator<Item = u16> + Clone {
     })
 }
 
-pub fn to_utf16(string: Ref<'_>) -> Vec<u16> {
-    units(string).collect()
-}
-
 pub fn to_mutf8(string: Ref<'_>) -> Vec<u8> {
     let text = Text::of(string);
     if text.coder == LATIN1 && text.bytes.is_ascii() && !text.bytes.contains(&0) {

@@ -23,7 +23,7 @@ impl Hierarchy for Surroundings<'_> {
     }
 
     fn load(&mut self, name: &[u8]) -> Result<&'static Class> {
-        self.class.loader().load_class(self.thread, name)
+        self.class.load_for(self.thread, name)
     }
 
     fn class_file(&self, class: &'static Class) -> &ClassFile {
