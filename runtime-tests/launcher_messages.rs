@@ -84,7 +84,7 @@ fn bad_values() {
         ("-Xverify:some", "expected one of none, remote, all"),
         ("-verbose:all", "expected one of class, gc, jni"),
         ("--patch-module=java.base", "expected MODULE=PATH"),
-        ("-agentlib:jdwp", "rjvm does not run agents or debuggers"),
+        ("-agentlib:jdwp", "rjvm does not run native agents or debuggers"),
         ("-Xbootclasspath/p:boot", "since Java 9"),
     ] {
         rjvm(&format!("{option} Main")).is_refused(&format!("cannot use {option}: {reason}"));

@@ -44,6 +44,15 @@ pub use crate::jdk::{
 /// class -> jit: a method that compiled code assumed to have no override has got one. Never stops for a safepoint.
 pub use crate::jit::method_overridden;
 
+/// class -> jdk: lets agents change a class file that is about to be defined.
+pub use crate::jdk::transform_loaded;
+
+/// jni -> jdk: what agents have put before the names of native methods.
+pub use crate::jdk::native_prefixes;
+
+/// class -> code, jit: with the world stopped, a class has got a new revision; and then, all such classes have.
+pub use crate::{code::obsolete::retire as retire_code, jit::classes_redefined};
+
 /// interpreter -> jit: a method has used up the calls that it was granted, or a loop has gone round many times.
 pub use crate::jit::{loop_iterated, method_entered};
 

@@ -87,7 +87,9 @@ impl Class {
         if let Some(host) = Class::in_word(self.nest_host.load(Ordering::Acquire)) {
             return Ok(host);
         }
-        let claimed = self.file().and_then(|file| file.nest_host()).map(|index| self.resolve_class(thread, index));
+        let revision = self.latest();
+        let claimed =
+            revision.file().and_then(|file| file.nest_host()).map(|index| revision.resolve_class(thread, index));
         let host = match claimed {
             Some(Ok(host)) if host.is_same_package(self) && host.lists_nest_member(self) => host,
             Some(Err(thrown)) => {

@@ -119,3 +119,8 @@ fn load_core_classes(thread: &mut Thread) -> Result<()> {
     }
     errors::preallocate(thread)
 }
+
+/// The boot loader's class path, to which agents may append.
+pub fn boot_class_path() -> &'static BootClassPath {
+    &settings().path
+}

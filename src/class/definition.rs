@@ -15,6 +15,7 @@ use super::{Class, Loader, VerifyMode, access, offsets, out_of_memory, registry,
 use crate::classfile::descriptor::{binary_name, package_name};
 use crate::classfile::{BasicType, ClassFile, FormatError, FormatErrorKind, ParseOptions, mutf8};
 use crate::heap::Shape;
+use crate::hooks;
 use crate::thread::{Exception, Handle, Result, Thread};
 
 /// What `ClassLoader.defineClass`, `Lookup.defineClass` and JNI pass.
@@ -74,7 +75,8 @@ impl Loader {
         mut definition: Definition<'_>,
         share: bool,
     ) -> Result<&'static Class> {
-        let file = self.parse(thread, &mut definition)?;
+        let untransformed = hooks::transform_loaded(thread, self, &mut definition)?;
+        let file = parse(thread, &mut definition, self.is_trusted())?;
         let name = self.choose_name(thread, &file, &definition)?;
         let (superclass, interfaces) = self.load_supertypes(thread, &file, &name)?;
         for supertype in interfaces.iter().chain(&superclass) {
@@ -105,6 +107,7 @@ impl Loader {
             mirror.set_ref(offsets().class_protection_domain, thread.get_nullable(definition.protection_domain));
             mirror.set_ref(offsets().class_data, thread.get_nullable(data));
         }
+        class.accrued.lock().untransformed = untransformed;
         registry.add(class);
         match definition.hidden {
             None => registry.record_definition(class),
@@ -119,23 +122,6 @@ impl Loader {
         }
         registry::report("load", || format!("{class} source: {}", definition.source.unwrap_or("__JVM_DefineClass__")));
         Ok(class)
-    }
-
-    fn parse(&self, thread: &mut Thread, definition: &mut Definition<'_>) -> Result<ClassFile> {
-        let options = ParseOptions {
-            trusted: self.is_trusted(),
-            newest_major: settings().newest_major,
-            preview: settings().options.preview,
-            name: definition.name,
-        };
-        ClassFile::parse(std::mem::take(&mut definition.bytes), options).map_err(|error| {
-            let exception = match error.kind {
-                FormatErrorKind::ClassFormat => Exception::ClassFormatError,
-                FormatErrorKind::UnsupportedClassVersion => Exception::UnsupportedClassVersionError,
-                FormatErrorKind::NoClassDefFound => Exception::NoClassDefFoundError,
-            };
-            thread.throw(exception, error.message)
-        })
     }
 
     fn choose_name(&self, thread: &mut Thread, file: &ClassFile, definition: &Definition<'_>) -> Result<Box<[u8]>> {
@@ -265,6 +251,23 @@ impl Drop for Pending {
 /// Tells running threads apart, and is never zero.
 pub(super) fn thread_key(thread: &Thread) -> usize {
     std::ptr::from_ref(thread.state()).addr()
+}
+
+pub(super) fn parse(thread: &mut Thread, definition: &mut Definition<'_>, trusted: bool) -> Result<ClassFile> {
+    let options = ParseOptions {
+        trusted,
+        newest_major: settings().newest_major,
+        preview: settings().options.preview,
+        name: definition.name,
+    };
+    ClassFile::parse(std::mem::take(&mut definition.bytes), options).map_err(|error| {
+        let exception = match error.kind {
+            FormatErrorKind::ClassFormat => Exception::ClassFormatError,
+            FormatErrorKind::UnsupportedClassVersion => Exception::UnsupportedClassVersionError,
+            FormatErrorKind::NoClassDefFound => Exception::NoClassDefFoundError,
+        };
+        thread.throw(exception, error.message)
+    })
 }
 
 /// Parses a class of the JDK before its release is known.

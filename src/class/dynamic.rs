@@ -2,7 +2,7 @@
 
 use super::pool::{Outcome, Site, check_member_kind};
 use super::release::Upcall;
-use super::{CallTarget, Class, Method, invoke_offsets, string, well_known};
+use super::{CallTarget, Class, Method, Revision, invoke_offsets, string, well_known};
 use crate::classfile::{BasicType, Bci, DynamicRef, PoolIndex, ReferenceKind, descriptor};
 use crate::thread::{Exception, Handle, Result, Thread, Value};
 
@@ -44,7 +44,7 @@ fn type_object(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -
 
 pub(super) fn method_handle(
     thread: &mut Thread,
-    caller: &'static Class,
+    caller: Revision,
     kind: ReferenceKind,
     member: PoolIndex,
 ) -> Result<Option<Handle>> {
@@ -52,11 +52,11 @@ pub(super) fn method_handle(
     let class = caller.resolve_class(thread, member.class)?;
     check_member_kind(thread, class, member)?;
     let arguments = [
-        mirror_of(thread, caller),
+        mirror_of(thread, caller.class),
         Value::Int(kind as i32),
         mirror_of(thread, class),
         string::intern_mutf8(thread, member.name)?.into(),
-        type_object(thread, caller, member.descriptor)?,
+        type_object(thread, caller.class, member.descriptor)?,
     ];
     Ok(Upcall::LinkMethodHandleConstant.call(thread, &arguments)?.object())
 }
@@ -64,7 +64,7 @@ pub(super) fn method_handle(
 /// What the JDK needs to run the bootstrap method of a constant or call site.
 fn bootstrap_arguments(
     thread: &mut Thread,
-    caller: &'static Class,
+    caller: Revision,
     index: PoolIndex,
     dynamic: DynamicRef<'_>,
 ) -> Result<[Value; 6]> {
@@ -72,7 +72,7 @@ fn bootstrap_arguments(
     let bootstrap = bootstrap.ok_or_else(|| caller.bad_entry(thread, index))?;
     let handle = caller.resolve_boxed_constant(thread, bootstrap.handle)?;
     let name = string::intern_mutf8(thread, dynamic.name)?;
-    let dynamic_type = type_object(thread, caller, dynamic.descriptor)?;
+    let dynamic_type = type_object(thread, caller.class, dynamic.descriptor)?;
 
     let mut statics = None;
     if bootstrap.arguments().len() > 0 {
@@ -86,7 +86,7 @@ fn bootstrap_arguments(
         statics = thread.root_nullable(only).or(Some(array));
     }
     Ok([
-        mirror_of(thread, caller),
+        mirror_of(thread, caller.class),
         Value::Int(index.0.into()),
         handle.into(),
         name.into(),
@@ -98,7 +98,7 @@ fn bootstrap_arguments(
 /// The value of a dynamic constant, boxed if its type is primitive.
 pub(super) fn compute_constant(
     thread: &mut Thread,
-    caller: &'static Class,
+    caller: Revision,
     index: PoolIndex,
     constant: DynamicRef<'_>,
 ) -> Result<Option<Handle>> {
@@ -124,7 +124,7 @@ fn link_adapter(thread: &mut Thread, caller: &Class, upcall: Upcall, arguments: 
 
 fn link_once(
     thread: &mut Thread,
-    caller: &Class,
+    caller: Revision,
     site: Site,
     link: impl FnOnce(&mut Thread) -> Result<Outcome>,
 ) -> Result<CallTarget> {
@@ -137,37 +137,37 @@ fn link_once(
 /// Links a call of `MethodHandle.invoke`, `invokeExact` or an access mode of `VarHandle`.
 pub(super) fn link_polymorphic_call(
     thread: &mut Thread,
-    caller: &'static Class,
+    caller: Revision,
     index: PoolIndex,
     method: &Method,
     descriptor: &[u8],
 ) -> Result<CallTarget> {
     link_once(thread, caller, Site::Entry(index), |thread| {
         let arguments = [
-            mirror_of(thread, caller),
+            mirror_of(thread, caller.class),
             Value::Int(ReferenceKind::InvokeVirtual as i32),
             mirror_of(thread, method.class),
             string::intern_mutf8(thread, method.name())?.into(),
-            method_type(thread, caller, descriptor)?.into(),
+            method_type(thread, caller.class, descriptor)?.into(),
         ];
-        link_adapter(thread, caller, Upcall::LinkMethod, &arguments)
+        link_adapter(thread, caller.class, Upcall::LinkMethod, &arguments)
     })
 }
 
-impl Class {
+impl Revision {
     /// Links the `invokedynamic` at `bci` of `from`. Racing threads get one outcome, and a failure sticks.
     pub fn resolve_call_site(
+        self,
         thread: &mut Thread,
         from: &'static Method,
         bci: Bci,
         index: PoolIndex,
     ) -> Result<CallTarget> {
-        let caller = from.class;
-        link_once(thread, caller, Site::Instruction(from.address(), bci), |thread| {
-            let site = caller.file().and_then(|file| file.pool().invoke_dynamic(index));
-            let site = site.ok_or_else(|| caller.bad_entry(thread, index))?;
-            let arguments = bootstrap_arguments(thread, caller, index, site)?;
-            link_adapter(thread, caller, Upcall::LinkCallSite, &arguments)
+        link_once(thread, self, Site::Instruction(from.address(), bci), |thread| {
+            let site = self.file().and_then(|file| file.pool().invoke_dynamic(index));
+            let site = site.ok_or_else(|| self.bad_entry(thread, index))?;
+            let arguments = bootstrap_arguments(thread, self, index, site)?;
+            link_adapter(thread, self.class, Upcall::LinkCallSite, &arguments)
         })
     }
 }

@@ -14,10 +14,11 @@ use super::layout::{InstanceLayout, StaticLayout};
 use super::lookup::MemberTable;
 use super::module::Package;
 use super::pool::{Outcome, Site};
+use super::revision::{Redefinitions, RevisionId};
 use super::supertypes::{DISPLAY_DEPTH, SubtypeTest, Supertypes};
 use super::vtable::VtablePlan;
 use super::{Field, Loader, Method, Module, itable, space};
-use crate::classfile::{AccessFlags, BasicType, ClassFile, bytecode, descriptor};
+use crate::classfile::{AccessFlags, BasicType, ClassFile, Constant, bytecode, descriptor};
 use crate::heap::{FieldOffset, Ref, RootCell, Shape, Strength};
 use crate::thread::Thread;
 
@@ -80,6 +81,7 @@ pub struct Class {
     pub(super) static_layout: StaticLayout,
     name: Box<[u8]>,
     file: Option<ClassFile>,
+    pub(super) redefinitions: Redefinitions,
     loader: &'static Loader,
     pub(super) package: &'static Package,
     superclass: Option<&'static Class>,
@@ -88,7 +90,7 @@ pub struct Class {
     methods: NonNull<[Method]>,
     fields: NonNull<[Field]>,
     pub(super) members: MemberTable,
-    /// What each constant pool entry resolved to: the address of a class, method, field or cell, or zero.
+    /// What each entry of the original constant pool resolved to: the address of a class, method, field or cell, or zero.
     pub(super) resolved: OnceLock<Box<[AtomicU32]>>,
     pub(super) accrued: Mutex<Accrued>,
     content_hash: OnceLock<u64>,
@@ -103,7 +105,7 @@ unsafe impl Sync for Class {}
 pub(super) struct Accrued {
     pub cells: Vec<RootCell>,
     /// Linked call sites, and failures of resolution.
-    pub outcomes: HashMap<Site, Outcome>,
+    pub outcomes: HashMap<(RevisionId, Site), Outcome>,
     pub itables: Vec<Box<[AtomicU64]>>,
     pub itable_entries: usize,
     /// Methods that no class file declares, each in a block of its own.
@@ -112,6 +114,10 @@ pub(super) struct Accrued {
     pub initializer: usize,
     /// Why initialisation failed.
     pub failure: Option<Box<str>>,
+    /// The class file as it was before agents retransformed it, if they did.
+    pub untransformed: Option<Box<[u8]>>,
+    /// See [`Class::lasting_constant`].
+    pub later_constants: Vec<Constant<'static>>,
 }
 
 /// Everything that is known about a class before it has an address.
@@ -176,6 +182,7 @@ impl Blueprint {
             static_layout: self.static_layout,
             name: self.name,
             file: self.file,
+            redefinitions: Redefinitions::default(),
             loader: self.loader,
             package: self.package,
             superclass: self.superclass,
@@ -283,9 +290,15 @@ impl Class {
         }
     }
 
-    /// None for arrays and primitive types.
+    /// That of the latest revision. None for arrays and primitive types.
     #[inline]
     pub fn file(&self) -> Option<&ClassFile> {
+        self.redefinitions.newest_file().or(self.original_file())
+    }
+
+    /// The file with which the class was defined.
+    #[inline]
+    pub fn original_file(&self) -> Option<&ClassFile> {
         self.file.as_ref()
     }
 
@@ -388,7 +401,10 @@ impl Class {
         let Some(file) = self.file().filter(|file| file.version().major < 53) else { return false };
         let is_final = |name| self.fields().iter().any(|field| field.access.is_final() && field.name() == name);
         let assigns = |code: crate::classfile::Code<'_>| {
-            bytecode::instructions(code.bytecode).any(|(_, instruction)| match instruction { Ok(bytecode::Instruction::PutStatic(index)) => file.pool().member_ref(index).is_some_and(|it| is_final(it.name)),
+            bytecode::instructions(code.bytecode).any(|(_, instruction)| match instruction {
+                Ok(bytecode::Instruction::PutStatic(index)) => {
+                    file.pool().member_ref(index).is_some_and(|it| is_final(it.name))
+                }
                 _ => false,
             })
         };

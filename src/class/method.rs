@@ -149,7 +149,7 @@ impl Method {
     pub fn name(&self) -> &'static [u8] {
         match self.linker {
             Some(linker) => linker.name(),
-            None => self.info().map(MethodInfo::name).unwrap_or_default(),
+            None => self.original_info().map(MethodInfo::name).unwrap_or_default(),
         }
     }
 
@@ -157,11 +157,20 @@ impl Method {
     pub fn descriptor(&self) -> &'static [u8] {
         match self.origin {
             Origin::Linker(descriptor) => descriptor,
-            _ => self.info().map(MethodInfo::descriptor).unwrap_or_default(),
+            _ => self.original_info().map(MethodInfo::descriptor).unwrap_or_default(),
         }
     }
 
-    /// None for a linker.
+    #[inline]
+    fn original_info(&self) -> Option<MethodInfo<'static>> {
+        match self.origin {
+            Origin::Declared(position) => Some(self.class.original_file()?.method(position.into())),
+            Origin::Linker(_) => None,
+            Origin::Inherited(declared) => declared.original_info(),
+        }
+    }
+
+    /// Its entry in the latest revision of its class. None for a linker.
     #[inline]
     pub fn info(&self) -> Option<MethodInfo<'static>> {
         match self.origin {

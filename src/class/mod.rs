@@ -27,9 +27,11 @@ mod method;
 mod module;
 mod package_access;
 mod pool;
+mod redefinition;
 mod registry;
 mod release;
 mod resolution;
+mod revision;
 mod selection;
 mod space;
 pub mod string;
@@ -38,7 +40,7 @@ mod verification;
 mod vtable;
 
 pub use array::{array_copy, new_multi_array, try_array_copy};
-pub use bootstrap::{Options, VerifyMode, bootstrap, well_known};
+pub use bootstrap::{Options, VerifyMode, boot_class_path, bootstrap, well_known};
 pub use calls::{boot_class, call_static, call_virtual, construct, new_instance, register_finalizer};
 pub use definition::{Definition, Hidden};
 pub use errors::{class_cast_message, is_exception, out_of_memory, stack_overflow, throw_new, throw_with_cause};
@@ -51,12 +53,14 @@ pub use module::{
     Audience, Module, ModuleDefinition, set_boot_unnamed_module, system_package_location, system_packages,
 };
 pub use pool::ResolvedConstant;
+pub use redefinition::{Replacement, expect_redefinition, is_redefinition_expected, redefine};
 pub use registry::{
     class_mirror, for_each_class, is_verbose, reset_peak_bytes, set_verbose, statistics, trace_loader, trace_mirror,
     trace_permanent_classes, unload_classes,
 };
 pub use release::{invoke_offsets, offsets};
 pub use resolution::{CallTarget, resolve_field, resolve_method};
+pub use revision::{Revision, RevisionId};
 pub use selection::{abstract_method_error, select_method};
 pub use supertypes::SubtypeTest;
 pub use vtable::VtableIndex;

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 use parking_lot::RwLock;
 
 use super::{Class, Loader, offsets, registry, string};
-use crate::classfile::descriptor::binary_name;
+use crate::classfile::descriptor::{binary_name, package_name};
 use crate::heap::{Ref, RootCell, Strength};
 use crate::thread::{Exception, Handle, Result, Thread};
 
@@ -24,6 +24,7 @@ pub struct Module {
     /// Holds the `java.lang.Module`. Empty for an unnamed module other than the boot loader's: its loader holds it.
     pub(super) cell: OnceLock<RootCell>,
     reads: Grants,
+    is_transformed: AtomicBool,
 }
 
 pub struct ModuleDefinition {
@@ -100,7 +101,13 @@ impl Module {
     fn new(definition: Option<ModuleDefinition>) -> Module {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = ModuleId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-        Module { id, definition, cell: OnceLock::new(), reads: Grants::default() }
+        Module {
+            id,
+            definition,
+            cell: OnceLock::new(),
+            reads: Grants::default(),
+            is_transformed: AtomicBool::new(false),
+        }
     }
 
     pub(super) fn unnamed() -> Module {
@@ -142,6 +149,11 @@ impl Module {
 
     pub fn reads(&self, other: &Module) -> bool {
         !self.is_named() || self == other || Module::base() == Some(other) || self.reads.include(other)
+    }
+
+    /// Records that an agent has changed one of its classes, and tells whether that was known.
+    pub fn note_transformed(&self) -> bool {
+        self.is_transformed.swap(true, Ordering::Relaxed)
     }
 
     pub fn add_reads(&self, audience: Audience) {
@@ -290,4 +302,11 @@ pub fn system_package_location(name: &[u8]) -> Option<&'static str> {
     let package = Loader::boot().existing_package(name)?;
     let found_in = package.location.get()?;
     Some(package.module().and_then(|module| module.definition.as_ref()?.location.as_ref()).unwrap_or(found_in))
+}
+
+impl Loader {
+    /// The named module to which this loader's class of that name belongs, or would belong.
+    pub fn named_module_of<'t>(&self, thread: &'t Thread, class_name: &[u8]) -> Option<Ref<'t>> {
+        thread.load(*self.existing_package(package_name(class_name))?.module()?.cell.get()?)
+    }
 }

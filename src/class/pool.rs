@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::errors::{self, is_exception};
-use super::{CallTarget, Class, Field, Method, boxing, construct, dynamic, offsets, resolution, string};
+use super::{CallTarget, Class, Field, Method, Revision, boxing, construct, dynamic, offsets, resolution, string};
 use crate::classfile::bytecode::InvokeKind;
 use crate::classfile::{BasicType, Bci, Constant, MemberKind, MemberRef, PoolIndex, descriptor};
 use crate::heap::{RootCell, Strength};
@@ -45,38 +45,41 @@ const CALL_FORMS: [CallForm; 6] = [
 const CALL_FORM_MASK: u32 = align_of::<Method>() as u32 - 1;
 const _: () = assert!(CALL_FORMS.len() <= align_of::<Method>());
 
-impl Class {
-    fn constant(&'static self, index: PoolIndex) -> Option<Constant<'static>> {
+impl Revision {
+    fn constant(self, index: PoolIndex) -> Option<Constant<'static>> {
         self.file()?.pool().get(index)
     }
 
     /// For an index that unverified code may have got wrong.
-    pub(super) fn bad_entry(&self, thread: &mut Thread, index: PoolIndex) -> Thrown {
-        thread.throw(Exception::VerifyError, format!("Illegal type at constant pool entry {index} in class {self}"))
+    pub(super) fn bad_entry(self, thread: &mut Thread, index: PoolIndex) -> Thrown {
+        thread.throw(
+            Exception::VerifyError,
+            format!("Illegal type at constant pool entry {index} in class {}", self.class),
+        )
     }
 
-    pub(super) fn member_entry(&'static self, thread: &mut Thread, index: PoolIndex) -> Result<MemberRef<'static>> {
+    pub(super) fn member_entry(self, thread: &mut Thread, index: PoolIndex) -> Result<MemberRef<'static>> {
         self.file().and_then(|file| file.pool().member_ref(index)).ok_or_else(|| self.bad_entry(thread, index))
     }
 
     /// The entry must exist.
-    fn word(&self, index: PoolIndex) -> &AtomicU32 {
+    fn word(self, index: PoolIndex) -> &'static AtomicU32 {
         let count = || self.file().map_or(0, |file| file.pool().count());
-        &self.resolved.get_or_init(|| (0..count()).map(|_| AtomicU32::new(0)).collect())[index.as_usize()]
+        &self.resolved().get_or_init(|| (0..count()).map(|_| AtomicU32::new(0)).collect())[index.as_usize()]
     }
 
     /// Runs `resolve` unless the site has an outcome. Of racing threads, the first to finish decides for all.
     pub(super) fn settle_once(
-        &self,
+        self,
         thread: &mut Thread,
         site: Site,
         resolve: impl FnOnce(&mut Thread) -> Result<Outcome>,
     ) -> Result<Outcome> {
-        let known = self.accrued.lock().outcomes.get(&site).copied();
+        let known = self.class.accrued.lock().outcomes.get(&(self.id(), site)).copied();
         let outcome = match known {
             Some(outcome) => outcome,
             None => match thread.scope(resolve) {
-                Ok(outcome) => *self.accrued.lock().outcomes.entry(site).or_insert(outcome),
+                Ok(outcome) => *self.class.accrued.lock().outcomes.entry((self.id(), site)).or_insert(outcome),
                 Err(thrown) => self.record_failure(thread, site, thrown)?,
             },
         };
@@ -84,46 +87,46 @@ impl Class {
     }
 
     /// Passes the pending exception on, unless another thread has settled the site meanwhile.
-    fn record_failure(&self, thread: &mut Thread, site: Site, thrown: Thrown) -> Result<Outcome> {
+    fn record_failure(self, thread: &mut Thread, site: Site, thrown: Thrown) -> Result<Outcome> {
         let Some(error) = thread.pending_exception().filter(|&error| is_exception(error, Exception::LinkageError))
         else {
             return Err(thrown);
         };
-        let mut accrued = self.accrued.lock();
-        if let Some(&outcome) = accrued.outcomes.get(&site) {
+        let mut accrued = self.class.accrued.lock();
+        if let Some(&outcome) = accrued.outcomes.get(&(self.id(), site)) {
             drop(accrued);
             thread.scope(|thread| _ = thread.catch(thrown));
             return Ok(outcome);
         }
         let cell = RootCell::new(Some(error), Strength::Owned);
         accrued.cells.push(cell);
-        accrued.outcomes.insert(site, Outcome::Failed(cell));
+        accrued.outcomes.insert((self.id(), site), Outcome::Failed(cell));
         Err(thrown)
     }
 
     /// The class, if the entry is resolved already.
-    pub fn resolved_class(&self, index: PoolIndex) -> Option<&'static Class> {
+    pub fn resolved_class(self, index: PoolIndex) -> Option<&'static Class> {
         self.file()?.pool().class_name(index)?;
-        Class::in_word(self.resolved.get()?[index.as_usize()].load(Ordering::Acquire))
+        Class::in_word(self.resolved().get()?[index.as_usize()].load(Ordering::Acquire))
     }
 
-    pub fn resolve_class(&'static self, thread: &mut Thread, index: PoolIndex) -> Result<&'static Class> {
+    pub fn resolve_class(self, thread: &mut Thread, index: PoolIndex) -> Result<&'static Class> {
         if let Some(class) = self.resolved_class(index) {
             return Ok(class);
         }
         let Some(Constant::Class(name)) = self.constant(index) else { return Err(self.bad_entry(thread, index)) };
-        let failure = || match self.accrued.lock().outcomes.get(&Site::Entry(index)) {
+        let failure = || match self.class.accrued.lock().outcomes.get(&(self.id(), Site::Entry(index))) {
             Some(&Outcome::Failed(error)) => Some(error),
             _ => None,
         };
         if failure().is_none() {
             // No loader knows a hidden class by its name.
             let is_own = self.file().is_some_and(|file| file.this_class() == index);
-            let loaded = if is_own { Ok(self) } else { self.load_for(thread, name) };
-            match loaded.and_then(|class| self.check_class_access(thread, class).map(|()| class)) {
+            let loaded = if is_own { Ok(self.class) } else { self.class.load_for(thread, name) };
+            match loaded.and_then(|class| self.class.check_class_access(thread, class).map(|()| class)) {
                 Ok(class) => {
-                    let accrued = self.accrued.lock();
-                    if !accrued.outcomes.contains_key(&Site::Entry(index)) {
+                    let accrued = self.class.accrued.lock();
+                    if !accrued.outcomes.contains_key(&(self.id(), Site::Entry(index))) {
                         self.word(index).store(class.address(), Ordering::Release);
                     }
                 }
@@ -136,13 +139,14 @@ impl Class {
 
     /// With every linking check of the instruction. `from` is the method that holds it.
     pub fn resolve_field_access(
+        self,
         thread: &mut Thread,
         from: &'static Method,
         index: PoolIndex,
         is_static: bool,
         is_put: bool,
     ) -> Result<&'static Field> {
-        let field = from.class.resolve_field_entry(thread, index)?;
+        let field = self.resolve_field_entry(thread, index)?;
         let kind = if is_static { "static" } else { "non-static" };
         if field.is_static() != is_static {
             return Err(thread.throw(Exception::IncompatibleClassChangeError, format!("Expected {kind} field {field}")));
@@ -151,7 +155,7 @@ impl Class {
             /// From Java 9 on, only an initialiser may assign a final field.
             const STRICT_FINALS_MAJOR: u16 = 53;
             let initializer = if is_static { "<clinit>" } else { "<init>" };
-            let is_strict = from.class.file().is_some_and(|file| file.version().major >= STRICT_FINALS_MAJOR);
+            let is_strict = self.file().is_some_and(|file| file.version().major >= STRICT_FINALS_MAJOR);
             let place = if field.class != from.class {
                 format!("class ({}) than the field's declaring class", from.class)
             } else if is_strict && from.name() != initializer.as_bytes() {
@@ -165,7 +169,7 @@ impl Class {
         Ok(field)
     }
 
-    fn resolve_field_entry(&'static self, thread: &mut Thread, index: PoolIndex) -> Result<&'static Field> {
+    fn resolve_field_entry(self, thread: &mut Thread, index: PoolIndex) -> Result<&'static Field> {
         let member = self.member_entry(thread, index)?;
         if member.kind != MemberKind::Field {
             return Err(self.bad_entry(thread, index));
@@ -176,13 +180,13 @@ impl Class {
             return Ok(unsafe { Field::from_address(word) });
         }
         let class = self.resolve_class(thread, member.class)?;
-        let field = resolution::resolve_field(thread, Some(self), class, member.name, member.descriptor)?;
+        let field = resolution::resolve_field(thread, Some(self.class), class, member.name, member.descriptor)?;
         self.word(index).store(field.address(), Ordering::Release);
         Ok(field)
     }
 
     /// With every linking check of the instruction. Initialises nothing.
-    pub fn resolve_call(&'static self, thread: &mut Thread, index: PoolIndex, kind: InvokeKind) -> Result<CallTarget> {
+    pub fn resolve_call(self, thread: &mut Thread, index: PoolIndex, kind: InvokeKind) -> Result<CallTarget> {
         let member = self.member_entry(thread, index)?;
         if member.kind == MemberKind::Field {
             return Err(self.bad_entry(thread, index));
@@ -203,7 +207,7 @@ impl Class {
         {
             return dynamic::link_polymorphic_call(thread, self, index, method, member.descriptor);
         }
-        let target = resolution::resolve_method(thread, Some(self), class, member.name, member.descriptor, kind)?;
+        let target = resolution::resolve_method(thread, Some(self.class), class, member.name, member.descriptor, kind)?;
         let is_its_form = |(other, form): &CallForm| {
             *other == kind && std::mem::discriminant(&form(target.method())) == std::mem::discriminant(&target)
         };
@@ -214,7 +218,7 @@ impl Class {
     }
 
     /// A String, Class, MethodType, MethodHandle or dynamic constant. A primitive one, dynamic or not, comes unboxed.
-    pub fn resolve_constant(&'static self, thread: &mut Thread, index: PoolIndex) -> Result<ResolvedConstant> {
+    pub fn resolve_constant(self, thread: &mut Thread, index: PoolIndex) -> Result<ResolvedConstant> {
         let Some(constant) = self.constant(index) else { return Err(self.bad_entry(thread, index)) };
         Ok(match constant {
             Constant::Integer(value) => ResolvedConstant::Raw(thread.to_raw(value.into())),
@@ -231,7 +235,7 @@ impl Class {
     }
 
     /// A loadable constant as an object, boxed if need be.
-    pub fn resolve_boxed_constant(&'static self, thread: &mut Thread, index: PoolIndex) -> Result<Option<Handle>> {
+    pub fn resolve_boxed_constant(self, thread: &mut Thread, index: PoolIndex) -> Result<Option<Handle>> {
         match self.constant(index) {
             Some(Constant::Integer(value)) => boxing::box_value(thread, BasicType::Int, value.into()),
             Some(Constant::Long(value)) => boxing::box_value(thread, BasicType::Long, value.into()),
@@ -245,12 +249,7 @@ impl Class {
         }
     }
 
-    fn resolve_object(
-        &'static self,
-        thread: &mut Thread,
-        index: PoolIndex,
-        constant: Constant<'static>,
-    ) -> Result<RootCell> {
+    fn resolve_object(self, thread: &mut Thread, index: PoolIndex, constant: Constant<'static>) -> Result<RootCell> {
         match constant {
             Constant::Class(_) => return Ok(self.resolve_class(thread, index)?.mirror_cell),
             Constant::String(text) => return self.resolve_string(thread, index, text),
@@ -260,23 +259,23 @@ impl Class {
             // A dynamic constant may be among its own arguments.
             thread.check_stack()?;
             let object = match constant {
-                Constant::MethodType(descriptor) => Some(dynamic::method_type(thread, self, descriptor)?),
+                Constant::MethodType(descriptor) => Some(dynamic::method_type(thread, self.class, descriptor)?),
                 Constant::MethodHandle { kind, member } => dynamic::method_handle(thread, self, kind, member)?,
                 Constant::Dynamic(constant) => dynamic::compute_constant(thread, self, index, constant)?,
                 _ => return Err(self.bad_entry(thread, index)),
             };
-            Ok(Outcome::Constant(self.keep(thread.get_nullable(object))))
+            Ok(Outcome::Constant(self.class.keep(thread.get_nullable(object))))
         })?;
         if let Outcome::Constant(cell) = outcome { Ok(cell) } else { Err(self.bad_entry(thread, index)) }
     }
 
-    fn resolve_string(&self, thread: &mut Thread, index: PoolIndex, text: &[u8]) -> Result<RootCell> {
+    fn resolve_string(self, thread: &mut Thread, index: PoolIndex, text: &[u8]) -> Result<RootCell> {
         // SAFETY: a String entry's word is zero or one of this class's cells.
         if let Some(cell) = unsafe { RootCell::from_address(self.word(index).load(Ordering::Acquire)) } {
             return Ok(cell);
         }
-        let cell =
-            thread.scope(|thread| string::intern_mutf8(thread, text).map(|it| self.keep(Some(thread.get(it)))))?;
+        let cell = thread
+            .scope(|thread| string::intern_mutf8(thread, text).map(|it| self.class.keep(Some(thread.get(it)))))?;
         self.word(index).store(cell.address(), Ordering::Release);
         Ok(cell)
     }

@@ -57,7 +57,7 @@ impl Registry {
     pub fn add(&mut self, class: &'static Class) {
         self.classes.push(class);
         self.statistics.loaded += usize::from(class.file().is_some());
-        self.statistics.bytes += weight(class.file());
+        self.statistics.bytes += weight(class.original_file());
         self.statistics.peak_bytes = self.statistics.peak_bytes.max(self.statistics.bytes);
     }
 
@@ -198,12 +198,13 @@ pub fn unload_classes() {
     let Registry { classes, statistics, .. } = &mut *registry;
     let dead = classes.extract_if(.., |class| !class.is_alive()).inspect(|class| {
         statistics.unloaded += usize::from(class.file().is_some());
-        statistics.bytes -= weight(class.file());
+        statistics.bytes -= weight(class.original_file());
     });
     let dead: Vec<u32> =
         dead.inspect(|class| report("unload", || format!("unloading class {class}"))).map(Class::address).collect();
 
-    let live = registry.classes().filter(|class| class.shape.unloadable).map(|class| weight(class.file())).sum();
+    let live =
+        registry.classes().filter(|class| class.shape.unloadable).map(|class| weight(class.original_file())).sum();
     UNLOADABLE_BYTES.store(live, Ordering::Relaxed);
     NEXT_COLLECTION_AT.store(FIRST_COLLECTION_AT.max(2 * live), Ordering::Relaxed);
     drop(registry);

@@ -39,10 +39,16 @@ impl Hierarchy for Surroundings<'_> {
     }
 }
 
-/// Does nothing for a class that the options trust, or that core reflection generated.
+/// Does nothing for a class that the options trust.
 pub(super) fn verify(thread: &mut Thread, class: &'static Class) -> Result<()> {
-    let is_exempt = class.loader().is_trusted() || class.is_reflection_accessor();
-    let Some(file) = class.file().filter(|_| !is_exempt) else { return Ok(()) };
+    class.file().filter(|_| !class.loader().is_trusted()).map_or(Ok(()), |file| verify_file(thread, class, file))
+}
+
+/// Verifies `file` as that of `class`, unless core reflection generated the class.
+pub(super) fn verify_file(thread: &mut Thread, class: &'static Class, file: &ClassFile) -> Result<()> {
+    if class.is_reflection_accessor() {
+        return Ok(());
+    }
     verify::verify_class(file, &mut Surroundings { thread, class }).map_err(|error| match error {
         VerifyError::Load(thrown) => thrown,
         VerifyError::Rejected(rejection) => {

@@ -1,8 +1,8 @@
-//! The annotations through which the JDK speaks to its VM.
+//! The annotations through which the JDK speaks to its VM, and the constants that any annotation names.
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Attributes, Reader};
+use super::{Attributes, PoolIndex, Reader};
 
 bitflags::bitflags! {
     /// These grant privileges, so the VM should heed them only in classes of the boot and platform loaders.
@@ -48,7 +48,7 @@ impl Attributes<'_> {
         for _ in 0..reader.u16().unwrap_or(0) {
             let Some(descriptor) = reader.index().and_then(|index| self.pool.utf8(index)) else { break };
             found |= VmAnnotations::named(descriptor);
-            if skip_elements(&mut reader).is_none() {
+            if walk_elements(&mut reader, &mut |_| ()).is_none() {
                 break;
             }
         }
@@ -56,13 +56,75 @@ impl Attributes<'_> {
     }
 }
 
-/// Skips an annotation's element-value pairs, without recursion: the input chooses how deeply they nest.
-fn skip_elements(reader: &mut Reader<'_>) -> Option<()> {
-    struct Level {
-        values_left: u16,
-        named: bool,
+/// What an attribute with annotations holds (JVMS 4.7.16 to 4.7.22).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AnnotationForm {
+    Declaration,
+    Parameters,
+    Types,
+    DefaultValue,
+}
+
+impl AnnotationForm {
+    /// A copy of the attribute's body with its constant pool indices replaced, up to any damage.
+    pub fn renumber(self, body: &[u8], mut replace: impl FnMut(PoolIndex) -> PoolIndex) -> Vec<u8> {
+        let mut copy = body.to_vec();
+        self.walk(&mut Reader::new(body), &mut |rest| {
+            let index = &mut copy[body.len() - rest.len()..][..2];
+            index.copy_from_slice(&replace(PoolIndex(u16::from_be_bytes([rest[0], rest[1]]))).0.to_be_bytes());
+        });
+        copy
     }
-    let mut levels: SmallVec<[Level; 4]> = smallvec![Level { values_left: reader.u16()?, named: true }];
+
+    fn walk(self, reader: &mut Reader<'_>, visit: Visit<'_>) -> Option<()> {
+        match self {
+            Self::DefaultValue => walk_values(reader, Level { values_left: 1, named: false }, visit),
+            Self::Parameters => (0..reader.u8()?).try_for_each(|_| Self::Declaration.walk(reader, visit)),
+            Self::Declaration | Self::Types => (0..reader.u16()?).try_for_each(|_| {
+                if self == Self::Types {
+                    skip_type_target(reader)?;
+                }
+                walk_index(reader, visit)?;
+                walk_elements(reader, visit)
+            }),
+        }
+    }
+}
+
+/// Is shown the input from each constant pool index on.
+type Visit<'v> = &'v mut dyn FnMut(&[u8]);
+
+fn walk_index(reader: &mut Reader<'_>, visit: Visit<'_>) -> Option<()> {
+    let rest = reader.rest();
+    reader.index().map(|_| visit(rest))
+}
+
+/// The `target_info` and `type_path` of an annotation outside code.
+fn skip_type_target(reader: &mut Reader<'_>) -> Option<()> {
+    let size = match reader.u8()? {
+        0x13..=0x15 => 0,
+        0x00 | 0x01 | 0x16 => 1,
+        0x10..=0x12 | 0x17 => 2,
+        _ => return None,
+    };
+    reader.take(size)?;
+    let steps = reader.u8()?;
+    reader.take(2 * usize::from(steps)).map(drop)
+}
+
+struct Level {
+    values_left: u16,
+    named: bool,
+}
+
+fn walk_elements(reader: &mut Reader<'_>, visit: Visit<'_>) -> Option<()> {
+    let pairs = Level { values_left: reader.u16()?, named: true };
+    walk_values(reader, pairs, visit)
+}
+
+/// Without recursion: the input chooses how deeply values nest.
+fn walk_values(reader: &mut Reader<'_>, first: Level, visit: Visit<'_>) -> Option<()> {
+    let mut levels: SmallVec<[Level; 4]> = smallvec![first];
     while let Some(level) = levels.last_mut() {
         if level.values_left == 0 {
             levels.pop();
@@ -70,14 +132,14 @@ fn skip_elements(reader: &mut Reader<'_>) -> Option<()> {
         }
         level.values_left -= 1;
         if level.named {
-            reader.index()?;
+            walk_index(reader, visit)?;
         }
         match reader.u8()? {
-            b'B' | b'C' | b'D' | b'F' | b'I' | b'J' | b'S' | b'Z' | b's' | b'c' => _ = reader.index()?,
-            b'e' => _ = reader.take(4)?,
+            b'B' | b'C' | b'D' | b'F' | b'I' | b'J' | b'S' | b'Z' | b's' | b'c' => walk_index(reader, visit)?,
+            b'e' => (0..2).try_for_each(|_| walk_index(reader, visit))?,
             b'[' => levels.push(Level { values_left: reader.u16()?, named: false }),
             b'@' => {
-                reader.index()?;
+                walk_index(reader, visit)?;
                 levels.push(Level { values_left: reader.u16()?, named: true });
             }
             _ => return None,

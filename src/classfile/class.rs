@@ -141,6 +141,16 @@ impl ClassFile {
         MethodInfo { class: self, member: &self.members().1[position] }
     }
 
+    /// Gives each method the position that `positions`, a permutation, has for it.
+    pub fn move_methods(&mut self, positions: &[usize]) {
+        let methods = self.members().1.to_vec();
+        let mut members = self.layout.members.to_vec();
+        for (method, position) in methods.into_iter().zip(positions) {
+            members[usize::from(self.layout.field_count) + position] = method;
+        }
+        self.layout.members = members.into();
+    }
+
     /// The way to the class's signature and annotations.
     pub fn attributes(&self) -> Attributes<'_> {
         self.attributes_at(self.reader(self.layout.attributes))

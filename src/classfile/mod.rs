@@ -25,7 +25,7 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-pub use annotations::VmAnnotations;
+pub use annotations::{AnnotationForm, VmAnnotations};
 pub use attributes::{Attribute, Attributes};
 pub use bytecode::Bci;
 pub use class::{BootstrapMethod, ClassFile, EnclosingMethod, InnerClass, RecordComponent, Version};

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 
 use super::profile::{ClassProfile, Surprises};
 use super::{CallSlot, Form, Instruction, Kind, LiveSet, Liveness, Moment, Op, Pc, Register};
-use crate::class::Method;
+use crate::class::{Method, Revision, RevisionId};
 use crate::classfile::bytecode::InvokeKind;
 use crate::classfile::{BasicType, Bci, ConstantPool, PoolIndex, descriptor};
 
@@ -72,6 +72,8 @@ impl SwitchTable {
 
 pub struct RegisterCode {
     pub method: &'static Method,
+    /// The revision of the method's class from which it was translated.
+    pub revision: RevisionId,
     pub instructions: Box<[Instruction]>,
     /// The size of an interpreter frame in bytes.
     pub frame_size: usize,
@@ -94,8 +96,14 @@ impl RegisterCode {
         (self.frame_size - size_of::<super::Frame>()) / 8
     }
 
+    /// What resolves the constants that the instructions name.
+    #[inline]
+    pub fn owner(&self) -> Revision {
+        self.method.class.revision(self.revision)
+    }
+
     pub fn pool(&self) -> ConstantPool<'static> {
-        self.method.class.file().expect("code comes from a class file").pool()
+        self.owner().file().expect("code comes from a class file").pool()
     }
 
     pub fn form(&self, pc: Pc) -> Form {

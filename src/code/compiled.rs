@@ -130,6 +130,8 @@ pub struct CompiledCode {
     pub root: &'static RegisterCode,
     /// The loop at which the code is entered, if it is for on-stack replacement.
     pub loop_entry: Option<Pc>,
+    /// The methods whose code is part of it.
+    pub inlined: Box<[&'static RegisterCode]>,
     pub memory: Range<usize>,
     /// The distance from the stack pointer up to the frame pointer.
     pub frame_size: u32,

@@ -113,7 +113,7 @@ fn access_field(thread: &mut Thread, code: &RegisterCode, pc: Pc, operands: &[Va
     let (instruction, form) = (&code[pc], code.form(pc));
     let is_static = matches!(form, Form::GetStatic | Form::PutStatic);
     let is_put = matches!(form, Form::PutField | Form::PutStatic);
-    let field = Class::resolve_field_access(thread, code.method, PoolIndex(instruction.c), is_static, is_put)?;
+    let field = code.owner().resolve_field_access(thread, code.method, PoolIndex(instruction.c), is_static, is_put)?;
     if is_static {
         field.class.initialize(thread)?;
     }
@@ -143,7 +143,7 @@ fn test_type(thread: &mut Thread, code: &RegisterCode, pc: Pc, object: Value) ->
         record_null(&instruction.y);
         return Ok(0);
     };
-    let wanted = code.method.class.resolve_class(thread, PoolIndex(instruction.c))?;
+    let wanted = code.owner().resolve_class(thread, PoolIndex(instruction.c))?;
     instruction.set_x(wanted.address());
     instruction.quicken(if is_cast { Op::CheckCast } else { Op::InstanceOf });
     let class = Class::of(thread.get(object));
@@ -159,7 +159,7 @@ fn test_type(thread: &mut Thread, code: &RegisterCode, pc: Pc, object: Value) ->
 /// Carries out an instruction that needs the runtime, on the values of the registers that it reads, and quickens it if
 /// it can be. The result is raw.
 pub fn perform(thread: &mut Thread, code: &RegisterCode, pc: Pc, operands: &[Value]) -> Result<u64> {
-    let (instruction, owner) = (&code[pc], code.method.class);
+    let (instruction, owner) = (&code[pc], code.owner());
     let index = PoolIndex(instruction.c);
     let object = match code.form(pc) {
         Form::GetField | Form::PutField | Form::GetStatic | Form::PutStatic => {
@@ -236,8 +236,10 @@ pub fn link_call(thread: &mut Thread, code: &RegisterCode, pc: Pc) -> Result<Cal
     }
     let (instruction, origin) = (&code[pc], code.origin(pc));
     let target = match origin.call {
-        CallKind::Named(kind) => code.method.class.resolve_call(thread, PoolIndex(instruction.c), kind)?,
-        CallKind::Dynamic => Class::resolve_call_site(thread, code.method, origin.bci, PoolIndex(instruction.c))?,
+        CallKind::Named(kind) => code.owner().resolve_call(thread, PoolIndex(instruction.c), kind)?,
+        CallKind::Dynamic => {
+            code.owner().resolve_call_site(thread, code.method, origin.bci, PoolIndex(instruction.c))?
+        }
     };
     let (op, method) = match target {
         CallTarget::Direct(method) if method.is_static() => (Op::InvokeStatic, method),

@@ -53,6 +53,13 @@ impl MethodCode {
         self.body().expect("it was just set")
     }
 
+    /// The caller must keep the code for as long as a frame may be in it.
+    pub(super) fn take_body(&self) -> Option<Box<RegisterCode>> {
+        let body = self.body.swap(ptr::null_mut(), Ordering::AcqRel);
+        // SAFETY: the body came from `publish`.
+        (!body.is_null()).then(|| unsafe { Box::from_raw(body) })
+    }
+
     /// The address of the method's machine code, if it has any.
     #[inline(always)]
     pub fn compiled(&self) -> Option<usize> {
@@ -67,10 +74,7 @@ impl MethodCode {
 
 impl Drop for MethodCode {
     fn drop(&mut self) {
-        let body = *self.body.get_mut();
-        if !body.is_null() {
-            // SAFETY: the body came from `publish`, and no frame of an unloaded method exists.
-            drop(unsafe { Box::from_raw(body) });
-        }
+        // No frame of an unloaded method exists.
+        drop(self.take_body());
     }
 }

@@ -12,6 +12,7 @@ mod instruction;
 pub mod link;
 mod liveness;
 mod method_code;
+pub mod obsolete;
 mod options;
 pub mod profile;
 pub mod stack;

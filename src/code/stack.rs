@@ -3,8 +3,8 @@
 
 use super::compiled::{CompiledCode, PositionId, Request, Site};
 use super::{Frame, Kind};
-use crate::class::Method;
-use crate::classfile::Bci;
+use crate::class::{Method, Revision, RevisionId};
+use crate::classfile::{Bci, Code};
 use crate::heap::Ref;
 use crate::hooks::FrameVisitor;
 use crate::thread::{Anchor, AnchorKind, Thread, ThreadState};
@@ -13,7 +13,24 @@ use crate::thread::{Anchor, AnchorKind, Thread, ThreadState};
 #[derive(Clone, Copy)]
 pub struct JavaFrame {
     pub method: &'static Method,
+    pub revision: RevisionId,
     pub bci: Bci,
+}
+
+impl JavaFrame {
+    /// The method's class as it was when the call began.
+    pub fn owner(self) -> Revision {
+        self.method.class.revision(self.revision)
+    }
+
+    /// The code to which `bci` refers. None for a native method.
+    pub fn code(self) -> Option<Code<'static>> {
+        self.owner().method(self.method)?.code()
+    }
+
+    pub fn source_file(self) -> Option<&'static [u8]> {
+        self.owner().file()?.source_file()
+    }
 }
 
 /// The two words that a frame pointer points at, on every supported machine.
@@ -100,14 +117,16 @@ pub fn frames(state: &ThreadState) -> impl Iterator<Item = JavaFrame> {
                 break (position.code, position.pc);
             }
             match activations.next()? {
-                Activation::Native(method) => return Some(JavaFrame { method, bci: Bci(0) }),
+                Activation::Native(method) => {
+                    return Some(JavaFrame { method, revision: RevisionId::ORIGINAL, bci: Bci(0) });
+                }
                 Activation::Interpreted(frame) => break frame.location()?,
                 // Interpreter frames have taken the place of a frame that has exited.
                 Activation::Compiled(frame) if matches!(frame.site.request, Request::Exit(_)) => {}
                 Activation::Compiled(frame) => inlined = Some((frame.code, frame.site.position)),
             }
         };
-        Some(JavaFrame { method: code.method, bci: code.origin(pc).bci })
+        Some(JavaFrame { method: code.method, revision: code.revision, bci: code.origin(pc).bci })
     })
 }
 

@@ -114,7 +114,8 @@ pub unsafe fn begin(thread: &mut Thread, anchor: &Anchor, caller: &Frame, mut me
         expose(state, anchor, frame);
         thread.poll();
         hooks::method_entered(thread, code);
-        if method.code.compiled().is_none() {
+        // A collection has kept only the arguments that `code` reads, which newer code need not agree with.
+        if method.code.compiled().is_none() || code.is_obsolete() {
             return Next { frame, instruction: code.instructions.as_ptr() };
         }
     };

@@ -144,7 +144,7 @@ pub fn unwind(thread: &mut Thread, anchor: &Anchor, mut frame: &Frame) -> Next {
     while let Some((code, pc)) = frame.location() {
         code.add_surprise(pc, Surprises::EXCEPTION);
         for handler in code.catchers(pc) {
-            let owner = code.method.class;
+            let owner = code.owner();
             let catches = handler.catch_type.is_none_or(|index| {
                 let wanted = owner.resolved_class(index).or_else(|| {
                     call::expose(thread.state(), anchor, frame);

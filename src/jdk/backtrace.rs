@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::objects;
-use crate::class::{self, Class, Method};
+use crate::class::{self, Class, Method, RevisionId};
 use crate::classfile::{BasicType, Bci, VmAnnotations};
 use crate::code::stack::JavaFrame;
 use crate::heap::{Ref, ShapeKind};
@@ -16,6 +16,7 @@ const MAX_DEPTH: usize = 1024;
 const BCI_SHIFT: u32 = 32;
 /// In the first entry: the newest frame of all was hidden, and left out.
 const UNDER_HIDDEN_FRAME: u64 = 1 << 48;
+const REVISION_SHIFT: u32 = 49;
 
 /// Whether stack traces leave out the method's frames.
 pub fn is_hidden(method: &Method) -> bool {
@@ -35,13 +36,14 @@ impl Backtrace {
         let mut trace = Backtrace::default();
         let mut flags = 0;
         let mut kept = 0;
-        for JavaFrame { method, bci } in frames {
+        for JavaFrame { method, revision, bci } in frames {
             if is_hidden(method) {
                 flags = UNDER_HIDDEN_FRAME;
                 continue;
             }
             let flags = if trace.entries.is_empty() { flags } else { 0 };
-            trace.entries.push(u64::from(method.address()) | u64::from(bci.0) << BCI_SHIFT | flags);
+            let place = u64::from(revision.0) << REVISION_SHIFT | u64::from(bci.0) << BCI_SHIFT;
+            trace.entries.push(u64::from(method.address()) | place | flags);
             if method.class.shape.unloadable && method.class.address() != kept {
                 kept = method.class.address();
                 trace.mirrors.push(thread.root(method.class.mirror(thread)));
@@ -79,6 +81,7 @@ impl Backtrace {
         self.entries.iter().map(|&entry| JavaFrame {
             // SAFETY: the entry was made from a method, whose class either lasts for ever or is kept by `mirrors`.
             method: unsafe { Method::from_address(entry as u32) },
+            revision: RevisionId((entry >> REVISION_SHIFT) as u16),
             bci: Bci((entry >> BCI_SHIFT) as u16),
         })
     }

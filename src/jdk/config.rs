@@ -37,6 +37,8 @@ pub struct Config {
     pub disable_explicit_gc: bool,
     /// Leave the messages of the VM's own `NullPointerException`s empty.
     pub terse_null_messages: bool,
+    /// `-XX:+EnableDynamicAgentLoading`: the JDK is not to warn of an agent that attaches.
+    pub expects_dynamic_agents: bool,
     pub engine: EngineOptions,
     pub cache: crate::cache::Options,
 }

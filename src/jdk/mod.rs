@@ -9,6 +9,7 @@ mod boot;
 mod cds;
 mod config;
 mod fields;
+mod instrument;
 mod invoke;
 mod lang;
 mod management;
@@ -25,6 +26,7 @@ mod unsafe_api;
 pub use boot::{adopt_thread, boot, config, shut_down};
 use boot::{release, start_time};
 pub use config::{Assertions, Config};
+pub use instrument::{native_prefixes, start_all as start_agents, transform_loaded};
 pub use lang::thread::exit as exit_thread;
 pub use reflect::members::{field_of, method_of, reflect_field, reflect_method};
 use release::Release;
@@ -48,6 +50,7 @@ const NATIVES: &[&[VmNative]] = &[
     reflect::invocation::NATIVES,
     security::NATIVES,
     perf::NATIVES,
+    instrument::NATIVES,
     management::flags::NATIVES,
     management::memory::NATIVES,
     management::runtime::NATIVES,

@@ -13,6 +13,7 @@ use crate::arch::stubs;
 use crate::class::{self, Method};
 use crate::code::RegisterCode;
 use crate::code::compiled::CompiledCode;
+use crate::code::obsolete;
 use crate::code::stack::{self, Activation};
 use crate::heap::RootCell;
 use crate::thread::ThreadState;
@@ -34,14 +35,16 @@ pub struct Finished {
     pub machine_code: MachineCode,
     pub cells: Box<[RootCell]>,
     pub invalid: Box<AtomicU32>,
+    pub inlined: Box<[&'static RegisterCode]>,
 }
 
-/// Makes the code the one that its method or loop runs. None if one of `assumptions` has been overridden.
+/// Makes the code the one that its method or loop runs. None if one of `assumptions` has been overridden, or a
+/// method in it has been redefined.
 pub fn install(finished: Finished, assumptions: &[&'static Method]) -> Result<Option<&'static CompiledCode>, String> {
-    let Finished { task, number, machine_code, cells, invalid } = finished;
+    let Finished { task, number, machine_code, cells, invalid, inlined } = finished;
     let MachineCode { bytes, stub_calls, frame_size, slots_below_frame, tables, .. } = machine_code;
     let mut cache = CACHE.lock();
-    let is_current = !assumptions.iter().any(|method| method.is_overridden());
+    let is_current = !assumptions.iter().any(|method| method.is_overridden()) && !is_outdated(task, &inlined);
     let Some(memory) = is_current.then(|| cache.space.place(bytes, &stub_calls)).flatten() else {
         cells.iter().for_each(|cell| cell.free());
         return if is_current { Err("the code cache is full".into()) } else { Ok(None) };
@@ -50,6 +53,7 @@ pub fn install(finished: Finished, assumptions: &[&'static Method]) -> Result<Op
         number,
         root: task.code,
         loop_entry: task.loop_entry,
+        inlined,
         memory,
         frame_size,
         slots_below_frame,
@@ -100,6 +104,19 @@ pub fn method_overridden(method: &'static Method) {
     dependents.into_iter().flatten().for_each(invalidate);
 }
 
+/// A loop goes on in the code that its frame began with, but every call that is yet to come must run the latest.
+fn is_outdated(task: Task, inlined: &[&'static RegisterCode]) -> bool {
+    task.loop_entry.is_none() && task.code.is_obsolete() || inlined.iter().any(|code| code.is_obsolete())
+}
+
+pub fn classes_redefined() {
+    for code in CACHE.lock().code.iter().flat_map(HashMap::values) {
+        if is_outdated(Task { code: code.root, loop_entry: code.loop_entry }, &code.inlined) {
+            invalidate(code);
+        }
+    }
+}
+
 /// After a full collection, with the world stopped: forgets dead classes, and frees the code that cannot run again.
 pub fn purge_code(threads: &[&ThreadState]) {
     queue::purge();
@@ -110,6 +127,11 @@ pub fn purge_code(threads: &[&ThreadState]) {
             class.methods().iter().filter_map(|method| method.code.body()).for_each(RegisterCode::purge_profiles);
         });
     }
+    free_unused_code(threads);
+    obsolete::purge();
+}
+
+fn free_unused_code(threads: &[&ThreadState]) {
     let Cache { space, code: Some(all), dependents } = &mut *CACHE.lock() else { return };
     let frames = threads.iter().flat_map(|state| stack::activations(state));
     let running: HashSet<usize> = frames

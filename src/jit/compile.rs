@@ -113,8 +113,17 @@ fn compile_and_install(
     if task.loop_entry.is_none() {
         History::of(task.code.method).set_compiled_size(nodes);
     }
-    let installed =
-        cache::install(cache::Finished { task, number, machine_code, cells, invalid }, &constants.assumptions)?;
+    let installed = cache::install(
+        cache::Finished {
+            task,
+            number,
+            machine_code,
+            cells,
+            invalid,
+            inlined: std::mem::take(&mut constants.inlined).into(),
+        },
+        &constants.assumptions,
+    )?;
     Ok(installed.map(|compiled| (compiled, nodes)))
 }
 

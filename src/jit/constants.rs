@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 
 use crate::class::{Class, Method};
+use crate::code::RegisterCode;
 use crate::heap::{Ref, RootCell, Strength};
 use crate::thread::Thread;
 
@@ -20,11 +21,12 @@ pub struct Constants<'t> {
     objects: RefCell<Vec<Entry>>,
     /// The methods that are assumed to have no override.
     pub assumptions: Vec<&'static Method>,
+    pub inlined: Vec<&'static RegisterCode>,
 }
 
 impl<'t> Constants<'t> {
     pub fn new(thread: &'t mut Thread) -> Constants<'t> {
-        Constants { thread, objects: RefCell::default(), assumptions: Vec::new() }
+        Constants { thread, objects: RefCell::default(), assumptions: Vec::new(), inlined: Vec::new() }
     }
 
     /// The index of `object`, which is the same for the same object.

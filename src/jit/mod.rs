@@ -20,6 +20,6 @@ mod queue;
 mod runtime;
 mod space;
 
-pub use cache::{method_overridden, purge_code};
+pub use cache::{classes_redefined, method_overridden, purge_code};
 pub use policy::{initialize, loop_iterated, method_entered, start};
 pub use runtime::{find_landing, serve_compiled};

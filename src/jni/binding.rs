@@ -120,9 +120,17 @@ pub fn bind(thread: &mut Thread, method: &'static Method) -> Result<Binding> {
         .map_or_else(Binding, |_| binding))
 }
 
+/// The name that a native method had before agents renamed it, and gave that name to a wrapper.
+fn unwrapped_name(method: &Method) -> Option<&'static [u8]> {
+    let strip = |name: &'static [u8], prefix: &Vec<u8>| name.strip_prefix(&prefix[..]).unwrap_or(name);
+    let name = hooks::native_prefixes().iter().rev().fold(method.name(), strip);
+    method.class.declared_method(name, method.descriptor()).filter(|wrapper| !wrapper.is_native()).map(|_| name)
+}
+
 fn find_symbol(thread: &mut Thread, method: &'static Method) -> Result<*const c_void> {
-    let [class, name, descriptor] = [method.class.name(), method.name(), method.descriptor()].map(mutf8::to_utf16);
-    for symbol in mangle::symbol_names(&class, &name, &descriptor).into_iter().flatten() {
+    let [class, descriptor] = [method.class.name(), method.descriptor()].map(mutf8::to_utf16);
+    let names = std::iter::once(method.name()).chain(unwrapped_name(method)).map(mutf8::to_utf16);
+    for symbol in names.flat_map(|name| mangle::symbol_names(&class, &name, &descriptor)).flatten() {
         let mut function = std::ptr::null();
         if method.class.is_boot() {
             function = library::find_in_libjava(&CString::new(&*symbol).expect("a mangled name has no NUL"));
@@ -161,7 +169,12 @@ pub fn register(thread: &mut Thread, class: &'static Class, registrations: *cons
             (CStr::from_ptr(entry.name).to_bytes(), CStr::from_ptr(entry.descriptor).to_bytes(), entry.function)
         };
         let found = class.lineage().find_map(|class| class.declared_method(name, descriptor));
-        let Some(method) = found.filter(|method| method.is_native()) else {
+        let wrapped = |wrapper: &Method| {
+            let mut natives =
+                wrapper.class.methods().iter().filter(|it| it.is_native() && it.descriptor() == descriptor);
+            natives.find(|native| unwrapped_name(native) == Some(name))
+        };
+        let Some(method) = found.filter(|method| method.is_native()).or_else(|| found.and_then(wrapped)) else {
             let fault = if found.is_some() { "is not declared as native" } else { "name or signature does not match" };
             let method = descriptor::java_method(class.name(), name, descriptor);
             thread.throw(Exception::NoSuchMethodError, format!("Method '{method}' {fault}"));

@@ -25,6 +25,7 @@ pub fn run(mut settings: Settings) -> std::result::Result<i32, LaunchError> {
 }
 
 fn perform(thread: &mut Thread, settings: &Settings, sizes: [Option<usize>; 3]) -> Result<()> {
+    jdk::start_agents(thread, &settings.agents)?;
     if let Some(which) = &settings.show_settings {
         let option = platform_string(thread, format!("-XshowSettings:{which}").as_ref())?;
         let [initial_heap, max_heap, stack] = sizes.map(|size| Value::Long(size.unwrap_or(0) as i64));

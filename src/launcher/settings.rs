@@ -13,6 +13,8 @@ pub struct Settings {
     pub java_home: Option<PathBuf>,
     pub program: Option<Program>,
     pub program_arguments: Vec<OsString>,
+    /// The arguments of `-javaagent`.
+    pub agents: Vec<String>,
     /// Something to do instead of running a program.
     pub query: Option<Query>,
     pub show_version: Option<Stream>,

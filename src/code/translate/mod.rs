@@ -331,6 +331,7 @@ impl<'a> Translator<'a> {
         }
         Ok(RegisterCode {
             method: self.method,
+            revision: self.method.class.latest().id(),
             instructions: self.instructions.into(),
             frame_size: size_of::<Frame>() + (usize::from(self.stack_base) + self.deepest) * 8,
             origins: self.origins.into(),

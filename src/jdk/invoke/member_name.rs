@@ -3,9 +3,12 @@
 //! A resolved method is kept in the injected `vmtarget`, and a field's offset in `vmindex`. The `clazz` field keeps
 //! either one's class loaded.
 
+use crate::class::RevisionId;
 use crate::class::{self, CallTarget, Class, Field, Method, VtableIndex, invoke_offsets, string};
+use crate::classfile::Bci;
 use crate::classfile::bytecode::InvokeKind;
 use crate::classfile::{ReferenceKind, VmAnnotations};
+use crate::code::stack::JavaFrame;
 use crate::heap::Ref;
 use crate::jdk::fields::java_fields;
 use crate::jdk::objects;
@@ -58,8 +61,19 @@ fn set_method(thread: &Thread, name: Ref<'_>, method: &'static Method, named: &'
 }
 
 /// Makes `name` stand for the method of a stack frame.
-pub fn set_frame_method(thread: &Thread, name: Ref<'_>, method: &'static Method) {
-    set_method(thread, name, method, method.class, true);
+pub fn set_frame(thread: &Thread, name: Ref<'_>, frame: JavaFrame) {
+    set_method(thread, name, frame.method, frame.method.class, true);
+    // Only a field needs the index.
+    name.set(invoke_offsets().vmindex, u32::from(frame.revision.0));
+}
+
+/// Reads what [`set_frame`] wrote.
+pub fn frame(name: Ref<'_>, bci: Bci) -> Option<JavaFrame> {
+    Some(JavaFrame {
+        method: method(name)?,
+        revision: RevisionId(name.get::<u32>(invoke_offsets().vmindex) as u16),
+        bci,
+    })
 }
 
 fn set_field(thread: &Thread, name: Ref<'_>, field: &'static Field, is_setter: bool) {

@@ -1,9 +1,12 @@
 //! `java.lang.Class`: what a class says about itself, its nest and the classes around it.
 
+use crate::class::Revision;
 use crate::class::{self, Class, string};
+use crate::classfile::AnnotationForm;
 use crate::classfile::{AccessFlags, ClassFile, InnerClass, PoolIndex};
 use crate::jdk::fields::java_fields;
-use crate::jdk::objects::{self, class_array, optional_bytes, optional_string};
+use crate::jdk::objects::{self, class_array, optional_string};
+use crate::jdk::reflect::annotations;
 use crate::jni::{VmNative, jvm_exports, vm_natives};
 use crate::thread::{Exception, Handle, Result, Thread, Thrown};
 
@@ -118,7 +121,7 @@ fn set_signers(thread: &mut Thread, class: &'static Class, signers: Option<Handl
     }
 }
 
-fn protection_domain(thread: &mut Thread, class: &'static Class) -> Option<Handle> {
+pub fn protection_domain(thread: &mut Thread, class: &'static Class) -> Option<Handle> {
     thread.root_nullable(class.mirror(thread).get_ref(class::offsets().class_protection_domain))
 }
 
@@ -127,27 +130,30 @@ fn signature(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle
 }
 
 fn annotations(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
-    optional_bytes(thread, class.file().and_then(|file| file.attributes().annotations()))
+    let bytes = class.file().and_then(|file| file.attributes().annotations());
+    annotations::raw(thread, class.latest(), AnnotationForm::Declaration, bytes)
 }
 
 fn type_annotations(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
-    optional_bytes(thread, class.file().and_then(|file| file.attributes().type_annotations()))
+    let bytes = class.file().and_then(|file| file.attributes().type_annotations());
+    annotations::raw(thread, class.latest(), AnnotationForm::Types, bytes)
 }
 
 /// Whether the Class constant at `index` of `holder` is `class`. Loads nothing that has another name.
-fn names(thread: &mut Thread, holder: &'static Class, index: PoolIndex, class: &'static Class) -> Result<bool> {
+fn names(thread: &mut Thread, holder: Revision, index: PoolIndex, class: &'static Class) -> Result<bool> {
     let is_named_so = holder.file().is_some_and(|file| file.class_name(index) == class.name());
     Ok(is_named_so && holder.resolve_class(thread, index)? == class)
 }
 
 /// An outer class must vouch for a class that claims to be nested in it.
 fn check_nested(thread: &mut Thread, outer: &'static Class, inner: &'static Class, is_member: bool) -> Result<()> {
-    for entry in outer.file().into_iter().flat_map(ClassFile::inner_classes) {
+    let holder = outer.latest();
+    for entry in holder.file().into_iter().flat_map(ClassFile::inner_classes) {
         let outer_agrees = match entry.outer {
-            Some(index) => is_member && names(thread, outer, index, outer)?,
+            Some(index) => is_member && names(thread, holder, index, outer)?,
             None => !is_member,
         };
-        if outer_agrees && names(thread, outer, entry.inner, inner)? {
+        if outer_agrees && names(thread, holder, entry.inner, inner)? {
             return Ok(());
         }
     }
@@ -156,19 +162,19 @@ fn check_nested(thread: &mut Thread, outer: &'static Class, inner: &'static Clas
 }
 
 fn declared_classes(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
-    let mut members = Vec::new();
-    for entry in class.file().into_iter().flat_map(ClassFile::inner_classes) {
-        if entry.outer.map_or(Ok(false), |outer| names(thread, class, outer, class))? {
+    let (holder, mut members) = (class.latest(), Vec::new());
+    for entry in holder.file().into_iter().flat_map(ClassFile::inner_classes) {
+        if entry.outer.map_or(Ok(false), |outer| names(thread, holder, outer, class))? {
             members.push(entry.inner);
         }
     }
-    class_array(thread, members, |thread, index| class.resolve_class(thread, index))
+    class_array(thread, members, |thread, index| holder.resolve_class(thread, index))
 }
 
 fn declaring_class(thread: &mut Thread, class: &'static Class) -> Result<Option<&'static Class>> {
     let Some((file, entry)) = class.file().and_then(|file| Some((file, own_entry(file)?))) else { return Ok(None) };
     let Some(index) = entry.outer.or_else(|| Some(file.enclosing_method()?.class)) else { return Ok(None) };
-    let outer = class.resolve_class(thread, index)?;
+    let outer = class.latest().resolve_class(thread, index)?;
     check_nested(thread, outer, class, entry.outer.is_some())?;
     Ok(entry.outer.map(|_| outer))
 }
@@ -181,7 +187,7 @@ fn simple_name(thread: &mut Thread, class: &'static Class) -> Result<Option<Hand
 /// The enclosing class, and the name and descriptor of the enclosing method.
 fn enclosing_method(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
     let Some(enclosing) = class.file().and_then(ClassFile::enclosing_method) else { return Ok(None) };
-    let outer = class.resolve_class(thread, enclosing.class)?;
+    let outer = class.latest().resolve_class(thread, enclosing.class)?;
     let (name, descriptor) = enclosing.method.unzip();
     let parts =
         [Some(objects::mirror(thread, outer)), optional_string(thread, name)?, optional_string(thread, descriptor)?];
@@ -191,13 +197,13 @@ fn enclosing_method(thread: &mut Thread, class: &'static Class) -> Result<Option
 /// Those of the Class constants that resolve. Only a failure of the VM itself is passed on.
 fn resolvable(
     thread: &mut Thread,
-    class: &'static Class,
+    holder: Revision,
     indices: impl Iterator<Item = PoolIndex>,
 ) -> Result<Vec<&'static Class>> {
     let vm_error = class::boot_class(thread, "java/lang/VirtualMachineError")?;
     let mut classes = Vec::new();
     for index in indices {
-        match class.resolve_class(thread, index) {
+        match holder.resolve_class(thread, index) {
             Ok(resolved) => classes.push(resolved),
             Err(Thrown) if thread.pending_exception().is_some_and(|error| Class::of(error).is_subtype_of(vm_error)) => {
                 return Err(Thrown);
@@ -211,7 +217,7 @@ fn resolvable(
 fn nest_members(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
     let host = class.nest_host(thread)?;
     let mut members = vec![host];
-    for member in resolvable(thread, host, host.file().into_iter().flat_map(ClassFile::nest_members))? {
+    for member in resolvable(thread, host.latest(), host.file().into_iter().flat_map(ClassFile::nest_members))? {
         if member.nest_host(thread)? == host {
             members.push(member);
         }
@@ -225,7 +231,7 @@ fn are_nestmates(thread: &mut Thread, one: &'static Class, other: &'static Class
 
 fn permitted_subclasses(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
     let Some(indices) = class.file().and_then(ClassFile::permitted_subclasses) else { return Ok(None) };
-    let subclasses = resolvable(thread, class, indices)?;
+    let subclasses = resolvable(thread, class.latest(), indices)?;
     class_array(thread, subclasses.into_iter().filter(|class| !class.is_array()).collect::<Vec<_>>(), |_, class| {
         Ok(class)
     })

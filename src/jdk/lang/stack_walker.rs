@@ -51,7 +51,7 @@ impl Walk {
                     return Err(thread.throw_bare(Exception::NullPointerException));
                 };
                 BCI.set(info, i32::from(frame.bci.0));
-                member_name::set_frame_method(thread, name, frame.method);
+                member_name::set_frame(thread, name, *frame);
             } else if mode & CALLER_CLASS != 0
                 && index == start as usize
                 && frame.method.annotations().contains(VmAnnotations::CALLER_SENSITIVE)
@@ -115,8 +115,8 @@ fn resume(
 fn describe(thread: &mut Thread, element: Handle, info: Handle) -> Result<()> {
     let info = thread.get(info);
     let bci = Bci(BCI.get::<i32>(info) as u16);
-    match MEMBER_NAME.get_ref(info).and_then(member_name::method) {
-        Some(method) => throwable::describe(thread, element, JavaFrame { method, bci }),
+    match MEMBER_NAME.get_ref(info).and_then(|name| member_name::frame(name, bci)) {
+        Some(frame) => throwable::describe(thread, element, frame),
         None => Err(thread.throw(Exception::InternalError, "the stack frame names no method")),
     }
 }

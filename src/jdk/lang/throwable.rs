@@ -73,13 +73,14 @@ fn describe_all(thread: &mut Thread, elements: Handle, throwable: Handle) -> Res
 }
 
 /// Fills in a `StackTraceElement`.
-pub fn describe(thread: &mut Thread, element: Handle, JavaFrame { method, bci }: JavaFrame) -> Result<()> {
+pub fn describe(thread: &mut Thread, element: Handle, frame: JavaFrame) -> Result<()> {
+    let JavaFrame { method, bci, .. } = frame;
     let class = method.class;
     let module = class.module();
     let class_name = super::class::name(thread, class)?;
     let texts = [
         (&METHOD_NAME, Some(method.name())),
-        (&FILE_NAME, class.file().and_then(|file| file.source_file())),
+        (&FILE_NAME, frame.source_file()),
         (&MODULE_NAME, module.name().map(str::as_bytes)),
         (&MODULE_VERSION, module.version().map(str::as_bytes)),
     ];
@@ -87,7 +88,7 @@ pub fn describe(thread: &mut Thread, element: Handle, JavaFrame { method, bci }:
         let text = text.map(|text| class::string::intern_mutf8(thread, text)).transpose()?;
         field.set_ref(thread.get(element), thread.get_nullable(text));
     }
-    let line = match method.info().and_then(|info| info.code()) {
+    let line = match frame.code() {
         Some(code) => code.line_number(bci).map_or(UNKNOWN_LINE, i32::from),
         None => NATIVE_METHOD_LINE,
     };
@@ -110,7 +111,8 @@ pub fn stack_trace(thread: &mut Thread, trace: &Backtrace) -> Result<Handle> {
 
 fn null_pointer_message(thread: &mut Thread, exception: Handle) -> Result<Option<Handle>> {
     let origin = backtrace(thread, exception).origin().filter(|_| !jdk::config().terse_null_messages);
-    let message = origin
-        .and_then(|JavaFrame { method, bci }| null_pointer::message(method.class.file()?.pool(), method.info()?, bci));
+    let message = origin.and_then(|frame| {
+        null_pointer::message(frame.owner().file()?.pool(), frame.owner().method(frame.method)?, frame.bci)
+    });
     message.map(|message| class::string::new(thread, &message)).transpose()
 }

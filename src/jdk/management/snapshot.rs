@@ -114,14 +114,14 @@ fn monitors(thread: &Thread, state: &ThreadState, max_depth: usize) -> Vec<(Hand
 }
 
 /// Compilers guard each `synchronized` block with a handler that stores the exception, loads the lock and exits it.
-fn monitor_count(JavaFrame { method, bci }: JavaFrame) -> usize {
+fn monitor_count(frame: JavaFrame) -> usize {
     const MONITOREXIT: u8 = 0xc3;
-    let blocks = method.info().and_then(|info| info.code()).map_or(0, |code| {
+    let blocks = frame.code().map_or(0, |code| {
         let exits = |Bci(handler)| code.bytecode[handler as usize..].iter().take(5).any(|&byte| byte == MONITOREXIT);
-        let guards = code.exception_table().filter(|entry| entry.catch_type.is_none() && entry.covers(bci));
+        let guards = code.exception_table().filter(|entry| entry.catch_type.is_none() && entry.covers(frame.bci));
         guards.filter(|entry| exits(entry.handler)).count()
     });
-    blocks + usize::from(method.access.is_synchronized())
+    blocks + usize::from(frame.method.access.is_synchronized())
 }
 
 /// The indices of the threads that lie on a cycle of waiting for each other's locks.

@@ -38,12 +38,13 @@ fn lock(thread: &Thread, object: Handle) -> String {
 }
 
 /// In HotSpot's form, which the tools that analyse dumps expect.
-fn position(JavaFrame { method, bci }: JavaFrame) -> String {
+fn position(frame: JavaFrame) -> String {
+    let JavaFrame { method, bci, .. } = frame;
     let module = method.class.module();
     let version = module.version().map(|version| format!("@{version}")).unwrap_or_default();
     let module = module.name().map(|name| format!("{name}{version}/")).unwrap_or_default();
-    let file = method.class.file().and_then(|file| file.source_file()).map(mutf8::to_string);
-    let place = match (method.info().and_then(|info| info.code()).map(|code| code.line_number(bci)), file) {
+    let file = frame.source_file().map(mutf8::to_string);
+    let place = match (frame.code().map(|code| code.line_number(bci)), file) {
         (None, _) => "Native Method".into(),
         (_, None) => "Unknown Source".into(),
         (Some(None), Some(file)) => file,

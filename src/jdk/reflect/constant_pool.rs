@@ -1,9 +1,9 @@
 //! `jdk.internal.reflect.ConstantPool`, through which the JDK parses annotations.
 //!
-//! The object's `constantPoolOop` is the mirror of the class whose pool it shows.
+//! The object's `constantPoolOop` is the mirror of the class whose pool it shows: see [`Class::lasting_constant`].
 
 use super::members;
-use crate::class::{self, Class, string};
+use crate::class::{self, Class, RevisionId, string};
 use crate::classfile::{Constant, ConstantPool, MemberKind, MemberRef, PoolIndex};
 use crate::jdk::fields::java_fields;
 use crate::jdk::objects;
@@ -14,8 +14,8 @@ use crate::thread::{Exception, Handle, Result, Thread, Thrown};
 macro_rules! entry {
     (|$thread:pat_param, $class:pat_param, $index:pat_param| $pattern:pat => $result:expr) => {
         |thread: &mut Thread, _: Unused, class: &'static Class, index: i32| {
-            let (pool, index) = checked(thread, class, index)?;
-            let Some($pattern) = pool.get(index) else { return Err(wrong_type(thread)) };
+            let (index, constant) = lookup(thread, class, index)?;
+            let $pattern = constant else { return Err(wrong_type(thread)) };
             let ($thread, $class, $index) = (thread, class, index);
             let result: Result<_> = $result;
             result
@@ -34,7 +34,7 @@ jvm_exports! {
     JVM_ConstantPoolGetDoubleAt => entry!(|_, _, _| Constant::Double(value) => Ok(value)),
     JVM_ConstantPoolGetUTF8At => entry!(|thread, _, _| Constant::Utf8(text) => string::from_mutf8(thread, text)),
     JVM_ConstantPoolGetStringAt => entry!(|thread, _, _| Constant::String(text) => string::intern_mutf8(thread, text)),
-    JVM_ConstantPoolGetClassAt => entry!(|thread, class, index| Constant::Class(_) => class.resolve_class(thread, index)),
+    JVM_ConstantPoolGetClassAt => entry!(|thread, class, index| Constant::Class(_) => class.revision(RevisionId::ORIGINAL).resolve_class(thread, index)),
     JVM_ConstantPoolGetClassAtIfLoaded => entry!(|_, class, index| Constant::Class(_) => Ok(if_loaded(class, index))),
     JVM_ConstantPoolGetClassRefIndexAt => entry!(|_, _, _| Constant::Member(member) => Ok(i32::from(member.class.0))),
     JVM_ConstantPoolGetMethodAt => entry!(|thread, class, _| Constant::Member(member) => reflect(thread, class, member, false, true)),
@@ -60,7 +60,7 @@ fn new(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
 }
 
 fn pool(class: &'static Class) -> Option<ConstantPool<'static>> {
-    class.file().map(|file| file.pool())
+    class.original_file().map(|file| file.pool())
 }
 
 fn checked(thread: &mut Thread, class: &'static Class, index: i32) -> Result<(ConstantPool<'static>, PoolIndex)> {
@@ -68,6 +68,12 @@ fn checked(thread: &mut Thread, class: &'static Class, index: i32) -> Result<(Co
         Some(pool) if (1..pool.count() as i32).contains(&index) => Ok((pool, PoolIndex(index as u16))),
         _ => Err(thread.throw(Exception::IllegalArgumentException, "Constant pool index out of bounds")),
     }
+}
+
+fn lookup(thread: &mut Thread, class: &'static Class, index: i32) -> Result<(PoolIndex, Constant<'static>)> {
+    let found =
+        u16::try_from(index).ok().map(PoolIndex).and_then(|index| Some((index, class.lasting_constant(index)?)));
+    found.ok_or_else(|| checked(thread, class, index).err().unwrap_or_else(|| wrong_type(thread)))
 }
 
 fn wrong_type(thread: &mut Thread) -> Thrown {
@@ -79,7 +85,10 @@ fn strings(thread: &mut Thread, texts: &[&[u8]]) -> Result<Handle> {
 }
 
 fn if_loaded(class: &'static Class, index: PoolIndex) -> Option<&'static Class> {
-    class.resolved_class(index).or_else(|| class.loader().find_loaded(pool(class)?.class_name(index)?))
+    class
+        .revision(RevisionId::ORIGINAL)
+        .resolved_class(index)
+        .or_else(|| class.loader().find_loaded(pool(class)?.class_name(index)?))
 }
 
 fn reflect(
@@ -92,7 +101,11 @@ fn reflect(
     if (member.kind == MemberKind::Field) != is_field {
         return Err(wrong_type(thread));
     }
-    let holder = if load { Some(class.resolve_class(thread, member.class)?) } else { if_loaded(class, member.class) };
+    let holder = if load {
+        Some(class.revision(RevisionId::ORIGINAL).resolve_class(thread, member.class)?)
+    } else {
+        if_loaded(class, member.class)
+    };
     let Some(holder) = holder else { return Ok(None) };
     let object = if is_field {
         holder.lookup_field(member.name, member.descriptor).map(|field| members::reflect_field(thread, field))

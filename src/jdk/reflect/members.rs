@@ -2,11 +2,13 @@
 //!
 //! The `slot` of such an object is the member's position in its class.
 
+use super::annotations;
 use crate::class::{self, Class, Field, Method};
+use crate::classfile::AnnotationForm::{Declaration, DefaultValue, Parameters, Types};
 use crate::classfile::descriptor;
 use crate::heap::Ref;
 use crate::jdk::fields::JavaField;
-use crate::jdk::objects::{self, array_of, class_array, construct, mirror, optional_bytes, optional_string};
+use crate::jdk::objects::{self, array_of, class_array, construct, mirror, optional_string};
 use crate::jni::jvm_exports;
 use crate::thread::{Exception, Handle, Result, Thread, Value};
 
@@ -85,14 +87,14 @@ pub fn is_trusted_final(field: &Field) -> bool {
 }
 
 pub fn reflect_field(thread: &mut Thread, field: &'static Field) -> Result<Handle> {
-    let attributes = field.info().attributes();
+    let (owner, attributes) = (field.class.latest(), field.info().attributes());
     let field_type = field.class.loader().class_of_descriptor(thread, field.descriptor())?;
     let values = [
         (&field::CLASS, Some(mirror(thread, field.class))),
         (&field::TYPE, Some(mirror(thread, field_type))),
         (&field::NAME, Some(class::string::intern_mutf8(thread, field.name())?)),
         (&field::SIGNATURE, optional_string(thread, attributes.signature())?),
-        (&field::ANNOTATIONS, optional_bytes(thread, attributes.annotations())?),
+        (&field::ANNOTATIONS, annotations::raw(thread, owner, Declaration, attributes.annotations())?),
     ];
     let handle = objects::blank(thread, FIELD)?;
     set_all(thread, handle, &values);
@@ -106,17 +108,17 @@ pub fn reflect_field(thread: &mut Thread, field: &'static Field) -> Result<Handl
 /// A `Method`, or a `Constructor` for an instance initialiser.
 pub fn reflect_method(thread: &mut Thread, method: &'static Method) -> Result<Handle> {
     let method = method.declaration();
-    let class = method.class;
+    let (class, owner) = (method.class, method.class.latest());
     let Some((slot, info)) = method.position().zip(method.info()) else {
         return Err(thread.throw(Exception::InternalError, "a method handle linker cannot be reflected"));
     };
     let parameters: Vec<_> = descriptor::parameters(method.descriptor()).collect();
     let parameters =
         class_array(thread, parameters, |thread, parameter| class.loader().class_of_descriptor(thread, parameter))?;
-    let exceptions = class_array(thread, info.exceptions(), |thread, index| class.resolve_class(thread, index))?;
+    let exceptions = class_array(thread, info.exceptions(), |thread, index| owner.resolve_class(thread, index))?;
     let signature = optional_string(thread, info.attributes().signature())?;
-    let annotations = optional_bytes(thread, info.attributes().annotations())?;
-    let parameter_annotations = optional_bytes(thread, info.parameter_annotations())?;
+    let annotations = annotations::raw(thread, owner, Declaration, info.attributes().annotations())?;
+    let parameter_annotations = annotations::raw(thread, owner, Parameters, info.parameter_annotations())?;
 
     macro_rules! executable {
         ($layout:ident, $class_name:expr) => {{
@@ -143,7 +145,7 @@ pub fn reflect_method(thread: &mut Thread, method: &'static Method) -> Result<Ha
     let values = [
         (&method::RETURN_TYPE, Some(mirror(thread, return_type))),
         (&method::NAME, Some(class::string::intern_mutf8(thread, method.name())?)),
-        (&method::ANNOTATION_DEFAULT, optional_bytes(thread, info.annotation_default())?),
+        (&method::ANNOTATION_DEFAULT, annotations::raw(thread, owner, DefaultValue, info.annotation_default())?),
     ];
     set_all(thread, handle, &values);
     Ok(handle)
@@ -179,7 +181,8 @@ fn declared_constructors(thread: &mut Thread, class: &'static Class, public_only
 }
 
 fn record_components(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
-    let Some(components) = class.file().and_then(|file| file.record_components()) else { return Ok(None) };
+    let owner = class.latest();
+    let Some(components) = owner.file().and_then(|file| file.record_components()) else { return Ok(None) };
     let component_class = objects::initialized(thread, "java/lang/reflect/RecordComponent")?;
     let array = array_of(thread, component_class, components, |thread, info| {
         let component_type = class.loader().class_of_descriptor(thread, info.descriptor)?;
@@ -190,8 +193,8 @@ fn record_components(thread: &mut Thread, class: &'static Class) -> Result<Optio
             (&component::NAME, Some(class::string::intern_mutf8(thread, info.name)?)),
             (&component::ACCESSOR, accessor.map(|accessor| reflect_method(thread, accessor)).transpose()?),
             (&component::SIGNATURE, optional_string(thread, info.attributes.signature())?),
-            (&component::ANNOTATIONS, optional_bytes(thread, info.attributes.annotations())?),
-            (&component::TYPE_ANNOTATIONS, optional_bytes(thread, info.attributes.type_annotations())?),
+            (&component::ANNOTATIONS, annotations::raw(thread, owner, Declaration, info.attributes.annotations())?),
+            (&component::TYPE_ANNOTATIONS, annotations::raw(thread, owner, Types, info.attributes.type_annotations())?),
         ];
         let object = class::new_instance(thread, component_class)?;
         set_all(thread, object, &values);
@@ -224,11 +227,16 @@ fn parameters(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>>
 }
 
 fn method_type_annotations(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>> {
-    let info = method_of(thread.get(executable)).info();
-    optional_bytes(thread, info.and_then(|info| info.attributes().type_annotations()))
+    let method = method_of(thread.get(executable));
+    annotations::raw(
+        thread,
+        method.class.latest(),
+        Types,
+        method.info().and_then(|info| info.attributes().type_annotations()),
+    )
 }
 
 fn field_type_annotations(thread: &mut Thread, object: Handle) -> Result<Option<Handle>> {
-    let info = field_of(thread.get(object)).info();
-    optional_bytes(thread, info.attributes().type_annotations())
+    let field = field_of(thread.get(object));
+    annotations::raw(thread, field.class.latest(), Types, field.info().attributes().type_annotations())
 }

@@ -1,5 +1,6 @@
 //! Core reflection: `java.lang.reflect` and `jdk.internal.reflect`.
 
+pub mod annotations;
 pub mod array;
 mod constant_pool;
 pub mod invocation;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::flow::Flow;
 use super::{Builder, Results};
-use crate::class::Method;
+use crate::class::{self, Method};
 use crate::classfile::VmAnnotations;
 use crate::code::{Pc, RegisterCode, stack};
 use crate::jit::history::History;
@@ -67,7 +67,25 @@ impl Builder<'_, '_> {
         (size <= limit).then_some(code)
     }
 
+    /// A frame that is running when `method` is redefined must not go on calling the old code. Looking costs time, so
+    /// until an agent arrives only the frames that may run for ever do: those that were entered at a loop.
+    fn check_not_redefined(&mut self, method: &Method) {
+        let is_due = class::is_redefinition_expected()
+            || self.is_loop_entry && self.scopes.len() == 1 && !method.class.is_boot();
+        if !is_due || !method.class.is_modifiable() {
+            return;
+        }
+        let ops = self.ir.graph[self.ir.block].nodes.iter().map(|&node| self.ir.graph[node].op);
+        if ops.rev().take_while(|op| !op.is_safepoint()).all(|op| op != Op::CheckCurrent) {
+            self.emit_with_state(Op::CheckCurrent, None, &[]);
+        }
+    }
+
     pub(super) fn inline(&mut self, code: &'static RegisterCode, arguments: &[Value]) -> Results {
+        self.check_not_redefined(code.method);
+        if !self.ir.constants.inlined.iter().any(|&other| std::ptr::eq(other, code)) {
+            self.ir.constants.inlined.push(code);
+        }
         let flow = Rc::clone(self.flows.entry(Id(code)).or_insert_with(|| Rc::new(Flow::analyze(code, Pc(0)))));
         let (returns, throws) = self.run_scope(code, flow, arguments.to_vec());
         for (block, exception) in throws {

@@ -71,6 +71,7 @@ struct Builder<'c, 't> {
     flows: HashMap<Id<RegisterCode>, Rc<Flow>>,
     /// False for a method that has been given up too often.
     may_guess: bool,
+    is_loop_entry: bool,
     options: &'static EngineOptions,
 }
 
@@ -85,8 +86,14 @@ pub fn build(
     let entry = loop_entry.unwrap_or(Pc(0));
     graph.positions.push(Position { code, pc: entry, caller: None });
     let ir = Emitter::new(&mut graph, constants);
-    let mut builder =
-        Builder { ir, scopes: Vec::new(), flows: HashMap::new(), may_guess, options: EngineOptions::get() };
+    let mut builder = Builder {
+        ir,
+        scopes: Vec::new(),
+        flows: HashMap::new(),
+        may_guess,
+        is_loop_entry: loop_entry.is_some(),
+        options: EngineOptions::get(),
+    };
     let registers = if loop_entry.is_some() { builder.loop_inputs(code, entry) } else { builder.parameters(code) };
     builder.run_scope(code, Rc::new(Flow::analyze(code, entry)), registers);
     graph

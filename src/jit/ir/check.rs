@@ -66,7 +66,9 @@ impl Graph {
             Op::Compare(_) => kind(0) == kind(1),
             Op::Select => kind(1) == kind(2) && node.kind == Some(kind(1)),
             Op::Store(access) => kind(node.arguments.len() - 1) == access.kind(),
-            Op::Guard(super::Failure::Exit(_)) | Op::Exit(_) | Op::CheckValid => node.state.is_some(),
+            Op::Guard(super::Failure::Exit(_)) | Op::Exit(_) | Op::CheckValid | Op::CheckCurrent => {
+                node.state.is_some()
+            }
             _ => true,
         }
     }

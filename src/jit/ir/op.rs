@@ -212,6 +212,8 @@ pub enum Op {
     Guard(Failure),
     /// Exits unless the code's assumptions still held when its operand had been obtained.
     CheckValid,
+    /// Exits unless they hold now.
+    CheckCurrent,
     /// Ends a loop's preheader, with the state to which checks that are moved there exit.
     LoopEntry,
     /// In states only: the object that allocation `id` would have made, with its fields or elements as arguments.

@@ -340,7 +340,7 @@ impl Lowering<'_> {
                 let arguments = self.get_all(&node.arguments);
                 Some(self.leaf_call(leaf, &arguments, scalar_type(node.kind?)))
             }
-            Op::Guard(_) | Op::CheckValid => {
+            Op::Guard(_) | Op::CheckValid | Op::CheckCurrent => {
                 self.guard(value);
                 None
             }

@@ -54,6 +54,9 @@ const PROGRAM: &[LaunchOption] = &[
         "Disable assertions in the JDK."),
     option(&["-Xbootclasspath/a:"], Joined("PATH", set!(|s, path| s.config.boot_append.extend(values::paths(path)))),
         "Let the boot loader search these folders and jars after the JDK."),
+    option(&["-javaagent:"], Joined("JAR[=OPTIONS]", values::agent), "Run the Premain-Class of this jar before `main`."),
+    option(&["EnableDynamicAgentLoading"], Switch(|s, on| s.config.expects_dynamic_agents = on),
+        "Keep JDK 21 and later from warning of agents that attach."),
     option(&["--java-home"], Separate("FOLDER", set!(|s, folder| s.java_home = Some(folder.into()))),
         "The JDK to use. The default is JAVA_HOME, then that of `java` on PATH, then one in /usr/lib/jvm.")
         .for_launcher(),
@@ -264,9 +267,9 @@ fn refuse(reason: &str) -> Checked {
 
 #[rustfmt::skip]
 const REFUSED: &[LaunchOption] = &[
-    option(&["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"],
-        Joined("AGENT", |_, _| refuse("rjvm does not run agents or debuggers")),
-        "Agents and debuggers are not supported."),
+    option(&["-agentlib:", "-agentpath:", "-Xrun"],
+        Joined("AGENT", |_, _| refuse("rjvm does not run native agents or debuggers")),
+        "Native agents and debuggers are not supported."),
     option(&["-Xbootclasspath:", "-Xbootclasspath/p:"],
         Joined("PATH", |_, _| refuse("since Java 9 the JDK's classes are replaced with --patch-module")),
         "Removed in Java 9: use --patch-module."),

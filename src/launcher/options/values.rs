@@ -115,3 +115,11 @@ mod tests {
         }
     }
 }
+
+pub fn agent(settings: &mut Settings, argument: &str) -> Checked {
+    let jar = argument.split_once('=').map_or(argument, |(jar, _)| jar);
+    std::fs::File::open(jar).map_err(|error| format!("cannot open {jar}: {error}"))?;
+    settings.add_numbered_property("jdk.module.addmods", "java.instrument");
+    settings.agents.push(argument.into());
+    Ok(())
+}

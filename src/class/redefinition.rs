@@ -1,0 +1,141 @@
+//! Giving a loaded class a new class file. Code, constants and attributes may change; its shape and members may not.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::bootstrap::settings;
+use super::lookup::Signature;
+use super::{Class, Definition, RevisionId, VerifyMode, registry, verification};
+use crate::classfile::{AccessFlags, ClassFile, FieldInfo, PoolIndex, mutf8};
+use crate::hooks;
+use crate::thread::{Exception, Result, Thread, safepoint};
+
+static IS_EXPECTED: AtomicBool = AtomicBool::new(false);
+
+/// Says that an agent which can redefine classes has arrived.
+pub fn expect_redefinition() {
+    IS_EXPECTED.store(true, Ordering::Relaxed);
+}
+
+pub fn is_redefinition_expected() -> bool {
+    IS_EXPECTED.load(Ordering::Relaxed)
+}
+
+/// A class file that has been found fit to replace that of a class.
+pub struct Replacement {
+    class: &'static Class,
+    file: ClassFile,
+    untransformed: Option<Box<[u8]>>,
+}
+
+impl Class {
+    pub fn is_modifiable(&self) -> bool {
+        self.file().is_some() && !self.is_hidden()
+    }
+
+    /// The class file from which a retransformation starts.
+    pub fn untransformed_bytes(&self) -> Vec<u8> {
+        self.accrued.lock().untransformed.as_deref().or(self.file().map(ClassFile::bytes)).unwrap_or_default().to_vec()
+    }
+
+    /// Parses, compares and verifies. `untransformed` is what `bytes` were before retransformation, if they differ.
+    pub fn check_replacement(
+        &'static self,
+        thread: &mut Thread,
+        bytes: Vec<u8>,
+        untransformed: Option<Box<[u8]>>,
+    ) -> Result<Replacement> {
+        // What an agent has written is not trusted, even for a class of the JDK.
+        let is_trusted = settings().options.verify == VerifyMode::None;
+        let mut file =
+            super::definition::parse(thread, &mut Definition::new(Some(self.name()), bytes.into()), is_trusted)?;
+        if file.name() != self.name() {
+            let message = format!("{} (wrong name: {})", mutf8::to_string(self.name()), mutf8::to_string(file.name()));
+            return Err(thread.throw(Exception::NoClassDefFoundError, message));
+        }
+        self.link(thread)?;
+        match self.match_members(&file) {
+            Ok(positions) => file.move_methods(&positions),
+            Err(change) => {
+                let message = format!("class redefinition failed: attempted to {change}");
+                return Err(thread.throw(Exception::UnsupportedOperationException, message));
+            }
+        }
+        if !is_trusted {
+            verification::verify_file(thread, self, &file)?;
+        }
+        Ok(Replacement { class: self, file, untransformed })
+    }
+
+    /// For each method of `new`, its position in this class. Fails with the change that is not allowed.
+    fn match_members(&self, new: &ClassFile) -> std::result::Result<Vec<usize>, &'static str> {
+        fn fields(file: &ClassFile) -> impl Iterator<Item = (&[u8], &[u8], AccessFlags)> {
+            file.fields().map(|field: FieldInfo<'_>| (field.name(), field.descriptor(), field.access()))
+        }
+        fn names(file: &ClassFile, indices: impl IntoIterator<Item = PoolIndex>) -> BTreeSet<&[u8]> {
+            indices.into_iter().map(|index| file.class_name(index)).collect()
+        }
+        fn components(file: &ClassFile) -> Option<Vec<(&[u8], &[u8])>> {
+            Some(file.record_components()?.iter().map(|component| (component.name, component.descriptor)).collect())
+        }
+        let require = |holds: bool, change| if holds { Ok(()) } else { Err(change) };
+        let old = self.original_file().expect("a modifiable class has a file");
+        let has_supertypes = old.super_name() == new.super_name() && old.interface_names().eq(new.interface_names());
+        require(has_supertypes, "change superclass or interfaces")?;
+        require(old.access() == new.access(), "change the class modifiers")?;
+        let relatives = |file| {
+            let permitted = ClassFile::permitted_subclasses(file).map(|subclasses| names(file, subclasses));
+            (names(file, file.nest_host()), names(file, file.nest_members()), components(file), permitted)
+        };
+        let change = "change the class NestHost, NestMembers, Record, or PermittedSubclasses attribute";
+        require(relatives(old) == relatives(new), change)?;
+        require(fields(old).eq(fields(new)), "change the schema (add/remove fields)")?;
+
+        let positions = new.methods().map(|info| {
+            let method = self.method_with(Signature::new(info.name(), info.descriptor())).ok_or("add a method")?;
+            require(method.access == info.access(), "change method modifiers")?;
+            Ok(method.position().expect("the method is declared"))
+        });
+        let positions = positions.collect::<std::result::Result<Vec<_>, _>>()?;
+        require(BTreeSet::from_iter(&positions).len() == positions.len(), "add a method")?;
+        require(positions.len() == self.methods().len(), "delete a method").map(|()| positions)
+    }
+}
+
+/// Makes all the replacements at one moment, or none of them. The caller keeps their classes alive.
+pub fn redefine(thread: &mut Thread, replacements: Vec<Replacement>) -> Result<()> {
+    let classes: Vec<_> = replacements.iter().map(|replacement| replacement.class).collect();
+    let exhausted = safepoint::inspect(thread, |thread, _| {
+        let is_exhausted = |class: &&'static Class| {
+            let pending = classes.iter().filter(|other| *other == class).count();
+            usize::from(class.latest().id().0) + pending > RevisionId::MAX.0.into()
+        };
+        if let exhausted @ Some(_) = classes.iter().copied().find(is_exhausted) {
+            return exhausted;
+        }
+        for Replacement { class, file, untransformed } in replacements {
+            class.redefinitions.push(file);
+            class.accrued.lock().untransformed = untransformed;
+            hooks::retire_code(class);
+        }
+        hooks::classes_redefined();
+        expire_reflection_data(thread, &classes);
+        None
+    });
+    exhausted.map_or(Ok(()), |class| {
+        let message = format!("class redefinition failed: {class} can be redefined only {} times", RevisionId::MAX.0);
+        Err(thread.throw(Exception::UnsupportedOperationException, message))
+    })
+}
+
+/// `java.lang.Class` drops its cached members and annotations, inherited ones too, when this count changes.
+fn expire_reflection_data(thread: &Thread, redefined: &[&'static Class]) {
+    let Some(offset) = super::well_known().class.field_offset("classRedefinedCount") else { return };
+    let redefined: hashbrown::HashSet<_> = redefined.iter().copied().collect();
+    registry::for_each_class(|class| {
+        if class.lineage().chain(class.all_interfaces()).any(|supertype| redefined.contains(supertype)) {
+            let mirror = class.mirror(thread);
+            mirror.set(offset, mirror.get::<i32>(offset).wrapping_add(1));
+        }
+    });
+}

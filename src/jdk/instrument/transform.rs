@@ -1,0 +1,121 @@
+//! Passing class files through the agents' transformers: first those that see a class once, then those that can
+//! retransform.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{AGENTS, Agent};
+use crate::class::{self, Class, Definition, Loader, Replacement};
+use crate::classfile::BasicType;
+use crate::jdk::objects;
+use crate::thread::{Handle, Result, Thread, Value};
+
+const TRANSFORM: &str = "(Ljava/lang/Module;Ljava/lang/ClassLoader;Ljava/lang/String;Ljava/lang/Class;Ljava/security/ProtectionDomain;[BZ)[B";
+/// Before there were modules.
+const OLD_TRANSFORM: &str =
+    "(Ljava/lang/ClassLoader;Ljava/lang/String;Ljava/lang/Class;Ljava/security/ProtectionDomain;[BZ)[B";
+
+/// What transformers are told of a class, besides its bytes.
+struct Subject<'a> {
+    loader: &'static Loader,
+    name: Option<&'a [u8]>,
+    redefined: Option<&'static Class>,
+    protection_domain: Option<Handle>,
+}
+
+impl Subject<'_> {
+    fn named_module(&self, thread: &Thread) -> Option<Handle> {
+        thread.root_nullable(self.loader.named_module_of(thread, self.name?))
+    }
+
+    /// The new class file, if the transformers made one.
+    fn offer(&self, thread: &mut Thread, agent: &Agent, bytes: &[u8], retransforming: bool) -> Result<Option<Vec<u8>>> {
+        let instrumentation = thread.root_nullable(thread.load(agent.instrumentation));
+        let instrumentation = thread.non_null(instrumentation)?;
+        let arguments: [Value; 7] = [
+            self.named_module(thread).into(),
+            thread.root_nullable(self.loader.object(thread)).into(),
+            objects::optional_string(thread, self.name)?.into(),
+            self.redefined.map(|class| objects::mirror(thread, class)).into(),
+            self.protection_domain.into(),
+            objects::primitive_array(thread, BasicType::Byte, bytes)?.into(),
+            retransforming.into(),
+        ];
+        let has_modules =
+            Class::of(thread.get(instrumentation)).declared_method(b"transform", TRANSFORM.as_bytes()).is_some();
+        let (descriptor, arguments) =
+            if has_modules { (TRANSFORM, &arguments[..]) } else { (OLD_TRANSFORM, &arguments[1..]) };
+        let result = class::call_virtual(thread, instrumentation, "transform", descriptor, arguments);
+        Ok(result?.object().map(|result| thread.get(result).elements().to_vec()))
+    }
+
+    /// One kind of transformer of every agent, in turn. The result is None if none made a class file.
+    fn offer_to_all(&self, thread: &mut Thread, bytes: &[u8], retransforming: bool) -> Result<Option<Vec<u8>>> {
+        let caller = std::ptr::from_ref(thread.state()).addr();
+        let mut changed: Option<Vec<u8>> = None;
+        let agents = AGENTS.read().clone();
+        for agent in agents {
+            let transformers = agent.transformers(retransforming);
+            if !transformers.is_used.load(Relaxed) || transformers.callers.lock().contains(&caller) {
+                continue;
+            }
+            transformers.callers.lock().push(caller);
+            let bytes = changed.as_deref().unwrap_or(bytes);
+            let result = thread.scope(|thread| self.offer(thread, agent, bytes, retransforming));
+            transformers.callers.lock().retain(|&other| other != caller);
+            changed = result?.or(changed);
+        }
+        if changed.is_some() {
+            self.let_module_read_agents(thread)?;
+        }
+        Ok(changed)
+    }
+
+    /// Inserted code usually calls classes of the agent, which a named module would not read.
+    fn let_module_read_agents(&self, thread: &mut Thread) -> Result<()> {
+        thread.scope(|thread| {
+            let Some(module) = self.named_module(thread) else { return Ok(()) };
+            let named = class::Module::of(thread.get(module)).expect("a package's module is defined");
+            if !named.note_transformed() {
+                let (modules, descriptor) = ("jdk/internal/module/Modules", "(Ljava/lang/Module;)V");
+                objects::call(thread, modules, "transformedByAgent", descriptor, &[module.into()])?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Transforms a class that is about to be defined. Returns the file from which a retransformation is to start, unless
+/// that is the one in `definition`.
+pub fn transform_loaded(
+    thread: &mut Thread,
+    loader: &'static Loader,
+    definition: &mut Definition<'_>,
+) -> Result<Option<Box<[u8]>>> {
+    if AGENTS.read().is_empty() || definition.hidden.is_some() {
+        return Ok(None);
+    }
+    let subject =
+        Subject { loader, name: definition.name, redefined: None, protection_domain: definition.protection_domain };
+    if let Some(changed) = subject.offer_to_all(thread, &definition.bytes, false)? {
+        definition.bytes = changed.into();
+    }
+    let changed = subject.offer_to_all(thread, &definition.bytes, true)?;
+    Ok(changed.map(|changed| std::mem::replace(&mut definition.bytes, changed.into()).into()))
+}
+
+/// Transforms and checks the class file for a redefinition with `bytes`, or with none for a retransformation.
+pub fn replacement(thread: &mut Thread, class: &'static Class, bytes: Option<Vec<u8>>) -> Result<Replacement> {
+    thread.scope(|thread| {
+        let protection_domain = crate::jdk::lang::class::protection_domain(thread, class);
+        let subject =
+            Subject { loader: class.loader(), name: Some(class.name()), redefined: Some(class), protection_domain };
+        let bytes = match bytes {
+            Some(bytes) => subject.offer_to_all(thread, &bytes, false)?.unwrap_or(bytes),
+            None => class.untransformed_bytes(),
+        };
+        match subject.offer_to_all(thread, &bytes, true)? {
+            Some(changed) => class.check_replacement(thread, changed, Some(bytes.into())),
+            None => class.check_replacement(thread, bytes, None),
+        }
+    })
+}
