@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const ORDER: &[&str] = &[
+    "accounts",
     "arch",
     "cache",
     "classfile",
@@ -18,6 +19,7 @@ const ORDER: &[&str] = &[
     "jit",
     "jni",
     "jdk",
+    "diagnostics",
     "launcher",
     "bench",
 ];

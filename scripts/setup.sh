@@ -43,12 +43,27 @@ jdk_17_home() {
     return 1
 }
 
-# Sets JAVA_HOME to a JDK 17, and builds the release binary.
-build_rjvm() {
-    command -v cc > /dev/null || install_packages gcc libc6-dev
+# Sets JAVA_HOME to a JDK 17.
+choose_jdk() {
     jdk_17_home > /dev/null || install_packages openjdk-17-jdk-headless
     JAVA_HOME=$(jdk_17_home) || { echo "Found no JDK 17: install one, and set JAVA_HOME to its folder." >&2; exit 1; }
     export JAVA_HOME
+}
+
+# Chooses the JDK, and builds the release binary.
+build_rjvm() {
+    command -v cc > /dev/null || install_packages gcc libc6-dev
+    choose_jdk
     cargo build --release --locked
     echo "Built $rjvm, which will run on $JAVA_HOME" >&2
+}
+
+# Like build_rjvm, unless RJVM names a binary.
+choose_rjvm() {
+    if [ -n "${RJVM:-}" ]; then
+        rjvm=$RJVM
+        choose_jdk
+    else
+        build_rjvm
+    fi
 }

@@ -41,6 +41,11 @@ pub use crate::jdk::{
     adopt_thread, exit_thread, field_of, find_vm_native, method_of, reflect_field, reflect_method, shut_down,
 };
 
+/// thread, jdk -> diagnostics.
+pub use crate::diagnostics::{
+    Options as DiagnosticOptions, answer_quit_signal, dump_heap, report_exhaustion, start as start_diagnostics,
+};
+
 /// class -> jit: a method that compiled code assumed to have no override has got one. Never stops for a safepoint.
 pub use crate::jit::method_overridden;
 

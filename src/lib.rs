@@ -1,5 +1,7 @@
 //! A Java virtual machine that runs the class library of an installed OpenJDK.
 
+mod accounts;
+
 mod arch;
 
 mod cache;
@@ -25,6 +27,8 @@ mod jit;
 mod jni;
 
 mod jdk;
+
+mod diagnostics;
 
 mod launcher;
 

@@ -3,6 +3,15 @@
 pub mod native;
 pub mod stubs;
 
+/// The instruction and the frame pointer of the code that a signal interrupted.
+pub fn interrupted_position(context: &libc::ucontext_t) -> (usize, usize) {
+    let machine = &context.uc_mcontext;
+    #[cfg(target_arch = "x86_64")]
+    return (machine.gregs[libc::REG_RIP as usize] as usize, machine.gregs[libc::REG_RBP as usize] as usize);
+    #[cfg(target_arch = "aarch64")]
+    return (machine.pc as usize, machine.regs[29] as usize);
+}
+
 /// Hints that the memory at `address`, which need not be valid, will soon be read.
 #[inline(always)]
 pub fn prefetch(address: usize) {

@@ -82,7 +82,9 @@ fn locate(scope: Scope, name: &str) -> Option<(&'static Cache, String)> {
 /// The blob that was last stored under `name`, a short word such as `profiles`.
 pub fn load(scope: Scope, name: &str) -> Option<Vec<u8>> {
     let (cache, file) = locate(scope, name)?;
-    cache.folder.read(&file)
+    let blob = cache.folder.read(&file);
+    crate::accounts::count(|| format!("cache {}, {name}", if blob.is_some() { "hits" } else { "misses" }));
+    blob
 }
 
 /// Whether [`store`] can be expected to keep anything, so that making a blob is worth its time.

@@ -12,6 +12,7 @@ use super::loading::with_loader_lock;
 use super::lookup::MemberTable;
 use super::vtable::VtablePlan;
 use super::{Class, Loader, VerifyMode, access, offsets, out_of_memory, registry, release, supertypes, well_known};
+use crate::accounts::Activity;
 use crate::classfile::descriptor::{binary_name, package_name};
 use crate::classfile::{BasicType, ClassFile, FormatError, FormatErrorKind, ParseOptions, mutf8};
 use crate::heap::Shape;
@@ -75,6 +76,7 @@ impl Loader {
         mut definition: Definition<'_>,
         share: bool,
     ) -> Result<&'static Class> {
+        let _span = Activity::Loading.begin();
         let untransformed = hooks::transform_loaded(thread, self, &mut definition)?;
         let file = parse(thread, &mut definition, self.is_trusted())?;
         let name = self.choose_name(thread, &file, &definition)?;

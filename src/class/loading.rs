@@ -5,6 +5,7 @@ use super::module::JAVA_BASE;
 use super::{
     Class, Definition, Loader, Module, call_virtual, is_exception, offsets, registry, string, throw_with_cause,
 };
+use crate::accounts::Activity;
 use crate::classfile::{BasicType, descriptor, mutf8};
 use crate::classpath::{ClassPathError, Found, Source};
 use crate::thread::{Exception, Handle, Result, Thread, monitor};
@@ -51,6 +52,7 @@ impl Loader {
             return Ok(known);
         }
         thread.check_stack()?;
+        let _span = Activity::Loading.begin();
         thread.scope(|thread| match thread.root_nullable(self.object(thread)) {
             None => find_boot_class(thread, name),
             Some(object) => with_loader_lock(thread, object, |thread| self.ask(thread, object, name)),

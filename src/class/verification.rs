@@ -1,6 +1,7 @@
 //! Running the bytecode verifier on a loaded class (JVMS 5.4.1).
 
 use super::Class;
+use crate::accounts::Activity;
 use crate::classfile::ClassFile;
 use crate::thread::{Exception, Result, Thread, Thrown};
 use crate::verify::{self, Hierarchy, VerifyError};
@@ -49,6 +50,7 @@ pub(super) fn verify_file(thread: &mut Thread, class: &'static Class, file: &Cla
     if class.is_reflection_accessor() {
         return Ok(());
     }
+    let _span = Activity::Verifying.begin();
     verify::verify_class(file, &mut Surroundings { thread, class }).map_err(|error| match error {
         VerifyError::Load(thrown) => thrown,
         VerifyError::Rejected(rejection) => {

@@ -68,6 +68,16 @@ pub enum ExitReason {
     Blameless,
 }
 
+impl std::fmt::Display for ExitReason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            ExitReason::Surprise(guesses) => guesses.iter_names().try_for_each(|it| f.write_str(&it.0.to_lowercase())),
+            ExitReason::Invalidated => f.write_str("invalidated"),
+            ExitReason::Blameless => f.write_str("blameless"),
+        }
+    }
+}
+
 /// A way from compiled code back into the interpreter.
 pub struct Exit {
     pub reason: ExitReason,
@@ -171,12 +181,20 @@ impl CompiledCode {
     /// `return_address` is on a stack now.
     #[inline]
     pub unsafe fn find(return_address: usize) -> Option<(&'static CompiledCode, &'static Site)> {
-        let owner = OWNERS.get(return_address.wrapping_sub(CODE.start + 1) / GRANULE)?;
-        // SAFETY: code is not freed while it has a frame.
-        let code = unsafe { owner.load(Ordering::Acquire).as_ref() }?;
+        // SAFETY: the caller's promise.
+        let code = unsafe { CompiledCode::containing(return_address.wrapping_sub(1)) }?;
         let offset = (return_address - code.memory.start) as u32;
         let index = code.sites.binary_search_by_key(&offset, |site| site.offset).expect("every call has a site");
         Some((code, &code.sites[index]))
+    }
+
+    /// # Safety
+    /// If `address` is in compiled code, that code has a frame.
+    #[inline]
+    pub unsafe fn containing(address: usize) -> Option<&'static CompiledCode> {
+        let owner = OWNERS.get(address.wrapping_sub(CODE.start) / GRANULE)?;
+        // SAFETY: code is not freed while it has a frame.
+        unsafe { owner.load(Ordering::Acquire).as_ref() }
     }
 
     pub fn position(&self, id: PositionId) -> Position {

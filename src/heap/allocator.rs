@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::address_space::{CARD_SHIFT, CARDS, CELLS, HEAP, fill, prefer_huge_pages, reserve};
 use super::bitmap::Bitmap;
 use super::cards::ObjectStarts;
-use super::policy::Policy;
+use super::policy::{Moment, Policy};
 use super::region::{Kind, LARGEST_SMALL_OBJECT, REGION_SIZE, Region};
 use super::space::Space;
 use super::{Collections, Config, InitializeError, Statistics};
@@ -19,7 +19,8 @@ use super::{Collections, Config, InitializeError, Statistics};
 const EMERGENCY_REGIONS: usize = 2;
 /// What a class is taken to cost outside the heap. Counting it lets a program that only churns classes unload them.
 const CLASS_FOOTPRINT: usize = 8 << 10;
-const HUGE_PAGE_MARGIN: usize = 4 << 20;
+/// Has room for the first nursery and its survivors.
+const HUGE_PAGE_MARGIN: usize = 6 << 20;
 
 pub(super) struct Heap {
     pub space: Space,
@@ -34,6 +35,9 @@ pub(super) struct Heap {
     /// The footprint of the classes made since the last full collection.
     pub class_growth: usize,
     pub started: Instant,
+    /// The ends of the last collection, and of the last full one.
+    pub last_end: Moment,
+    pub last_full_end: Moment,
     pub young: Collections,
     pub full: Collections,
 }
@@ -45,6 +49,14 @@ pub fn initialize(config: Config) -> Result<(), InitializeError> {
     let size = config.resolve_max_size()?.next_multiple_of(REGION_SIZE);
     let heap = Heap::reserve(size, config.initial_size.unwrap_or(0));
     let heap = heap.map_err(|source| InitializeError::Reserve { size, source })?;
+    if let Some(path) = &config.log {
+        super::statistics::open_log(path).map_err(|source| InitializeError::Log { path: path.clone(), source })?;
+    }
+    if super::address_space_limit().is_some() {
+        // Each arena of the C library's allocator takes 64 MB of address space, and it makes one for each thread.
+        // SAFETY: `mallopt` has no preconditions.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
     config.install();
     THE_HEAP.get_or_init(|| Mutex::new(heap));
     Ok(())
@@ -59,6 +71,7 @@ impl Heap {
         reserve(CARDS.start..CARDS.start + (memory.end >> CARD_SHIFT), WRITABLE)?;
         reserve(CELLS, WRITABLE)?;
         prefer_huge_pages(memory, HUGE_PAGE_MARGIN);
+        let now = Moment::now();
         let mut heap = Heap {
             space: Space::new(size),
             policy: Policy::new(size, initial_size),
@@ -68,7 +81,9 @@ impl Heap {
             allowance: 0,
             held_back: 0,
             class_growth: 0,
-            started: Instant::now(),
+            started: now.wall,
+            last_end: now,
+            last_full_end: now,
             young: Collections::default(),
             full: Collections::default(),
         };

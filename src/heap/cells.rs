@@ -39,6 +39,10 @@ impl RootCell {
         }
     }
 
+    pub fn all_strong() -> Vec<RootCell> {
+        CellTable::lock().all().filter(|&(_, strength)| strength == Strength::Strong).map(|(cell, _)| cell).collect()
+    }
+
     /// Gives the cell back. No copy of it may be used afterwards.
     pub fn free(self) {
         let mut table = CellTable::lock();
@@ -106,7 +110,10 @@ impl CellTable {
     fn take(&mut self, strength: Strength) -> RootCell {
         let cell = self.unused.pop().unwrap_or_else(|| {
             if self.entries.len() == CELLS.len() / size_of::<usize>() {
-                eprintln!("rjvm: out of memory: more than {} references are held from outside the heap", self.entries.len());
+                eprintln!(
+                    "rjvm: out of memory: more than {} references are held from outside the heap",
+                    self.entries.len()
+                );
                 std::process::exit(1);
             }
             self.entries.push(Entry { strength: None, listed: false });

@@ -57,7 +57,11 @@ fn check_region(region: Region) {
         assert!(has_header(address), "no object starts at {address:#x} in {region:?}, which is {:?}", region.kind());
         slots::each(object, |slot| {
             let (offset, target) = (slot.0 - address, slot.load());
-            assert!(is_null_or_object(target), "{object:x?} of class {:p} holds {target:#x} at {offset}", object.shape());
+            assert!(
+                is_null_or_object(target),
+                "{object:x?} of class {:p} holds {target:#x} at {offset}",
+                object.shape()
+            );
             let remembered = !is_young(target) || is_young(address) || slot.is_on_dirty_card();
             assert!(remembered, "{object:x?} of class {:p} missed a write barrier at {offset}", object.shape());
         });

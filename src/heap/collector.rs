@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use super::allocator::Heap;
 use super::cells::CellTable;
-use super::policy::Cost;
-use super::{Cause, Collections, Depth, Roots, Runtime, check, compact, config, mark, pending, print_line, young};
+use super::policy::{Cost, Moment};
+use super::statistics::log_line;
+use super::{Cause, Collections, Depth, Roots, Runtime, check, compact, config, mark, pending, young};
 
 /// Under `-XX:GCEvery`, one collection in this many is a full one.
 const STRESS_FULL_PERIOD: u64 = 256;
@@ -28,7 +29,7 @@ pub fn stress_collection_due() -> Option<Depth> {
 /// # Safety
 /// No other thread uses the heap, no allocation buffer is used afterwards, and `runtime` reports every root.
 pub unsafe fn collect(runtime: &dyn Runtime, depth: Depth, cause: Cause) -> Depth {
-    let start = Instant::now();
+    let start = Moment::now();
     let heap = &mut *Heap::lock();
     let depth = if heap.needs_full_collection() { depth.max(Depth::Full) } else { depth };
     let used_before = super::is_verbose().then(|| heap.space.used());
@@ -50,9 +51,14 @@ pub unsafe fn collect(runtime: &dyn Runtime, depth: Depth, cause: Cause) -> Dept
     heap.resume_allocation();
     pending::announce();
 
+    heap.last_end = Moment::now();
+    if depth != Depth::Young {
+        heap.last_full_end = heap.last_end;
+    }
     let collections = if depth == Depth::Young { &mut heap.young } else { &mut heap.full };
-    let end = Instant::now();
-    *collections = Collections { count: collections.count + 1, time: collections.time + (end - start), last_ended: Some(end) };
+    let (start, end) = (start.wall, heap.last_end.wall);
+    *collections =
+        Collections { count: collections.count + 1, time: collections.time + (end - start), last_ended: Some(end) };
     if let Some(used_before) = used_before {
         heap.log(depth, cause, used_before, start..end);
     }
@@ -64,43 +70,39 @@ impl Heap {
         self.space.old_occupied() + self.class_growth > self.policy.old_limit || !young::has_room(&self.space)
     }
 
-    fn cost(&self, previous_end: Option<Instant>, start: Instant) -> Cost {
-        Cost { pause: start.elapsed(), interval: start - previous_end.unwrap_or(self.started) }
-    }
-
-    fn collect_young(&mut self, roots: &Roots, cause: Cause, start: Instant) {
+    fn collect_young(&mut self, roots: &Roots, cause: Cause, start: Moment) {
         let mut tenuring = self.policy.tenuring();
         if cause == Cause::Stress {
             // Early promotion exercises the write barrier, and keeps each collection short.
             tenuring.age = 2;
         }
-        young::collect(&mut self.space, &self.starts, roots, tenuring);
+        let survival = young::collect(&mut self.space, &self.starts, roots, tenuring);
         if cause == Cause::AllocationFailure {
             let nursery_size = self.policy.nursery_size;
-            let survivors = self.space.nursery.iter().map(|region| region.used().len()).sum();
-            self.policy.after_young(self.cost(self.young.last_ended.max(self.full.last_ended), start), survivors);
+            self.policy.after_young(Cost::since(self.last_end, start), survival, self.space.old_occupied());
             if self.policy.nursery_size < nursery_size {
                 self.space.release_memory(self.policy.nursery_size / 4 * 5);
             }
         }
     }
 
-    fn collect_all(&mut self, runtime: &dyn Runtime, roots: &Roots, exhaustive: bool, cause: Cause, start: Instant) {
+    fn collect_all(&mut self, runtime: &dyn Runtime, roots: &Roots, exhaustive: bool, cause: Cause, start: Moment) {
         mark::mark(&self.bitmap, runtime, roots, exhaustive || self.policy.short_of_memory);
         compact::compact(&mut self.space, &self.bitmap, &self.starts, roots, exhaustive);
         self.bitmap.clear();
         self.class_growth = 0;
         let live = self.space.occupied();
-        self.policy.after_full(self.cost(self.full.last_ended, start), live, cause);
+        self.policy.after_full(Cost::since(self.last_full_end, start), live, cause);
         // A program that has just filled the old generation is likely to do so again.
-        let expected_growth = if cause == Cause::Explicit { 0 } else { self.policy.old_limit - live };
+        let expected_growth =
+            if matches!(cause, Cause::Explicit | Cause::Diagnosis) { 0 } else { self.policy.old_limit - live };
         self.space.release_memory(self.policy.nursery_size + expected_growth);
     }
 
     /// Prints the line of `-verbose:gc`, in HotSpot's form so that the tools which read that can read this.
     fn log(&self, depth: Depth, cause: Cause, used_before: usize, pause: std::ops::Range<Instant>) {
         let now = self.statistics();
-        print_line(format_args!(
+        log_line(format_args!(
             "[{:.3}s][info][gc] GC({}) Pause {} ({cause}) {}M->{}M({}M) {:.3}ms",
             (pause.end - self.started).as_secs_f64(),
             now.young.count + now.full.count - 1,

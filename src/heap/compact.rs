@@ -106,7 +106,12 @@ fn form_groups(moving: &[(Region, usize)], tightly: bool) -> Vec<Vec<Region>> {
 
 /// Gives each block of `sources` a destination, and adds the regions used, with their new tops, to `filled`.
 /// `targets` ascend and include the sources, so nothing moves up.
-fn plan(bitmap: &Bitmap, sources: &[Region], mut targets: impl Iterator<Item = Region>, filled: &mut Vec<(Region, usize)>) {
+fn plan(
+    bitmap: &Bitmap,
+    sources: &[Region],
+    mut targets: impl Iterator<Item = Region>,
+    filled: &mut Vec<(Region, usize)>,
+) {
     let first = filled.len();
     // The objects that start in one block stay together.
     let mut place = |(block, size): (&Block, usize)| {

@@ -40,7 +40,8 @@ fn share_of_memory(memory: usize, percentage: Option<f64>) -> usize {
     }
 }
 
-fn address_space_limit() -> Option<usize> {
+/// What `ulimit -v` has set.
+pub fn address_space_limit() -> Option<usize> {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: `limit` is writable.
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };

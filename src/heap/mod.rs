@@ -17,7 +17,6 @@ mod check;
 mod collector;
 mod compact;
 mod config;
-mod walk;
 mod machine;
 mod mark;
 mod object;
@@ -30,6 +29,9 @@ mod shape;
 mod slots;
 mod space;
 mod statistics;
+#[cfg(test)]
+mod tests;
+mod walk;
 mod work;
 mod young;
 
@@ -37,11 +39,11 @@ pub use allocator::{allocate, allocate_buffer, allocate_mirror, concede_exhausti
 pub use cells::{RootCell, Strength};
 pub use collector::{collect, stress_collection_due};
 pub use config::{Config, InitializeError, config};
-pub use machine::{default_max_size, physical_memory, processor_count, set_processor_count};
-pub use walk::for_each_object;
-pub use statistics::{is_verbose, set_verbose};
+pub use machine::{address_space_limit, default_max_size, processor_count, set_processor_count};
 pub use object::{FieldOffset, Primitive, Ref, header};
 pub use region::{pin, starts_region, unpin};
 pub use roots::{Roots, Runtime};
 pub use shape::{ReferenceStrength, Shape, ShapeKind};
 pub use statistics::{Cause, Collections, Depth, Statistics, print_line};
+pub use statistics::{is_verbose, set_verbose};
+pub use walk::for_each_object;

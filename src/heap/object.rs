@@ -12,7 +12,7 @@ use super::{Shape, ShapeKind};
 /// header is exactly that address.
 pub mod header {
     pub const LOCK_MASK: u64 = 0b11;
-    pub const UNLOCKED: u64 = 0;
+
     /// Held by the thread that has the object on its lock stack.
     pub const LOCKED: u64 = 1;
     /// Threads may be queued for the lock in the side table. Independent of `LOCKED`.

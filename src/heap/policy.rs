@@ -1,18 +1,23 @@
 //! When to collect, how deeply, and how large the generations may be.
 //!
-//! Both generations start small. The nursery grows while young collections take a noticeable share of the time, and
+//! Both generations start small. The nursery grows for as long as the time that this saves is worth the memory, and
 //! the old generation may grow in proportion to what was alive in it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Cause;
 use super::region::REGION_SIZE;
+use crate::accounts;
 
 const FIRST_NURSERY: usize = 4 << 20;
 const LARGEST_NURSERY: usize = 512 << 20;
-/// The shares of time in young collections above which the nursery grows, and below which it shrinks.
-const GROW_ABOVE: f64 = 0.02;
-const SHRINK_BELOW: f64 = 0.002;
+/// The price of memory: a nursery of this size, plus half the old generation's, must be able to save a hundredth of the
+/// program's time. A smaller one need save proportionally less.
+const WORTH_ONE_PERCENT: usize = 128 << 20;
+/// A collection's fixed costs, as the bytes that could be copied in the same time.
+const OVERHEAD: usize = 256 << 10;
+/// Some of the objects that outlive two collections would still die in a larger nursery.
+const LEAST_AVOIDABLE: f64 = 0.125;
 /// How many cheap collections in a row it takes to shrink the nursery.
 const PATIENCE: u32 = 8;
 const LEAST_OLD_GROWTH: usize = 48 << 20;
@@ -27,10 +32,42 @@ pub struct Cost {
     pub interval: Duration,
 }
 
+/// The clocks at the start or the end of a collection.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub wall: Instant,
+    process: Duration,
+    thread: Duration,
+}
+
+impl Moment {
+    pub fn now() -> Moment {
+        Moment { wall: Instant::now(), process: accounts::process_time(), thread: accounts::thread_time() }
+    }
+}
+
 impl Cost {
+    /// Of a collection that ends now. Processor time is what counts, so that a busy machine does not inflate the heap;
+    /// but a program that is mostly idle can afford its collections.
+    pub fn since(previous_end: Moment, start: Moment) -> Cost {
+        let elapsed = start.wall - previous_end.wall;
+        let interval = start.process.saturating_sub(previous_end.process).clamp(elapsed / 10, elapsed);
+        Cost { pause: accounts::thread_time().saturating_sub(start.thread), interval }
+    }
+
     fn share(self) -> f64 {
         self.pause.as_secs_f64() / (self.pause + self.interval).as_secs_f64().max(f64::MIN_POSITIVE)
     }
+}
+
+/// The bytes of small objects that a young collection copied.
+#[derive(Clone, Copy, Default)]
+pub struct Survival {
+    pub first_time: usize,
+    /// These had survived the collection before.
+    pub again: usize,
+    /// The part of both that was not promoted.
+    pub kept_young: usize,
 }
 
 /// What a young collection keeps young.
@@ -50,6 +87,10 @@ pub struct Policy {
     /// The size of the old generation at which the next collection is a full one.
     pub old_limit: usize,
     tenuring_age: u8,
+    /// The bytes that the last collection kept young.
+    survivors: usize,
+    /// The size of nursery that the last young collection argued for.
+    last_best_size: Option<usize>,
     cheap_collections: u32,
     futile_collections: u32,
     /// The heap was so full after the last full collection that soft references should go in the next.
@@ -70,6 +111,8 @@ impl Policy {
             nursery_size: FIRST_NURSERY,
             old_limit: 0,
             tenuring_age: OLDEST_SURVIVOR,
+            survivors: 0,
+            last_best_size: None,
             cheap_collections: 0,
             futile_collections: 0,
             short_of_memory: false,
@@ -104,20 +147,35 @@ impl Policy {
         self.nursery_size.min(REGION_SIZE * if copyable >= 2 { copyable } else { free })
     }
 
-    pub fn after_young(&mut self, cost: Cost, survivor_bytes: usize) {
-        // Copying much again and again costs more than promoting some of it in vain.
-        self.tenuring_age = if survivor_bytes > self.nursery_size / 64 { 1 } else { OLDEST_SURVIVOR };
-        let share = cost.share();
-        self.cheap_collections = if share < SHRINK_BELOW { self.cheap_collections + 1 } else { 0 };
-        if share > GROW_ABOVE {
-            self.resize_nursery(self.nursery_size * if share > 8.0 * GROW_ABOVE { 4 } else { 2 });
+    /// The part of a young collection that a larger nursery would spare. It cannot spare copying what lives long, and
+    /// the fate of the previous survivors tells how much does.
+    fn avoidable_part(&self, survival: Survival) -> f64 {
+        let long_lived = if self.survivors == 0 { 1.0 } else { survival.again as f64 / self.survivors as f64 };
+        let unavoidable = survival.again as f64 + survival.first_time as f64 * long_lived;
+        (1.0 - unavoidable / (survival.first_time + survival.again + OVERHEAD) as f64).max(LEAST_AVOIDABLE)
+    }
+
+    pub fn after_young(&mut self, cost: Cost, survival: Survival, old_size: usize) {
+        // The avoidable share falls in proportion to the size, and the price rises: this is where they meet.
+        let percent = 100.0 * cost.share() * self.avoidable_part(survival);
+        let best = (percent * self.nursery_size as f64 * (WORTH_ONE_PERCENT + old_size / 2) as f64).sqrt() as usize;
+        // One slow collection proves little, and the first, which finds everything cold, nothing.
+        let agreed = best.min(self.last_best_size.unwrap_or(0));
+        self.last_best_size = Some(self.last_best_size.map_or(0, |_| best));
+        self.cheap_collections = if best < self.nursery_size / 2 { self.cheap_collections + 1 } else { 0 };
+        if agreed > self.nursery_size / 4 * 5 {
+            self.resize_nursery(agreed.min(self.nursery_size * 4));
         } else if self.cheap_collections == PATIENCE {
             self.resize_nursery(self.nursery_size / 4 * 3);
         }
+        self.survivors = survival.kept_young;
+        // Copying much again and again costs more than promoting some of it in vain.
+        self.tenuring_age = if self.survivors > OVERHEAD.max(self.nursery_size / 256) { 1 } else { OLDEST_SURVIVOR };
     }
 
     /// `cost` is measured from the end of the previous full collection.
     pub fn after_full(&mut self, cost: Cost, live: usize, cause: Cause) {
+        self.survivors = 0;
         let free = self.max_size - live;
         let futile = cause == Cause::AllocationFailure && free < self.max_size / 50 && cost.share() > 0.9;
         self.futile_collections = if futile { self.futile_collections + 1 } else { 0 };
@@ -138,7 +196,7 @@ impl Policy {
 mod tests {
     use std::time::Duration;
 
-    use super::{Cause, Cost, FIRST_NURSERY, FUTILE_COLLECTIONS, Policy, REGION_SIZE, copy_reserve};
+    use super::{Cause, Cost, FIRST_NURSERY, FUTILE_COLLECTIONS, Policy, REGION_SIZE, Survival, copy_reserve};
 
     fn cost(pause: u64, interval: u64) -> Cost {
         Cost { pause: Duration::from_millis(pause), interval: Duration::from_millis(interval) }
@@ -147,9 +205,29 @@ mod tests {
     #[test]
     fn the_nursery_grows_under_load_and_shrinks_after_it() {
         let mut policy = Policy::new(1 << 30, 0);
-        (0..20).for_each(|_| policy.after_young(cost(10, 10), 0));
+        (0..20).for_each(|_| policy.after_young(cost(10, 10), Survival::default(), 0));
         assert_eq!(policy.nursery_size, (1 << 30) / 3);
-        (0..500).for_each(|_| policy.after_young(cost(1, 10_000), 0));
+        (0..500).for_each(|_| policy.after_young(cost(1, 100_000), Survival::default(), 0));
+        assert_eq!(policy.nursery_size, FIRST_NURSERY);
+    }
+
+    #[test]
+    fn survivors_that_die_soon_earn_a_larger_nursery_than_those_that_stay() {
+        let settled_size = |again| {
+            let mut policy = Policy::new(8 << 30, 0);
+            let survival = Survival { first_time: 4 << 20, again, kept_young: 4 << 20 };
+            (0..20).for_each(|_| policy.after_young(cost(1, 99), survival, 0));
+            policy.nursery_size
+        };
+        assert!(settled_size(4 << 20) <= 16 << 20 && settled_size(0) >= 64 << 20);
+    }
+
+    #[test]
+    fn one_slow_collection_changes_nothing() {
+        let mut policy = Policy::new(1 << 30, 0);
+        for pause in [1, 1, 100_000, 1] {
+            policy.after_young(cost(pause, 100_000), Survival::default(), 0);
+        }
         assert_eq!(policy.nursery_size, FIRST_NURSERY);
     }
 

@@ -1,7 +1,10 @@
 //! What the heap tells about itself.
 
 use std::fmt;
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -13,6 +16,8 @@ pub enum Cause {
     Explicit,
     /// Space for classes or compiled code has run out.
     Metadata,
+    /// A tool asked for it, or for a view of what is alive.
+    Diagnosis,
     /// `-XX:GCEvery`.
     Stress,
 }
@@ -23,6 +28,7 @@ impl fmt::Display for Cause {
             Cause::AllocationFailure => "Allocation Failure",
             Cause::Explicit => "System.gc()",
             Cause::Metadata => "Metadata GC Threshold",
+            Cause::Diagnosis => "Diagnostic Command",
             Cause::Stress => "GCEvery",
         })
     }
@@ -87,5 +93,20 @@ pub fn set_verbose(verbose: bool) {
 
 /// Writes to standard output. A closed stream is no reason to fail.
 pub fn print_line(line: fmt::Arguments<'_>) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    let _ = writeln!(io::stdout(), "{line}");
+}
+
+static LOG: OnceLock<File> = OnceLock::new();
+
+/// Sends the lines about collections to a file. As on HotSpot, `%p` in its name stands for the process.
+pub(super) fn open_log(path: &Path) -> io::Result<()> {
+    File::create(path.to_string_lossy().replace("%p", &std::process::id().to_string())).map(|file| _ = LOG.set(file))
+}
+
+/// A full disk is no reason to fail.
+pub(super) fn log_line(line: fmt::Arguments<'_>) {
+    match LOG.get() {
+        Some(mut file) => _ = file.write_all(format!("{line}\n").as_bytes()),
+        None => print_line(line),
+    }
 }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::cards::{self, ObjectStarts};
 use super::cells::CellTable;
-use super::policy::{Tenuring, copy_reserve};
+use super::policy::{Survival, Tenuring, copy_reserve};
 use super::references::{self, Trace};
 use super::region::{Kind, REGION_SIZE, Region, is_young};
 use super::slots::{self, Slot};
@@ -27,7 +27,7 @@ pub fn has_room(space: &Space) -> bool {
     space.free_regions() >= copy_reserve(space.nursery.len(), 1)
 }
 
-pub fn collect(space: &mut Space, starts: &ObjectStarts, roots: &Roots, tenuring: Tenuring) {
+pub fn collect(space: &mut Space, starts: &ObjectStarts, roots: &Roots, tenuring: Tenuring) -> Survival {
     let workers = 1 + (space.free_regions() - copy_reserve(space.nursery.len(), 1)) / 2;
     let mut condemned = std::mem::take(&mut space.nursery);
     for region in condemned.extract_if(.., |region| region.is_pinned()) {
@@ -43,12 +43,14 @@ pub fn collect(space: &mut Space, starts: &ObjectStarts, roots: &Roots, tenuring
     for (cell, _) in CellTable::lock().young().filter(|&(_, strength)| strength == Strength::Weak) {
         cell.word().store(survivor(cell.load()).unwrap_or(0), Relaxed);
     }
+    let [first_time, again] = [0, 1].map(|index| team.workers.iter().map(|worker| worker.copied[index]).sum());
     team.workers.into_iter().for_each(Copier::finish);
 
     let space = shared.into_inner();
     condemned.into_iter().for_each(|region| space.give_back(region));
     space.nursery.iter().for_each(|region| region.set_kind(Kind::Nursery));
     sweep_large_objects(space);
+    Survival { first_time, again, kept_young: space.nursery.iter().map(|region| region.used().len()).sum() }
 }
 
 /// Makes a region old with all that is in it. Its dead objects are intact, as nothing has moved since they died.
@@ -125,6 +127,8 @@ struct Copier<'c, 's> {
     /// The age bits from which an object is promoted.
     tenuring_age: u64,
     tenuring: Tenuring,
+    /// The bytes of new objects, and of earlier survivors.
+    copied: [usize; 2],
     discovered: Vec<usize>,
     starts: &'c ObjectStarts,
     space: &'c Mutex<&'s mut Space>,
@@ -138,6 +142,7 @@ impl<'c, 's> Copier<'c, 's> {
             promoted: Buffer::default(),
             tenuring_age: u64::from(tenuring.age) << header::AGE_SHIFT,
             tenuring,
+            copied: [0; 2],
             discovered: Vec::new(),
             starts,
             space,
@@ -221,6 +226,7 @@ impl<'c, 's> Copier<'c, 's> {
 
         // SAFETY: the buffer has room for `size` bytes and the overshoot, and the heap is followed by a spare page.
         unsafe { copy_body(object.address(), copy, size) };
+        self.copied[usize::from(word & header::AGE_MASK != 0)] += size;
         let copy = Ref::at(copy);
         if stays_young {
             copy.header().store(word + (1 << header::AGE_SHIFT), Relaxed);
@@ -255,18 +261,19 @@ impl<'c, 's> Copier<'c, 's> {
         }
     }
 
-    /// A large array of primitives costs nothing to keep young, so it gets every chance to die there.
+    /// A large array of primitives costs nothing to keep young, so it gets every chance to die there. Any other gets
+    /// one: were it to die old, it would keep the young objects in it alive until the next full collection.
     #[cold]
     fn keep_large(&mut self, object: Ref<'_>) -> usize {
-        let head = Region::containing(object.address());
-        let ageing = is_primitive_array(object) && object.header().load(Relaxed) & header::AGE_MASK != header::AGE_MASK;
-        if head.claim(Kind::LargeYoung, if ageing { Kind::Survivor } else { Kind::LargeOld }) {
-            if ageing {
+        let (head, age) = (Region::containing(object.address()), object.header().load(Relaxed) & header::AGE_MASK);
+        let stays_young = if is_primitive_array(object) { age != header::AGE_MASK } else { age == 0 };
+        if head.claim(Kind::LargeYoung, if stays_young { Kind::Survivor } else { Kind::LargeOld }) {
+            if stays_young {
                 object.header().fetch_add(1 << header::AGE_SHIFT, Relaxed);
             } else {
                 cards::clean(head.used());
-                self.scan_special(object, object.shape());
             }
+            self.scan_special(object, object.shape());
         }
         object.address()
     }

@@ -68,11 +68,13 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread, String> {
         initial_size: config.initial_heap,
         gc_every: config.gc_every.and_then(|count| u64::from(count).try_into().ok()),
         verbose: config.verbose_gc,
+        log: config.gc_log.clone(),
         max_ram_percentage: config.max_ram_percentage,
         exit_on_out_of_memory: config.exit_on_out_of_memory,
     };
     heap::initialize(heap).map_err(|error| error.to_string())?;
     jit::initialize(&config.engine);
+    crate::hooks::start_diagnostics()?;
 
     let path = BootClassPath::open(&config.java_home).map_err(|error| error.to_string())?;
     // As on HotSpot, an entry that cannot be opened is passed over.

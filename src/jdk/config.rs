@@ -33,6 +33,8 @@ pub struct Config {
     pub enable_preview: bool,
     pub verbose_class: bool,
     pub verbose_gc: bool,
+    /// Takes the lines of `verbose_gc` in place of standard output.
+    pub gc_log: Option<PathBuf>,
     pub verbose_jni: bool,
     pub disable_explicit_gc: bool,
     /// Leave the messages of the VM's own `NullPointerException`s empty.
@@ -40,6 +42,7 @@ pub struct Config {
     /// `-XX:+EnableDynamicAgentLoading`: the JDK is not to warn of an agent that attaches.
     pub expects_dynamic_agents: bool,
     pub engine: EngineOptions,
+    pub diagnostics: crate::hooks::DiagnosticOptions,
     pub cache: crate::cache::Options,
 }
 

@@ -4,7 +4,7 @@
 //! symbol; if it is hot, it is also bound directly, which spares the trip through JNI.
 
 mod archive;
-mod backtrace;
+pub mod backtrace;
 mod boot;
 mod cds;
 mod config;
@@ -13,21 +13,21 @@ mod instrument;
 mod invoke;
 mod lang;
 mod management;
-mod objects;
+pub mod objects;
 mod perf;
 mod properties;
 mod reflect;
 mod release;
 mod security;
-mod service;
+pub mod service;
 mod signal;
 mod unsafe_api;
 
-pub use boot::{adopt_thread, boot, config, shut_down};
-use boot::{release, start_time};
+pub use boot::{adopt_thread, boot, config, release, shut_down, start_time};
 pub use config::{Assertions, Config};
-pub use instrument::{native_prefixes, start_all as start_agents, transform_loaded};
+pub use instrument::{attach as attach_agent, native_prefixes, start_all as start_agents, transform_loaded};
 pub use lang::thread::exit as exit_thread;
+pub use management::snapshot;
 pub use reflect::members::{field_of, method_of, reflect_field, reflect_method};
 use release::Release;
 

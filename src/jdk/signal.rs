@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use libc::{SIG_DFL, SIG_ERR, SIG_IGN, sighandler_t};
 
-use super::{management, objects, service};
+use super::{objects, service};
+use crate::hooks;
 use crate::jni::jvm_exports;
 use crate::thread::{Permit, Result, Thread};
 
@@ -78,7 +79,7 @@ fn dispatch(thread: &mut Thread) {
         for (signal, pending) in (0..).zip(&PENDING) {
             for _ in 0..pending.swap(0, Ordering::SeqCst) {
                 service::attempt(thread, "dispatching a signal", |thread| match signal {
-                    libc::SIGQUIT => management::print_threads(thread),
+                    libc::SIGQUIT => hooks::answer_quit_signal(thread),
                     _ => objects::call(thread, "jdk/internal/misc/Signal", "dispatch", "(I)V", &[signal.into()])
                         .map(drop),
                 });

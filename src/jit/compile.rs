@@ -28,6 +28,7 @@ pub fn report(line: std::fmt::Arguments<'_>) {
 
 pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task: Task) {
     let (options, method, start) = (EngineOptions::get(), task.code.method, Instant::now());
+    let _span = crate::accounts::Activity::Compiling.begin();
     let entry = task.loop_entry.map(|pc| format!(" @ {}", task.code.origin(pc).bci)).unwrap_or_default();
     let name = format!("{:?}{entry}", Id(method));
     if stack::is_privileged_call(method) || options.compile_only.as_ref().is_some_and(|wanted| !name.contains(wanted)) {
@@ -39,6 +40,7 @@ pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task:
     }
     match backend.and_then(|backend| compile_and_install(thread, backend, task, number, &name)) {
         Ok(Some((compiled, nodes))) => {
+            crate::accounts::count(|| "compilations".into());
             if options.print_compilation {
                 let (bytes, time) = (compiled.memory.len(), start.elapsed().as_micros());
                 report(format_args!("{number:>6}  {name}  ({nodes} nodes, {bytes} bytes, {time} us)"));

@@ -75,6 +75,7 @@ pub unsafe fn take(thread: &mut Thread, frame: CompiledFrame, exit: &Exit) -> Re
     });
     let mut values = Values { frame, exit, slots: slots.collect(), objects: Vec::new() };
 
+    crate::accounts::count(|| format!("deoptimisations, {}", exit.reason));
     let culprit = compiled.position(exit.culprit);
     if EngineOptions::get().trace_exits {
         let (root, method, bci) =

@@ -143,6 +143,7 @@ impl Thread {
     /// Throws `OutOfMemoryError`, or ends the process if that was asked for.
     #[cold]
     pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
+        hooks::report_exhaustion(self, message);
         if heap::config().exit_on_out_of_memory {
             heap::print_line(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}"));
             // SAFETY: ending the process at once is always sound.

@@ -143,6 +143,10 @@ impl Thread {
                 }
             });
         }
-        if self.take_interrupt() { Err(self.throw(Exception::InterruptedException, "sleep interrupted")) } else { Ok(()) }
+        if self.take_interrupt() {
+            Err(self.throw(Exception::InterruptedException, "sleep interrupted"))
+        } else {
+            Ok(())
+        }
     }
 }

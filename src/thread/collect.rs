@@ -6,6 +6,7 @@ use super::history::{self, Collection};
 use super::monitor::REENTERED;
 use super::safepoint::{lock_threads, while_stopped};
 use super::{Handle, Thread, ThreadState};
+use crate::accounts::Activity;
 use crate::heap::{self, Cause, Depth, Ref, RootCell, Roots, Runtime, Shape};
 use crate::hooks::{self, FrameVisitor};
 
@@ -27,15 +28,27 @@ impl FrameVisitor for Roots {
     }
 }
 
+impl ThreadState {
+    fn report_roots(&self, roots: &mut Roots) {
+        // SAFETY: the thread is stopped or is the caller, and uses neither vector while the roots are in use.
+        let (handles, locks) = unsafe { (&mut *self.handles.get(), &mut *self.locks.get()) };
+        roots.slots.extend([&self.exception, &self.object, &self.blocker].map(|root| root.as_ptr()));
+        roots.slots.extend(handles.iter_mut().chain(locks).map(std::ptr::from_mut));
+        hooks::visit_frames(self, roots);
+    }
+
+    /// What the thread's frames, handles and locks refer to. The thread is the observer, or is stopped.
+    pub fn held_objects<'t>(&self, _observer: &'t Thread) -> Vec<Ref<'t>> {
+        let mut roots = Roots::default();
+        self.report_roots(&mut roots);
+        // SAFETY: the slots are roots, and no collection can start while the observer is borrowed.
+        roots.slots.iter().filter_map(|&slot| unsafe { Ref::from_address(*slot & !Roots::TAG_MASK) }).collect()
+    }
+}
+
 impl Runtime for StoppedWorld<'_> {
     fn roots(&self, roots: &mut Roots) {
-        for state in self.0 {
-            // SAFETY: the thread is stopped or is the caller, and uses neither vector until the collection is over.
-            let (handles, locks) = unsafe { (&mut *state.handles.get(), &mut *state.locks.get()) };
-            roots.slots.extend([&state.exception, &state.object, &state.blocker].map(|root| root.as_ptr()));
-            roots.slots.extend(handles.iter_mut().chain(locks).map(std::ptr::from_mut));
-            hooks::visit_frames(state, roots);
-        }
+        self.0.iter().for_each(|state| state.report_roots(roots));
     }
 
     fn class_mirror(&self, shape: &'static Shape) -> RootCell {
@@ -59,6 +72,7 @@ const _: () = assert!(REENTERED & !Roots::TAG_MASK == 0);
 
 /// Collects at least to `depth`, with the world stopped. Returns the depth that the collection had.
 fn collect(threads: &[&ThreadState], depth: Depth, cause: Cause) -> Depth {
+    let _span = Activity::Collecting.begin();
     threads.iter().for_each(|state| state.retire_buffer());
     let (start, before) = (Instant::now(), heap::statistics());
     // SAFETY: every thread is stopped without an allocation buffer, and all their roots are reported.

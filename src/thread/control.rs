@@ -59,6 +59,7 @@ pub struct Control {
     /// Bytes taken from the heap, the unused part of the allocation buffer included.
     pub(super) allocated: AtomicU64,
     cpu_clock: AtomicI32,
+    os_id: AtomicI32,
     /// Waits to enter a monitor.
     pub blocked: Tally,
     /// Sleeps, parks and waits for a notification.
@@ -85,6 +86,13 @@ impl Control {
         // SAFETY: the calling thread is alive, and `clock` is writable.
         unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
         self.cpu_clock.store(clock, Relaxed);
+        // SAFETY: `gettid` has no preconditions.
+        self.os_id.store(unsafe { libc::gettid() }, Relaxed);
+    }
+
+    /// The number by which the operating system knows the thread.
+    pub fn os_id(&self) -> i32 {
+        self.os_id.load(Relaxed)
     }
 
     pub fn unpark(&self) {
@@ -121,9 +129,6 @@ impl Control {
     }
 
     fn read_clock(clock: libc::clockid_t) -> Option<Duration> {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: `time` is writable. The clock of a thread that has ended gives an error.
-        let known = clock != 0 && unsafe { libc::clock_gettime(clock, &mut time) } == 0;
-        known.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+        Some(clock).filter(|&clock| clock != 0).and_then(crate::accounts::read_clock)
     }
 }

@@ -122,6 +122,7 @@ fn adopt(state: &'static ThreadState) -> Thread {
     CURRENT.set(Some(state));
     state.control.adopt();
     state.measure_stacks();
+    state.lend_signal_stack();
     state.leave_native();
     // SAFETY: the state is this thread's, and it is running.
     unsafe { Thread::from_state(state) }
@@ -168,6 +169,7 @@ impl Thread {
         self.announce_exit();
         let state = self.state();
         CURRENT.set(None);
+        state.reclaim_signal_stack();
         // SAFETY: the token is given up, and with it the last use of the state.
         unsafe {
             state.enter_native();
@@ -198,6 +200,7 @@ impl Thread {
         options: SpawnOptions,
         body: impl FnOnce(&mut Thread) + Send + 'static,
     ) -> io::Result<()> {
+        let _headroom = stack::hold_headroom()?;
         let state = new_state(Role::of_java_thread(options.daemon), options.stack_size)?;
         lock_threads(self).add(state);
         state.bind(self.get(object));

@@ -10,13 +10,17 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use memmap2::{MmapMut, MmapOptions};
 
 use super::{Result, Thread, ThreadState, Thrown};
-use crate::hooks;
+use crate::{heap, hooks};
 
 /// Machine stack below the limit, for the runtime and for native code.
 const MACHINE_RESERVE: usize = 256 << 10;
 /// How much of each reserve making the error may use.
 const LOAN: usize = 64 << 10;
 const INTERPRETER_SLACK: usize = 4 << 10;
+/// Signal handlers run here, so that even an overflow in native code can be reported.
+const SIGNAL_STACK: usize = 64 << 10;
+/// Address space that must be left over when a thread is made: the VM cannot survive a failure of `malloc`.
+const HEADROOM: usize = 48 << 20;
 const SMALLEST: usize = 64 << 10;
 const LARGEST: usize = 1 << 30;
 
@@ -41,9 +45,33 @@ pub fn machine_stack_size(java_stack_size: usize) -> usize {
     2 * effective_size(java_stack_size) + MACHINE_RESERVE
 }
 
-pub(super) fn map_interpreter_stack(java_stack_size: usize) -> io::Result<MmapMut> {
-    MmapOptions::new().len(effective_size(java_stack_size) + LOAN + INTERPRETER_SLACK).no_reserve_swap().map_anon()
+fn map(size: usize) -> io::Result<MmapMut> {
+    MmapOptions::new().len(size).no_reserve_swap().map_anon()
 }
+
+/// The signal stack lies in front of it.
+pub(super) fn map_interpreter_stack(java_stack_size: usize) -> io::Result<MmapMut> {
+    map(SIGNAL_STACK + effective_size(java_stack_size) + LOAN + INTERPRETER_SLACK)
+}
+
+/// Under `ulimit -v`, takes address space that a new thread's stacks must leave alone.
+pub(super) fn hold_headroom() -> io::Result<Option<MmapMut>> {
+    heap::address_space_limit().map(|_| map(HEADROOM)).transpose()
+}
+
+/// Installs `stack` for the calling thread, if one is given, and returns the earlier one.
+///
+/// # Safety
+/// The memory is not used otherwise until it has been replaced.
+unsafe fn exchange_signal_stack(stack: Option<libc::stack_t>) -> libc::stack_t {
+    let mut old = NO_SIGNAL_STACK;
+    // SAFETY: the caller's promise.
+    unsafe { libc::sigaltstack(stack.as_ref().map_or(std::ptr::null(), std::ptr::from_ref), &mut old) };
+    old
+}
+
+const NO_SIGNAL_STACK: libc::stack_t =
+    libc::stack_t { ss_sp: std::ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
 
 #[inline(always)]
 fn stack_pointer() -> usize {
@@ -74,8 +102,8 @@ impl ThreadState {
 
     /// Sets the limits of both stacks. The calling thread is the one that will run on them.
     pub(super) fn measure_stacks(&self) {
-        let base = self.interpreter_stack.as_ptr() as usize;
-        let size = self.interpreter_stack.len() - LOAN - INTERPRETER_SLACK;
+        let base = self.interpreter_stack.as_ptr() as usize + SIGNAL_STACK;
+        let size = self.interpreter_stack.len() - SIGNAL_STACK - LOAN - INTERPRETER_SLACK;
         self.interpreter_top.set(base);
         self.interpreter_limit.set(base + size);
 
@@ -85,6 +113,27 @@ impl ThreadState {
         let reserve = MACHINE_RESERVE.min((here - end) / 3 * 2);
         self.set_machine_limit((end + reserve).max(here.saturating_sub(2 * size)));
         self.machine_loan.set(LOAN.min(reserve / 3));
+    }
+
+    /// Gives the calling thread this state's signal stack, unless C code has given it another.
+    pub(super) fn lend_signal_stack(&self) {
+        let ss_sp = self.interpreter_stack.as_ptr().cast_mut().cast();
+        // SAFETY: the memory has no other use, and the thread gives it back before the state is freed.
+        unsafe {
+            let earlier = exchange_signal_stack(Some(libc::stack_t { ss_sp, ss_flags: 0, ss_size: SIGNAL_STACK }));
+            if earlier.ss_flags & libc::SS_DISABLE == 0 {
+                exchange_signal_stack(Some(earlier));
+            }
+        }
+    }
+
+    pub(super) fn reclaim_signal_stack(&self) {
+        // SAFETY: no stack is installed.
+        unsafe {
+            if exchange_signal_stack(None).ss_sp.addr() == self.interpreter_stack.as_ptr().addr() {
+                exchange_signal_stack(Some(NO_SIGNAL_STACK));
+            }
+        }
     }
 
     fn set_machine_limit(&self, limit: usize) {

@@ -41,7 +41,12 @@ impl Thread {
 
     /// Runs `body` with a new anchor on top of this thread's list.
     #[inline(always)]
-    pub fn anchored<T>(&mut self, kind: AnchorKind, position: usize, body: impl FnOnce(&mut Thread, &Anchor) -> T) -> T {
+    pub fn anchored<T>(
+        &mut self,
+        kind: AnchorKind,
+        position: usize,
+        body: impl FnOnce(&mut Thread, &Anchor) -> T,
+    ) -> T {
         let state = self.state();
         let anchor = Anchor { position: Cell::new(position), previous: state.anchor.get(), kind };
         state.anchor.set(&anchor);

@@ -1,12 +1,11 @@
 //! `HotSpotDiagnosticMXBean`. Libraries read the object layout and the limits from it, under HotSpot's names.
 
-use super::unsupported;
 use crate::class::{boxing, string};
 use crate::classfile::BasicType;
 use crate::jdk::{self, objects};
 use crate::jni::{Unused, VmNative, vm_natives};
 use crate::thread::{self, Exception, Handle, Result, Thread, Value};
-use crate::{class, heap};
+use crate::{class, heap, hooks};
 
 pub const NATIVES: &[VmNative] = vm_natives! {
     "com/sun/management/internal/Flag" {
@@ -19,8 +18,12 @@ pub const NATIVES: &[VmNative] = vm_natives! {
     }
 };
 
-fn dump_heap(thread: &mut Thread, _bean: Unused, _file: Unused, _live: bool) -> Result<()> {
-    unsupported(thread, "heap dumps")
+fn dump_heap(thread: &mut Thread, _bean: Unused, file: Handle, only_live: bool) -> Result<()> {
+    let file = string::to_string(thread.get(file));
+    let Err(error) = hooks::dump_heap(thread, file.as_ref(), only_live) else { return Ok(()) };
+    let message = string::new(thread, &error.to_string())?;
+    let exception = objects::construct(thread, "java/io/IOException", "(Ljava/lang/String;)V", &[message.into()])?;
+    Err(thread.throw_object(thread.get(exception)))
 }
 
 /// None is writable, so the JDK never calls the setters.
@@ -36,6 +39,7 @@ fn flags() -> [Flag; 14] {
     let config = jdk::config();
     let flag =
         |name, value: Value, is_given| Flag { name, value, origin: if is_given { "VM_CREATION" } else { "DEFAULT" } };
+    let dumps_heap = config.diagnostics.dump_on_out_of_memory;
     let size = |bytes: usize| Value::Long(bytes as i64);
     [
         flag("UseCompressedOops", true.into(), false),
@@ -46,7 +50,7 @@ fn flags() -> [Flag; 14] {
         flag("InitialHeapSize", size(config.initial_heap.unwrap_or(0)), config.initial_heap.is_some()),
         flag("ThreadStackSize", size(thread::default_stack_size() / 1024), config.stack_size.is_some()),
         flag("DisableExplicitGC", config.disable_explicit_gc.into(), config.disable_explicit_gc),
-        flag("HeapDumpOnOutOfMemoryError", false.into(), false),
+        flag("HeapDumpOnOutOfMemoryError", dumps_heap.into(), dumps_heap),
         flag("UseSerialGC", false.into(), false),
         flag("UseParallelGC", false.into(), false),
         flag("UseG1GC", false.into(), false),

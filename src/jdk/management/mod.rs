@@ -8,11 +8,8 @@ pub mod flags;
 pub mod memory;
 mod notifier;
 pub mod runtime;
-mod snapshot;
-mod thread_dump;
+pub mod snapshot;
 pub mod threads;
-
-pub use thread_dump::print_threads;
 
 use crate::jni::CFunction;
 use crate::thread::{Exception, Result, Thread};

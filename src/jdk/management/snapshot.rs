@@ -9,6 +9,7 @@ use crate::jdk::fields::java_fields;
 use crate::thread::{AnchorKind, Control, Handle, Result, Status, Thread, ThreadState, monitor, safepoint};
 
 java_fields!("java/lang/Thread" { pub ID = "tid", STATUS = "threadStatus", PARK_BLOCKER = "parkBlocker" });
+java_fields!("java/lang/Thread" { NAME = "name", DAEMON = "daemon", PRIORITY = "priority" });
 java_fields!("java/util/concurrent/locks/AbstractOwnableSynchronizer" { OWNER = "exclusiveOwnerThread" });
 
 /// How much to find out.
@@ -24,6 +25,9 @@ pub struct Detail {
 pub struct Snapshot {
     pub object: Handle,
     pub id: i64,
+    pub name: String,
+    pub is_daemon: bool,
+    pub priority: i32,
     pub control: &'static Control,
     pub status: i32,
     pub is_in_native: bool,
@@ -31,7 +35,8 @@ pub struct Snapshot {
     pub lock: Option<Handle>,
     pub lock_owner: Option<Handle>,
     pub trace: Backtrace,
-    /// Newest first, each with the index in `trace` of the frame that entered it, if that is known.
+    /// Newest first, each with the index in `trace` of the frame that entered it, if that is known. A monitor
+    /// that the thread has let go of to wait is among them.
     pub monitors: Vec<(Handle, Option<usize>)>,
     pub synchronizers: Vec<Handle>,
 }
@@ -60,6 +65,9 @@ pub fn take(thread: &mut Thread, detail: Detail, wanted: impl Fn(i64) -> bool) -
             let mut snapshot = Snapshot {
                 object: thread.root(object),
                 id: ID.get(object),
+                name: NAME.get_ref(object).map(class::string::to_string).unwrap_or_default(),
+                is_daemon: DAEMON.get::<u8>(object) != 0,
+                priority: PRIORITY.get(object),
                 control: state.control(),
                 status,
                 is_in_native: status == Status::Runnable as i32 && state.is_safe() && newest_anchor_is_native(state),
@@ -109,8 +117,7 @@ fn monitors(thread: &Thread, state: &ThreadState, max_depth: usize) -> Vec<(Hand
     }
     let depth =
         |index: usize| depths.get(index).copied().filter(|&depth| depths.len() == entries.len() && depth < max_depth);
-    let held = entries.iter().rev().enumerate().filter(|&(_, &object)| Some(object) != awaited);
-    held.map(|(index, &object)| (thread.root(object), depth(index))).collect()
+    entries.iter().rev().enumerate().map(|(index, &object)| (thread.root(object), depth(index))).collect()
 }
 
 /// Compilers guard each `synchronized` block with a handler that stores the exception, loads the lock and exits it.
@@ -124,8 +131,8 @@ fn monitor_count(frame: JavaFrame) -> usize {
     blocks + usize::from(frame.method.access.is_synchronized())
 }
 
-/// The indices of the threads that lie on a cycle of waiting for each other's locks.
-pub fn deadlocked(thread: &Thread, snapshots: &[Snapshot], with_synchronizers: bool) -> Vec<usize> {
+/// The indices of the threads on each cycle of waiting for the next one's lock.
+pub fn deadlocks(thread: &Thread, snapshots: &[Snapshot], with_synchronizers: bool) -> Vec<Vec<usize>> {
     let index_of: std::collections::HashMap<_, _> =
         snapshots.iter().zip(0..).map(|(snapshot, index)| (snapshot.id, index)).collect();
     let awaited = |snapshot: &Snapshot| {
@@ -133,11 +140,11 @@ pub fn deadlocked(thread: &Thread, snapshots: &[Snapshot], with_synchronizers: b
             snapshot.lock_owner.filter(|_| snapshot.is_blocked() || with_synchronizers && snapshot.is_parked())?;
         index_of.get(&ID.get::<i64>(thread.get(owner))).copied()
     };
-    on_cycles(&Vec::from_iter(snapshots.iter().map(awaited)))
+    cycles(&Vec::from_iter(snapshots.iter().map(awaited)))
 }
 
-/// The nodes on cycles, in a graph where each has at most one successor.
-fn on_cycles(successors: &[Option<usize>]) -> Vec<usize> {
+/// The cycles of a graph where each node has at most one successor.
+fn cycles(successors: &[Option<usize>]) -> Vec<Vec<usize>> {
     let mut first_reached_from = vec![None; successors.len()];
     let mut found = Vec::new();
     for start in 0..successors.len() {
@@ -147,7 +154,9 @@ fn on_cycles(successors: &[Option<usize>]) -> Vec<usize> {
             next = successors[node];
         }
         if let Some(entry) = next.filter(|&node| first_reached_from[node] == Some(start)) {
-            found.extend(std::iter::successors(Some(entry), |&node| successors[node].filter(|&node| node != entry)));
+            found.push(
+                std::iter::successors(Some(entry), |&node| successors[node].filter(|&node| node != entry)).collect(),
+            );
         }
     }
     found
@@ -158,6 +167,6 @@ mod tests {
     #[test]
     fn a_thread_that_only_waits_for_a_deadlock_is_not_part_of_it() {
         let successors = [Some(1), Some(2), Some(1), None, Some(3), Some(0), Some(7), Some(6)];
-        assert_eq!(super::on_cycles(&successors), [1, 2, 6, 7]);
+        assert_eq!(super::cycles(&successors), [[1, 2], [6, 7]]);
     }
 }

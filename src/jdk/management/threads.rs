@@ -112,7 +112,7 @@ fn reset_contention_times(thread: &mut Thread, id: i64) -> Result<()> {
 
 fn find_deadlocked(thread: &mut Thread, with_synchronizers: bool) -> Result<Option<Handle>> {
     let snapshots = snapshot::take(thread, Detail::default(), |_| true)?;
-    let found = snapshot::deadlocked(thread, &snapshots, with_synchronizers);
+    let found = snapshot::deadlocks(thread, &snapshots, with_synchronizers).concat();
     if found.is_empty() {
         return Ok(None);
     }
@@ -163,7 +163,11 @@ fn info(thread: &mut Thread, snapshot: &Snapshot) -> Result<Handle> {
     let ([blocked_count, blocked_time], [waited_count, waited_time]) =
         (tally(&snapshot.control.blocked), tally(&snapshot.control.waited));
     let object = class::well_known().object;
-    let depths = Vec::from_iter(snapshot.monitors.iter().map(|(_, depth)| depth.map_or(-1, |depth| depth as i32)));
+    let mut monitors = snapshot.monitors.clone();
+    monitors.retain(|&(monitor, _)| {
+        Some(thread.get(monitor)) != thread.get_nullable(snapshot.lock) || snapshot.is_parked()
+    });
+    let depths = Vec::from_iter(monitors.iter().map(|(_, depth)| depth.map_or(-1, |depth| depth as i32)));
     let arguments = [
         snapshot.object.into(),
         (snapshot.status | if snapshot.is_in_native { IN_NATIVE } else { 0 }).into(),
@@ -174,7 +178,7 @@ fn info(thread: &mut Thread, snapshot: &Snapshot) -> Result<Handle> {
         waited_count,
         waited_time,
         throwable::stack_trace(thread, &snapshot.trace)?.into(),
-        objects::array_of(thread, object, &snapshot.monitors, |_, &(monitor, _)| Ok(monitor))?.into(),
+        objects::array_of(thread, object, &monitors, |_, &(monitor, _)| Ok(monitor))?.into(),
         objects::primitive_array(thread, BasicType::Int, &depths)?.into(),
         objects::array_of(thread, object, &snapshot.synchronizers, |_, &lock| Ok(lock))?.into(),
     ];

@@ -96,6 +96,34 @@ pub fn verbose(settings: &mut Settings, text: &str) -> Checked {
     Ok(())
 }
 
+/// HotSpot's `TAGS[=LEVEL],...[:OUTPUT[:...]]`. A line is never put on standard output if it was meant for elsewhere.
+pub fn log(settings: &mut Settings, text: &str) -> Checked {
+    let mut parts = text.split(':');
+    let (selections, output) = (parts.next().unwrap_or(""), parts.next().unwrap_or(""));
+    let selects = |wanted: &[&str]| {
+        let is_wanted = |selection: &str| {
+            let (tags, level) = selection.split_once('=').unwrap_or((selection, "info"));
+            wanted.contains(&tags) && matches!(level, "info" | "debug" | "trace")
+        };
+        selections.split(',').any(is_wanted)
+    };
+    let file = match output {
+        "" | "stdout" => None,
+        "stderr" => return Ok(()),
+        _ => Some(output.strip_prefix("file=").unwrap_or(output).trim_matches('"')),
+    };
+    if selects(&["gc", "gc*", "all", ""]) {
+        log_collections(settings, file);
+    }
+    settings.config.verbose_class |= file.is_none() && selects(&["class+load", "class+load*", "class*", "all", ""]);
+    Ok(())
+}
+
+pub fn log_collections(settings: &mut Settings, file: Option<&str>) {
+    settings.config.verbose_gc = true;
+    settings.config.gc_log = file.map(PathBuf::from);
+}
+
 pub fn patch_module(settings: &mut Settings, text: &str) -> Checked {
     let (module, path) = text.split_once('=').ok_or("expected MODULE=PATH")?;
     settings.config.patch_modules.push((module.into(), paths(path)));
@@ -105,7 +133,25 @@ pub fn patch_module(settings: &mut Settings, text: &str) -> Checked {
 
 #[cfg(test)]
 mod tests {
-    use super::size;
+    use super::{Settings, log, size};
+
+    #[test]
+    fn a_log_goes_only_where_it_was_sent() {
+        for (text, expected) in [
+            ("gc", (true, None, false)),
+            ("safepoint,gc*=debug:file=a.log:time:filecount=5", (true, Some("a.log"), false)),
+            ("class+load=info:stdout", (false, None, true)),
+            ("class+load:b.log", (false, None, false)),
+            ("all=warning", (false, None, false)),
+            ("disable", (false, None, false)),
+        ] {
+            let mut settings = Settings::default();
+            log(&mut settings, text).unwrap();
+            let config = &settings.config;
+            let file = config.gc_log.as_deref().and_then(|file| file.to_str());
+            assert_eq!((config.verbose_gc, file, config.verbose_class), expected, "{text}");
+        }
+    }
 
     #[test]
     fn sizes_take_one_unit_and_never_wrap() {

@@ -1,0 +1,135 @@
+//! The diagnostics whose words are rjvm's own, which a comparison with HotSpot cannot check.
+
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use rjvm_driver::{Jdk, Outcome, rjvm_under_test, run_with_limit};
+use tempfile::TempDir;
+
+const PROGRAM: &str = r#"
+public class Program {
+    static native void fault();
+    static native int recurse(int depth);
+
+    static void poke(sun.misc.Unsafe unsafe, long address) { unsafe.putInt(address, 1); }
+
+    static void pokeUntilNull(sun.misc.Unsafe unsafe, long cell) {
+        for (int left = 1_000_000; ; left--) poke(unsafe, cell * Integer.signum(left));
+    }
+
+    static long churn(int rounds) {
+        long sum = 0;
+        for (int i = 0; i < rounds; i++) sum += Integer.toString(i).hashCode();
+        return sum;
+    }
+
+    public static void main(String[] args) throws Exception {
+        System.loadLibrary("program");
+        var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        var unsafe = (sun.misc.Unsafe) field.get(null);
+        switch (args[0]) {
+            case "fault" -> fault();
+            case "recurse" -> recurse(0);
+            case "poke" -> pokeUntilNull(unsafe, unsafe.allocateMemory(4));
+            case "exhaust" -> System.out.println(new long[100_000_000].length);
+            default -> {
+                for (long end = System.nanoTime() + 1_000_000_000; System.nanoTime() < end; ) churn(100_000);
+                System.gc();
+                System.exit(7);
+            }
+        }
+    }
+}"#;
+
+const LIBRARY: &str = "
+void Java_Program_fault(void) { *(volatile int *) 8 = 1; }
+int Java_Program_recurse(void *env, void *class, int depth) { return Java_Program_recurse(env, class, depth + 1) + 1; }";
+
+/// The folder of the compiled program and its library.
+static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let (jdk, folder) = (Jdk::find().unwrap(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("diagnostics"));
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("Program.java"), PROGRAM).unwrap();
+    fs::write(folder.join("program.c"), LIBRARY).unwrap();
+    let (javac, gcc) = (jdk.tool("javac"), PathBuf::from("gcc"));
+    for (tool, arguments) in [(javac, "Program.java"), (gcc, "-shared -fPIC -o libprogram.so program.c")] {
+        let output = jdk.command(tool).args(arguments.split(' ')).current_dir(&folder).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+    folder
+});
+
+/// Runs the program in an empty folder.
+fn run(options: &str, action: &str) -> (Outcome, TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Jdk::find().unwrap().command(rjvm_under_test(env!("CARGO_BIN_EXE_rjvm")).unwrap());
+    command.args(options.split_whitespace()).arg(format!("-Djava.library.path={}", BUILT.display()));
+    command.arg("-cp").arg(&*BUILT).args(["Program", action]).current_dir(&folder);
+    (run_with_limit(&mut command, Duration::from_secs(120)).unwrap(), folder)
+}
+
+#[track_caller]
+fn assert_in_order(text: &str, parts: &[&str]) {
+    parts.iter().fold(text, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in {text}")).1);
+}
+
+#[track_caller]
+fn assert_crash(options: &str, action: &str, parts: &[&str]) {
+    let (outcome, _) = run(options, action);
+    assert_eq!(outcome.status.and_then(|status| status.signal()), Some(6), "{}", outcome.stderr);
+    assert_in_order(&outcome.stderr, parts);
+}
+
+#[test]
+fn a_fault_in_native_code_is_reported_with_the_java_stack() {
+    let first = "SIGSEGV in thread \"main\", at address 0x8\n";
+    let stack = "\tat Program.fault(Native Method)\n\tat Program.main(Program.java:24)";
+    assert_crash("", "fault", &[first, "libprogram.so+0x", "(Java_Program_fault)", stack]);
+}
+
+#[test]
+fn an_overflow_in_native_code_is_reported() {
+    assert_crash("", "recurse", &["SIGSEGV", "(Java_Program_recurse)", "at Program.recurse(Native Method)"]);
+}
+
+#[test]
+fn a_fault_through_unsafe_is_reported_in_both_engines() {
+    assert_crash("-Xint", "poke", &["at address 0x0", "at Program.poke(", "at Program.main("]);
+    assert_crash("-Xcomp -XX:CompileOnly=Program::poke", "poke", &["at address 0x0", "at Program.main("]);
+}
+
+#[test]
+fn a_run_leaves_a_profile_statistics_and_a_log_of_collections() {
+    let (outcome, folder) = run("--stats --profile out.svg -Xlog:gc:file=gc.log", "churn");
+    assert_eq!((outcome.status.and_then(|status| status.code()), &outcome.stdout[..]), (Some(7), &b""[..]));
+    let activities = ["loading", "verifying", "compiling", "collecting", "interpreting", "compiled code"];
+    assert_in_order(&outcome.stderr, &activities);
+    let loaded = outcome.stderr.lines().find_map(|line| line.strip_suffix("classes loaded")).unwrap();
+    assert!(loaded.trim().parse::<u32>().unwrap() > 100);
+    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_in_order(&read("out.svg"), &["<svg", "<title>Program.churn (", "</svg>"]);
+    assert_in_order(&read("gc.log"), &["[info][gc] GC(0) Pause ", "Pause Full (System.gc())"]);
+}
+
+#[test]
+fn a_file_that_cannot_be_written_is_refused_at_the_start() {
+    for option in ["--profile missing/out.svg", "-Xloggc:missing/gc.log"] {
+        let (outcome, _) = run(option, "churn");
+        assert_eq!(outcome.status.and_then(|status| status.code()), Some(1));
+        assert_in_order(&outcome.stderr, &["cannot write", "missing/"]);
+    }
+}
+
+#[test]
+fn exhaustion_can_dump_the_heap_and_end_the_process() {
+    let options = "-Xmx16m -XX:+ExitOnOutOfMemoryError -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=heap.hprof";
+    let (outcome, folder) = run(options, "exhaust");
+    assert_eq!(outcome.status.and_then(|status| status.code()), Some(3));
+    let lines = ["Heap dump file created", "Terminating due to java.lang.OutOfMemoryError: Java heap space"];
+    assert_in_order(&String::from_utf8_lossy(&outcome.stdout), &lines);
+    assert!(fs::read(folder.path().join("heap.hprof")).unwrap().starts_with(b"JAVA PROFILE 1.0.2\0"));
+}

@@ -1,0 +1,45 @@
+//! The table of `--stats`.
+
+use std::io::Write;
+use std::time::Duration;
+
+use super::sampler::Samples;
+use crate::accounts::{self, Activity};
+use crate::{class, heap, jdk};
+
+pub fn print(samples: &Samples) {
+    let (elapsed, total) = (jdk::start_time().elapsed(), accounts::process_time());
+    let timed = [
+        ("loading", Activity::Loading.total()),
+        ("verifying", Activity::Verifying.total()),
+        ("compiling", Activity::Compiling.total()),
+        ("collecting", Activity::Collecting.total()),
+    ];
+    // Timing each call between the engines would slow them, so they share what is left as their samples say.
+    let rest = total.saturating_sub(timed.iter().map(|&(_, time)| time).sum());
+    let count = (samples.interpreted + samples.compiled + samples.native).max(1);
+    let sampled = [
+        ("interpreting", samples.interpreted),
+        ("compiled code", samples.compiled),
+        ("native methods", samples.native),
+    ]
+    .map(|(name, samples)| (name, rest.mul_f64(samples as f64 / count as f64)));
+
+    let milliseconds = |time: Duration| time.as_secs_f64() * 1e3;
+    let mut text =
+        format!("rjvm: {:.1} ms of processor time in {:.1} ms\n", milliseconds(total), milliseconds(elapsed));
+    for (name, time) in timed.into_iter().chain(sampled) {
+        text += &format!("{:>10.1} ms {:>5.1}%  {name}\n", milliseconds(time), 100.0 * time.div_duration_f64(total));
+    }
+    let (classes, heap) = (class::statistics(), heap::statistics());
+    let mut events = accounts::events();
+    events.extend([
+        ("classes loaded".into(), classes.loaded as u64),
+        ("classes unloaded".into(), classes.unloaded as u64),
+        ("collections, young".into(), heap.young.count),
+        ("collections, full".into(), heap.full.count),
+    ]);
+    text.extend(events.iter().map(|(event, count)| format!("{count:>10}  {event}\n")));
+    // A closed standard error leaves nobody to tell.
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}

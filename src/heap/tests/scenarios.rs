@@ -1,0 +1,120 @@
+//! What a collection does with references, cells, large graphs and a full heap.
+
+use super::isolated;
+use super::world::{Form, NODE_FIELDS, World, id_of};
+use crate::heap::ReferenceStrength::{Final, Phantom, Soft, Weak};
+use crate::heap::{self, Cause, Depth, Ref, RootCell, Shape, Strength, pending};
+
+/// The identities of the references that the collector has handed over since the last call.
+fn take_pending() -> Vec<u32> {
+    let first = Some(pending::take()).filter(|&address| address != 0).map(Ref::at);
+    let chain =
+        Vec::from_iter(std::iter::successors(first, |reference| reference.get_ref(Shape::REFERENCE_DISCOVERED)));
+    chain.iter().for_each(|reference| reference.set_ref(Shape::REFERENCE_DISCOVERED, None));
+    let mut identities = Vec::from_iter(chain.into_iter().map(id_of));
+    identities.sort_unstable();
+    identities
+}
+
+#[test]
+fn references_give_way_from_the_strongest_to_the_weakest() {
+    isolated(|| {
+        let world = World::with_heap_of(64, 4);
+        let referent = world.make(Form::Node, 9);
+        for (root, strength) in [Soft, Weak, Final, Phantom].into_iter().enumerate() {
+            let reference = world.make(Form::Reference(strength), root as u32);
+            reference.set_ref(Shape::REFERENT, Some(referent));
+            world.set_root(root, Some(reference));
+        }
+        let referents = || [0, 1, 2, 3].map(|root| world.root(root).unwrap().get_ref(Shape::REFERENT).map(id_of));
+        for depth in [Depth::Young, Depth::Full] {
+            world.collect(depth);
+            assert_eq!((referents(), take_pending()), ([Some(9); 4], vec![]));
+        }
+        world.collect(Depth::Exhaustive);
+        assert_eq!((referents(), take_pending()), ([None, None, Some(9), Some(9)], vec![0, 1, 2]));
+        // The finalizer has run.
+        world.root(2).unwrap().set_ref(Shape::REFERENT, None);
+        world.collect(Depth::Full);
+        assert_eq!((referents(), take_pending()), ([None; 4], vec![3]));
+    });
+}
+
+#[test]
+fn each_strength_of_cell_lasts_as_long_as_it_should() {
+    isolated(|| {
+        let world = World::with_heap_of(64, 0);
+        let cells = [Strength::Strong, Strength::Owned, Strength::Weak]
+            .map(|strength| RootCell::new(Some(world.make(Form::Node, 7)), strength));
+        let held = || cells.map(|cell| cell.load() != 0 && id_of(Ref::at(cell.load())) == 7);
+        world.collect(Depth::Young);
+        assert_eq!(held(), [true, true, false]);
+        world.collect(Depth::Full);
+        assert_eq!(held(), [true, false, false]);
+    });
+}
+
+#[test]
+fn several_workers_move_a_large_shared_graph_once() {
+    const NODES: usize = 600_000;
+    isolated(|| {
+        let config = heap::Config { max_size: Some(512 << 20), initial_size: Some(256 << 20), ..Default::default() };
+        let world = World::new(config, 1);
+        world.set_root(0, Some(world.make(Form::Objects(NODES as u32), 0)));
+        let node = |index: usize| world.root(0).unwrap().element(index);
+        for index in 0..NODES {
+            let made = world.make(Form::Node, index as u32);
+            made.set_ref(NODE_FIELDS[0], node(index / 4 * 2));
+            world.root(0).unwrap().set_element(index, Some(made));
+        }
+        let check = |step| {
+            for index in (2..NODES).step_by(step) {
+                assert_eq!(id_of(node(index).unwrap()), index as u32);
+                assert_eq!(node(index).unwrap().get_ref(NODE_FIELDS[0]), node(index / 4 * 2));
+            }
+        };
+        assert_eq!(world.collect(Depth::Young), Depth::Young);
+        check(1);
+        world.collect(Depth::Full);
+        (1..NODES).step_by(8).for_each(|index| world.root(0).unwrap().set_element(index, None));
+        world.collect(Depth::Full);
+        check(2);
+        assert_eq!(heap::statistics().used, 16 + 4 * NODES + 24 * (NODES - NODES / 8));
+    });
+}
+
+#[test]
+fn a_heap_fills_nearly_to_its_limit_and_is_whole_again_afterwards() {
+    isolated(|| {
+        let world = World::with_heap_of(32, 1);
+        let mut count = 0;
+        while let Some(link) = world.try_make(Form::Wide, 0) {
+            link.set_ref(NODE_FIELDS[0], world.root(0));
+            world.set_root(0, Some(link));
+            count += 1;
+        }
+        assert!(count > 31 * 1024, "{count} KB fit in 32 MB");
+        world.set_root(0, None);
+        heap::concede_exhaustion();
+        assert!(world.try_make(Form::Bytes(31 << 20), 0).is_some());
+    });
+}
+
+#[test]
+fn an_explicit_collection_gives_memory_back() {
+    let resident_megabytes = || {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+        line.split_whitespace().next().unwrap().parse::<usize>().unwrap() >> 10
+    };
+    isolated(|| {
+        let world = World::with_heap_of(256, 1);
+        world.set_root(0, Some(world.make(Form::Bytes(100 << 20), 0)));
+        world.root(0).unwrap().set_elements(0, &vec![1u8; 100 << 20]);
+        let full = resident_megabytes();
+        world.set_root(0, None);
+        // SAFETY: the test has one thread, and holds no reference.
+        unsafe { heap::collect(&world, Depth::Full, Cause::Explicit) };
+        assert!(resident_megabytes() + 90 < full);
+    });
+}
