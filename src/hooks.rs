@@ -1,8 +1,6 @@
 //! The one table of calls that go against the import order. A module reaches a later one only through a name here.
 
-use crate::class::{Class, Method};
 use crate::heap::RootCell;
-use crate::thread::{Exception, Result, Thread, ThreadState, Thrown, Value};
 
 // thread -> class
 pub use crate::class::{

@@ -140,21 +140,20 @@ pub fn array_copy(
     outcome.map_err(|(exception, message)| thread.throw(exception, format!("arraycopy: {message}")))
 }
 
-/// `System.arraycopy` where no element needs a check and nothing can be thrown. Otherwise false, and nothing is copied.
+/// `System.arraycopy` where it does not throw. Otherwise false, and what has been copied it would copy too.
 #[inline]
 pub fn try_array_copy(source: Ref<'_>, from: i32, target: Ref<'_>, to: i32, count: i32) -> bool {
     let (source_class, target_class) = (Class::of(source), Class::of(target));
-    let fits = |array: Ref<'_>, start: i32| start as u32 + count as u32 <= array.length();
-    let is_plain = target.shape().is_array()
-        && (source_class == target_class || source_class.is_subtype_of(target_class))
-        && from | to | count >= 0
-        && fits(source, from)
-        && fits(target, to);
-    if is_plain {
-        // SAFETY: the types and ranges were just checked.
-        unsafe { move_elements(source, from as usize, target, to as usize, count as usize) };
+    let fits = |array: Ref<'_>, start: i32| array.shape().is_array() && start as u32 + count as u32 <= array.length();
+    if from | to | count < 0 || !fits(source, from) || !fits(target, to) {
+        return false;
     }
-    is_plain
+    if source_class != target_class && !source_class.is_subtype_of(target_class) {
+        return copy(source, from, target, to, count).is_ok();
+    }
+    // SAFETY: the types and ranges were just checked.
+    unsafe { move_elements(source, from as usize, target, to as usize, count as usize) };
+    true
 }
 
 type Refusal = (Exception, String);
@@ -229,6 +228,7 @@ fn bounds_message(source: Ref<'_>, from: i32, target: Ref<'_>, to: i32, count: i
 
 /// # Safety
 /// Both ranges lie within their arrays, and the source's elements may be stored in the target.
+#[inline(always)]
 unsafe fn move_elements(source: Ref<'_>, from: usize, target: Ref<'_>, to: usize, count: usize) {
     let shift = source.shape().element_shift;
     if target.shape().kind == ShapeKind::PrimitiveArray {

@@ -29,6 +29,8 @@ pub enum Binary {
     CompareLow,
     /// -1, 0 or 1; 1 if an operand is NaN.
     CompareHigh,
+    /// `Math.pow`, of doubles.
+    Power,
 }
 
 macro_rules! integer_arithmetic {
@@ -48,6 +50,7 @@ macro_rules! integer_arithmetic {
             Binary::Shr => a.wrapping_shr(b as u32),
             Binary::Ushr => (a as $unsigned).wrapping_shr(b as u32) as $signed,
             Binary::CompareLow | Binary::CompareHigh => return Some(int(a.cmp(&b) as i32)),
+            Binary::Power => unreachable!("a power of integers"),
         }) as $unsigned as u64
     }};
 }
@@ -61,6 +64,9 @@ macro_rules! float_arithmetic {
             Binary::Mul => a * b,
             Binary::Div => a / b,
             Binary::Rem => a % b,
+            // C gives one for these, and Java NaN.
+            Binary::Power if a.abs() == 1.0 && !b.is_finite() => return Some(f64::NAN.to_bits()),
+            Binary::Power => a.powf(b),
             Binary::CompareLow => return Some(int(a.partial_cmp(&b).map_or(-1, |order| order as i32))),
             Binary::CompareHigh => return Some(int(a.partial_cmp(&b).map_or(1, |order| order as i32))),
             _ => unreachable!("a bit operation on floats"),
@@ -110,6 +116,40 @@ pub enum Unary {
     ToByte,
     ToChar,
     ToShort,
+    /// Of a double.
+    Function(Function),
+}
+
+/// The methods of `Math` that may differ from `StrictMath`'s by a unit in the last place, and that the C library
+/// computes at least that well. Its results are nearly always the correctly rounded ones, as HotSpot's are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Function {
+    Sin,
+    Cos,
+    Tan,
+    Exp,
+    Log,
+    Sqrt,
+}
+
+impl Function {
+    pub const ALL: [Function; 6] = [Self::Sin, Self::Cos, Self::Tan, Self::Exp, Self::Log, Self::Sqrt];
+
+    pub fn name(self) -> &'static str {
+        ["sin", "cos", "tan", "exp", "log", "sqrt"][self as usize]
+    }
+
+    #[inline(always)]
+    pub fn apply(self, x: f64) -> f64 {
+        match self {
+            Function::Sin => x.sin(),
+            Function::Cos => x.cos(),
+            Function::Tan => x.tan(),
+            Function::Exp => x.exp(),
+            Function::Log => x.ln(),
+            Function::Sqrt => x.sqrt(),
+        }
+    }
 }
 
 impl Unary {
@@ -127,6 +167,7 @@ impl Unary {
                     Unary::ToByte => int(a as i8 as i32),
                     Unary::ToChar => int(a as u16 as i32),
                     Unary::ToShort => int(a as i16 as i32),
+                    Unary::Function(function) => function.apply(f64::from_bits(a)).to_bits(),
                 }
             };
         }

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 use super::fault::Fault;
 use super::profile::Surprises;
 use super::{Kind, Moment, Pc, Register, RegisterCode};
-use crate::class::Class;
+use crate::class::{Class, Method};
+use crate::classfile::BasicType;
 use crate::heap::RootCell;
 use crate::heap::address_space::CODE;
 
@@ -47,14 +48,18 @@ pub struct ExitFrame {
 }
 
 /// An object whose allocation was removed.
-pub struct ExitObject {
-    pub class: &'static Class,
-    /// For an array.
-    pub length: Option<u32>,
-    /// Offset, type and value of each field or element that is not zero.
-    pub fields: Box<[(u32, crate::classfile::BasicType, Source)]>,
-    /// How often its monitor is held.
-    pub locks: u32,
+pub enum ExitObject {
+    Removed {
+        class: &'static Class,
+        /// For an array.
+        length: Option<u32>,
+        /// Offset, type and value of each field or element that is not zero.
+        fields: Box<[(u32, BasicType, Source)]>,
+        /// How often its monitor is held.
+        locks: u32,
+    },
+    /// A wrapper comes from its class's `valueOf`, which shares the small ones.
+    Boxed { factory: &'static Method, number: Source },
 }
 
 /// Why compiled code gives up.

@@ -109,13 +109,13 @@ macro_rules! opcodes {
 
             #[inline(always)]
             pub const fn form(self) -> Form {
-                use {Binary::*, Condition::*, Kind::*, Unary::*};
+                use {Binary::*, Condition::*, Kind::*, Unary::*, super::Function::*};
                 match self { $(Op::$first $(| Op::$quickened)* => Form::$form $(($($details)*))?,)* }
             }
 
             /// The opcode that the translator emits for `form`, if there is one.
             pub fn of(form: Form) -> Option<Op> {
-                use {Binary::*, Condition::*, Kind::*, Unary::*};
+                use {Binary::*, Condition::*, Kind::*, Unary::*, super::Function::*};
                 match form {
                     $(Form::$form $(($($details)*))? => Some(Op::$first),)*
                     _ => None,
@@ -158,6 +158,9 @@ opcodes! {
     F2I = Unary(To(Int), Float); F2L = Unary(To(Long), Float); F2D = Unary(To(Double), Float);
     D2I = Unary(To(Int), Double); D2L = Unary(To(Long), Double); D2F = Unary(To(Float), Double);
     I2B = Unary(ToByte, Int); I2C = Unary(ToChar, Int); I2S = Unary(ToShort, Int);
+    Sin = Unary(Function(Sin), Double); Cos = Unary(Function(Cos), Double); Tan = Unary(Function(Tan), Double);
+    Exp = Unary(Function(Exp), Double); Log = Unary(Function(Log), Double); Sqrt = Unary(Function(Sqrt), Double);
+    Pow = Binary(Power, Double);
     IfEq = If(Eq, Int); IfNe = If(Ne, Int); IfLt = If(Lt, Int);
     IfGe = If(Ge, Int); IfGt = If(Gt, Int); IfLe = If(Le, Int);
     IfSame = If(Eq, Reference); IfNotSame = If(Ne, Reference);

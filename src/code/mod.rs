@@ -19,7 +19,7 @@ pub mod stack;
 mod translate;
 
 pub use crate::classfile::bytecode::Kind;
-pub use arithmetic::{Binary, Condition, Unary};
+pub use arithmetic::{Binary, Condition, Function, Unary};
 pub use body::{CallKind, Handler, Origin, RegisterCode, SwitchTable, argument_kinds};
 pub use compiled::compilation_time;
 pub use frame::Frame;

@@ -16,6 +16,8 @@ pub enum ExecutionMode {
 #[derive(Clone, Debug, Default)]
 pub struct EngineOptions {
     pub mode: ExecutionMode,
+    /// A thread that asks for a compilation waits for it.
+    pub waits_for_compiler: bool,
     pub print_compilation: bool,
     pub print_ir: bool,
     pub print_assembly: bool,

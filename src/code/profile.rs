@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const INTRINSIC = 16;
         /// A bounds check that was moved in front of this loop failed.
         const RANGE = 32;
+        /// This loop was about to go round too often to do without a poll.
+        const LONG_LOOP = 64;
     }
 }
 

@@ -123,6 +123,8 @@ unsafe fn loop_head(thread: &mut Thread, anchor: &Anchor, frame: &Frame, code: &
     if entry == 0 || !thread.has_stack() {
         return Next { frame, instruction: frame.instruction().wrapping_add(1) };
     }
+    // The next frame that gets here, perhaps this one after an exit, comes straight back.
+    code[pc].set_x(code[pc].x() | (LOOP_PERIOD - 1));
     // SAFETY: the code reads the registers of the popped frame before it does anything else. If it exits, it builds
     // its frames in the same place and moves the anchor to the newest.
     unsafe {

@@ -12,7 +12,7 @@ use super::ir::{Graph, Id, Op};
 use super::lower::{Backend, Environment};
 use super::queue::Task;
 use super::{build, cache, opt, policy};
-use crate::code::compiled::CompiledCode;
+use crate::code::compiled::{COMPILATION_NANOSECONDS, CompiledCode};
 use crate::code::{EngineOptions, stack};
 use crate::thread::Thread;
 
@@ -38,7 +38,9 @@ pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task:
     if options.compile_range.as_ref().is_some_and(|range| !range.contains(&number)) {
         return History::of(method).refuse();
     }
-    match backend.and_then(|backend| compile_and_install(thread, backend, task, number, &name)) {
+    let outcome = backend.and_then(|backend| compile_and_install(thread, backend, task, number, &name));
+    COMPILATION_NANOSECONDS.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    match outcome {
         Ok(Some((compiled, nodes))) => {
             crate::accounts::count(|| "compilations".into());
             if options.print_compilation {

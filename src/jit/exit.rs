@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::compile::report;
 use super::ir::Id;
 use super::policy;
-use crate::code::compiled::{Exit, ExitReason, Source};
+use crate::code::compiled::{Exit, ExitObject, ExitReason, Source};
 use crate::code::link::write_field;
 use crate::code::stack::CompiledFrame;
 use crate::code::{EngineOptions, Kind};
@@ -14,19 +14,20 @@ use crate::interpreter::{self, RestoredFrame};
 use crate::thread::{Handle, Result, Thread, Value, monitor};
 
 /// The values of an exit, safe from the collector.
-struct Values<'e> {
+struct Values {
     frame: CompiledFrame,
-    exit: &'e Exit,
     slots: HashMap<u16, Value>,
     objects: Vec<Handle>,
 }
 
-impl Values<'_> {
+impl Values {
     fn sources(exit: &Exit) -> impl Iterator<Item = Source> {
         let registers = exit.frames.iter().flat_map(|frame| &frame.registers).map(|register| register.1);
-        registers
-            .chain(exit.objects.iter().flat_map(|object| &object.fields).map(|field| field.2))
-            .chain(exit.exception)
+        let contents = exit.objects.iter().flat_map(|object| match object {
+            ExitObject::Removed { fields, .. } => fields.iter().map(|field| field.2).collect(),
+            ExitObject::Boxed { number, .. } => vec![*number],
+        });
+        registers.chain(contents).chain(exit.exception)
     }
 
     /// A number comes as a `long` with its bits, which is all that a register or field needs.
@@ -40,22 +41,27 @@ impl Values<'_> {
         }
     }
 
-    /// Makes the objects whose allocation was removed. Each comes after those that it holds.
-    fn make_objects(&mut self, thread: &mut Thread) -> Result<()> {
-        for removed in &self.exit.objects {
-            let object = match removed.length {
-                Some(length) => thread.allocate_array(&removed.class.shape, length as i32)?,
-                None => thread.allocate(&removed.class.shape)?,
-            };
-            for &(offset, basic_type, source) in &removed.fields {
-                let raw = thread.to_raw(self.get(thread, source));
-                // SAFETY: a reference comes from a handle.
-                unsafe { write_field(thread.get(object), FieldOffset(offset), basic_type, raw) };
+    /// Makes an object whose allocation was removed. Those that it holds have been made.
+    fn make(&self, thread: &mut Thread, object: &ExitObject) -> Result<Handle> {
+        let (class, length, fields, locks) = match *object {
+            ExitObject::Removed { class, length, ref fields, locks } => (class, length, fields, locks),
+            ExitObject::Boxed { factory, number } => {
+                let wrapper = thread
+                    .with_stack_reserve(|thread| interpreter::call(thread, factory, &[self.get(thread, number)]))?;
+                return thread.non_null(wrapper.object());
             }
-            (0..removed.locks).for_each(|_| monitor::enter(thread, object));
-            self.objects.push(object);
+        };
+        let object = match length {
+            Some(length) => thread.allocate_array(&class.shape, length as i32)?,
+            None => thread.allocate(&class.shape)?,
+        };
+        for &(offset, basic_type, source) in fields {
+            let raw = thread.to_raw(self.get(thread, source));
+            // SAFETY: a reference comes from a handle.
+            unsafe { write_field(thread.get(object), FieldOffset(offset), basic_type, raw) };
         }
-        Ok(())
+        (0..locks).for_each(|_| monitor::enter(thread, object));
+        Ok(object)
     }
 }
 
@@ -73,7 +79,7 @@ pub unsafe fn take(thread: &mut Thread, frame: CompiledFrame, exit: &Exit) -> Re
         };
         Some((slot.0, value))
     });
-    let mut values = Values { frame, exit, slots: slots.collect(), objects: Vec::new() };
+    let mut values = Values { frame, slots: slots.collect(), objects: Vec::new() };
 
     crate::accounts::count(|| format!("deoptimisations, {}", exit.reason));
     let culprit = compiled.position(exit.culprit);
@@ -84,10 +90,13 @@ pub unsafe fn take(thread: &mut Thread, frame: CompiledFrame, exit: &Exit) -> Re
     }
     if let ExitReason::Surprise(surprise) = exit.reason {
         culprit.code.add_surprise(culprit.pc, surprise);
-        policy::count_miss(compiled);
+        policy::count_miss(thread, compiled);
     }
 
-    values.make_objects(thread)?;
+    for object in &exit.objects {
+        let object = values.make(thread, object)?;
+        values.objects.push(object);
+    }
     let restore = |frame: &crate::code::compiled::ExitFrame| {
         let position = compiled.position(frame.position);
         let registers =

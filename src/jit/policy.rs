@@ -68,28 +68,32 @@ pub fn method_entered(thread: &mut Thread, code: &'static RegisterCode) {
             queue::compile_now(thread, task);
         }
     } else if warm(code, granted.min(grant)) && history.try_queue() {
-        queue::submit(task);
+        request(thread, task);
     }
 }
 
-pub fn loop_iterated(_thread: &mut Thread, code: &'static RegisterCode, pc: Pc, iterations: u32) {
+fn request(thread: &mut Thread, task: Task) {
+    if EngineOptions::get().waits_for_compiler { queue::compile_now(thread, task) } else { queue::submit(task) }
+}
+
+pub fn loop_iterated(thread: &mut Thread, code: &'static RegisterCode, pc: Pc, iterations: u32) {
     let (counters, history) = (&code.method.code, History::of(code.method));
     if !warm(code, iterations / ITERATIONS_PER_CALL) || history.is_refused() {
         return;
     }
     let (calls, is_compiled) = (counters.invocations(), counters.compiled().is_some());
     if calls > 1 && !is_compiled && history.try_queue() {
-        queue::submit(Task { code, loop_entry: None });
+        request(thread, Task { code, loop_entry: None });
     }
     let is_long = code.iterations(pc) >= threshold().saturating_mul(LOOP_FACTOR)
         && (is_compiled || code.iterations(pc) / calls.max(1) >= LONG_LOOP);
     if is_long && code[pc].y() == 0 {
-        queue::submit(Task { code, loop_entry: Some(pc) });
+        request(thread, Task { code, loop_entry: Some(pc) });
     }
 }
 
 /// Compiled code has exited, or gone to the runtime, for something that a new compilation would handle.
-pub fn count_miss(compiled: &'static CompiledCode) {
+pub fn count_miss(thread: &mut Thread, compiled: &'static CompiledCode) {
     let history = History::of(compiled.root.method);
     let misses = compiled.exits_taken.fetch_add(1, Relaxed).wrapping_add(1);
     if !compiled.is_valid() || history.retries() >= 2 * GUESSING_RETRIES {
@@ -98,7 +102,7 @@ pub fn count_miss(compiled: &'static CompiledCode) {
     if misses == EXITS_BEFORE_RECOMPILING {
         history.count_retry();
         if compiled.loop_entry.is_some() || history.try_queue() {
-            queue::submit(Task { code: compiled.root, loop_entry: compiled.loop_entry });
+            request(thread, Task { code: compiled.root, loop_entry: compiled.loop_entry });
         }
     } else if misses == EXITS_BEFORE_DROPPING {
         cache::invalidate(compiled);

@@ -37,9 +37,7 @@ unsafe fn serve(thread: &mut Thread, frame: CompiledFrame) -> Result<u64> {
     );
     let object = |thread: &Thread| operand(thread, 0, BasicType::Reference).object();
     let Position { code, pc, .. } = frame.code.position(frame.site.position);
-    if matches!(frame.site.request, Request::Perform | Request::Link) && code[pc].op().is_quickened() {
-        policy::count_miss(frame.code);
-    }
+    let is_outdated = code[pc].op().is_quickened();
     match frame.site.request {
         Request::Enter => {
             thread.poll();
@@ -62,10 +60,16 @@ unsafe fn serve(thread: &mut Thread, frame: CompiledFrame) -> Result<u64> {
         Request::Perform => {
             let mut operands = SmallVec::<[Value; 4]>::new();
             code.for_each_use(pc, |_, kind| operands.push(operand(thread, operands.len(), kind.basic_type())));
+            if is_outdated {
+                policy::count_miss(thread, frame.code);
+            }
             return link::perform(thread, code, pc, &operands);
         }
         Request::Link => {
             let receiver = code.origin(pc).call.has_receiver().then(|| object(thread)).flatten();
+            if is_outdated {
+                policy::count_miss(thread, frame.code);
+            }
             let target = link::link_call(thread, code, pc)?;
             let class = thread.get_nullable(receiver).map(Class::of);
             let appendix = if let CallTarget::Adapter(_, Some(cell)) = target { cell } else { empty_cell() };

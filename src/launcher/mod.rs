@@ -41,7 +41,9 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     match (&settings.query, &settings.program) {
         (Some(Query::Help(stream)), _) => return answer(*stream, &options::help(false)),
         (Some(Query::ExtraHelp(stream)), _) => return answer(*stream, &options::help(true)),
-        (Some(Query::CacheInfo), _) => return answer(Stream::Output, &cache_commands::describe(settings.config.cache)?),
+        (Some(Query::CacheInfo), _) => {
+            return answer(Stream::Output, &cache_commands::describe(settings.config.cache)?);
+        }
         (Some(Query::CacheClear), _) => return answer(Stream::Output, &cache_commands::clear()?),
         (Some(Query::FullVersion(stream)), _) => {
             let version = find_jdk()?.runtime_version;

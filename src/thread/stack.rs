@@ -163,17 +163,22 @@ impl Thread {
     /// Throws `StackOverflowError`, lending out the reserve of both stacks while the error is made.
     #[cold]
     pub fn throw_stack_overflow(&mut self) -> Thrown {
+        self.with_stack_reserve(hooks::stack_overflow)
+    }
+
+    /// Lends `body` the reserves of both stacks, for a short piece of Java that must not overflow.
+    pub fn with_stack_reserve<T>(&mut self, body: impl FnOnce(&mut Thread) -> T) -> T {
         let state = self.state();
         if state.overflowing.replace(true) {
-            return hooks::stack_overflow(self);
+            return body(self);
         }
         let (machine, interpreter) = (state.machine_limit.get(), state.interpreter_limit.get());
         state.set_machine_limit(machine - state.machine_loan.get());
         state.interpreter_limit.set(interpreter + LOAN);
-        let thrown = hooks::stack_overflow(self);
+        let result = body(self);
         state.set_machine_limit(machine);
         state.interpreter_limit.set(interpreter);
         state.overflowing.set(false);
-        thrown
+        result
     }
 }

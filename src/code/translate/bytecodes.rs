@@ -6,7 +6,9 @@ use crate::class::Class;
 use crate::classfile::bytecode::{self, ArithmeticOp, Instruction as Bytecode, InvokeKind, Unordered};
 use crate::classfile::{BasicType, Bci, Constant, PoolIndex, descriptor};
 use crate::code::arithmetic::int;
-use crate::code::{Binary, CallKind, CallSlot, Condition, Form, Instruction, Kind, Op, Unary, argument_kinds};
+use crate::code::{
+    Binary, CallKind, CallSlot, Condition, Form, Function, Instruction, Kind, Op, Unary, argument_kinds,
+};
 
 fn opcode(form: Form) -> Result<Op> {
     Op::of(form).ok_or(TranslateError::Malformed)
@@ -121,7 +123,11 @@ impl Translator<'_> {
             Bytecode::Invoke(InvokeKind::Special, index) if self.is_object_constructor(index) => {
                 self.consume(Op::InitObject)?;
             }
-            Bytecode::Invoke(kind, index) => self.invoke(CallKind::Named(kind), index)?,
+            Bytecode::Invoke(kind, index) => match self.math_function(index) {
+                Some(Form::Unary(op, kind)) => self.unary(op, kind)?,
+                Some(Form::Binary(op, kind)) => self.binary(op, kind)?,
+                _ => self.invoke(CallKind::Named(kind), index)?,
+            },
             Bytecode::InvokeDynamic(index) => self.invoke(CallKind::Dynamic, index)?,
             Bytecode::New(index) => self.emit_result(Op::NewUnresolved, Kind::Reference, [0, index.0], 0)?,
             Bytecode::NewArray(element) => {
@@ -188,6 +194,18 @@ impl Translator<'_> {
             _ => self.emit_result(Op::LoadConstantUnresolved, Kind::Reference, [0, index.0], 0)?,
         }
         Ok(())
+    }
+
+    /// The instruction that takes the place of a call by which `Math` passes a function on to `StrictMath`.
+    fn math_function(&self, index: PoolIndex) -> Option<Form> {
+        let owner = self.method.class;
+        (owner.name() == b"java/lang/Math" && owner.is_boot()).then_some(())?;
+        let callee = self.pool.member_ref(index)?;
+        (self.pool.class_name(callee.class)? == b"java/lang/StrictMath").then_some(())?;
+        match Function::ALL.into_iter().find(|function| function.name().as_bytes() == callee.name) {
+            Some(function) => Some(Form::Unary(Unary::Function(function), Kind::Double)),
+            None => (callee.name == b"pow").then_some(Form::Binary(Binary::Power, Kind::Double)),
+        }
     }
 
     fn binary(&mut self, op: Binary, kind: Kind) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 
+use super::inlining::is_box_factory;
 use super::{Builder, Results};
 use crate::class::{self, CallTarget, Class, Linker, Method};
 use crate::classfile::{BasicType, PoolIndex, descriptor};
@@ -156,6 +157,7 @@ impl Builder<'_, '_> {
             return results;
         }
         match self.inlinable(method, arguments) {
+            Some(code) if is_box_factory(method) => self.inline_boxing(code, arguments[0]),
             Some(code) => self.inline(code, arguments),
             None => self.call_plainly(method, arguments),
         }

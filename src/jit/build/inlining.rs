@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
+use smallvec::smallvec;
+
 use super::flow::Flow;
 use super::{Builder, Results};
-use crate::class::{self, Method};
+use crate::class::{self, Method, boxing};
 use crate::classfile::VmAnnotations;
 use crate::code::{Pc, RegisterCode, stack};
 use crate::jit::history::History;
-use crate::jit::ir::{Id, Op, Value};
+use crate::jit::ir::{Id, Op, RefType, Value};
 
 /// Sizes are in instructions that have been linked or need no linking.
 const TRIVIAL_SIZE: usize = 6;
@@ -30,6 +32,13 @@ const MAX_RECURSION: usize = 1;
 
 fn size(code: &RegisterCode) -> usize {
     code.positions().filter(|&pc| !code[pc].op().is_unresolved()).take(4 * HOT_SIZE).count()
+}
+
+/// Whether `method` is the `valueOf` of `Integer` or `Long`.
+pub fn is_box_factory(method: &Method) -> bool {
+    method.name() == b"valueOf"
+        && matches!(method.descriptor(), [b'(', b'I' | b'J', b')', ..])
+        && boxing::wrapped_type(method.class).is_some()
 }
 
 impl Builder<'_, '_> {
@@ -79,6 +88,18 @@ impl Builder<'_, '_> {
         if ops.rev().take_while(|op| !op.is_safepoint()).all(|op| op != Op::CheckCurrent) {
             self.emit_with_state(Op::CheckCurrent, None, &[]);
         }
+    }
+
+    /// Inlines a wrapper's `valueOf`, and remembers what is in the box, whichever way it came.
+    pub(super) fn inline_boxing(&mut self, code: &'static RegisterCode, number: Value) -> Results {
+        let results = self.inline(code, &[number]);
+        let Some(wrapper) = self.merge(&results) else { return Results::new() };
+        if !self.ir.graph[wrapper].op.is_floating() {
+            let known = RefType { class: Some(code.method.class), exact: true, non_null: true };
+            self.ir.graph.types.insert(wrapper, known);
+            self.ir.graph.boxes.insert(wrapper, (code.method, number));
+        }
+        smallvec![(self.ir.block, wrapper)]
     }
 
     pub(super) fn inline(&mut self, code: &'static RegisterCode, arguments: &[Value]) -> Results {

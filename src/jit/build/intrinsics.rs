@@ -43,6 +43,7 @@ impl Builder<'_, '_> {
             b"lang/StringLatin1" | b"lang/StringUTF16" | b"lang/StringCoding" => {
                 self.string_intrinsic(method, arguments)
             }
+            b"math/BigInteger" => self.big_integer_intrinsic(method, arguments),
             _ => self.other_intrinsic(class, method, arguments),
         };
         match outcome {
@@ -64,14 +65,32 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn require_not_null(&mut self, objects: &[Value]) -> Outcome<()> {
+    /// `result` where a leaf call `is_done`. Elsewhere an exit, or once that has been taken, a call of the method.
+    pub(super) fn or_call(
+        &mut self,
+        is_done: Value,
+        result: Value,
+        method: &'static Method,
+        arguments: &[Value],
+    ) -> Outcome {
+        match self.require(is_done) {
+            Err(Attempt::Declined) => {
+                let call = |this: &mut Self| Some(this.call_plainly(method, arguments)[0].1);
+                let results = self.choose((is_done, 0.8), |_| Some(result), call);
+                self.merge(&results).ok_or(Attempt::Ended)
+            }
+            outcome => outcome.map(|()| result),
+        }
+    }
+
+    pub(super) fn require_not_null(&mut self, objects: &[Value]) -> Outcome<()> {
         objects.iter().try_for_each(|&object| {
             let is_not_null = self.ir.is_not_null(object);
             self.require(is_not_null)
         })
     }
 
-    fn leaf(&mut self, leaf: Leaf, arguments: &[Value]) -> Value {
+    pub(super) fn leaf(&mut self, leaf: Leaf, arguments: &[Value]) -> Value {
         self.ir.emit(Op::Leaf(leaf), Kind::Int, arguments)
     }
 
@@ -150,52 +169,6 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// The first index at which two byte arrays differ within `count` bytes, or -1.
-    fn mismatch(&mut self, first: Value, second: Value, count: Value) -> Value {
-        let (start, count) = (self.ir.graph.long(header::ARRAY_DATA.into()), self.ir.convert(count, Kind::Long));
-        let index = self.ir.emit(Op::Leaf(Leaf::Mismatch), Kind::Long, &[first, start, second, start, count]);
-        self.ir.convert(index, Kind::Int)
-    }
-
-    fn string_intrinsic(&mut self, method: &Method, arguments: &[Value]) -> Outcome {
-        let is_latin1 = method.class.name().ends_with(b"Latin1");
-        match (method.name(), method.descriptor()) {
-            // The callers of these two have checked the index.
-            (b"getChar" | b"putChar", _) if !is_latin1 => {
-                let index = self.ir.convert(arguments[1], Kind::Long);
-                let distance = self.ir.binary_with(Binary::Shl, index, 1);
-                let offset = self.ir.binary_with(Binary::Add, distance, header::ARRAY_DATA.into());
-                let access = Access::raw(BasicType::Char, Order::Plain);
-                let Some(&value) = arguments.get(2) else { return Ok(self.ir.load(access, &[arguments[0], offset])) };
-                self.ir.effect(Op::Store(access), &[arguments[0], offset, value]);
-                Ok(Value::ZERO)
-            }
-            (b"equals", b"([B[B)Z") => {
-                self.require_not_null(arguments)?;
-                let (length, other) = (self.ir.length(arguments[0]), self.ir.length(arguments[1]));
-                let compare = |this: &mut Self| {
-                    let index = this.mismatch(arguments[0], arguments[1], length);
-                    Some(this.ir.compare(Condition::Lt, index, Value::ZERO))
-                };
-                let same_length = self.ir.compare(Condition::Eq, length, other);
-                let results = self.choose((same_length, 0.5), compare, |_| Some(Value::ZERO));
-                self.merge(&results).ok_or(Attempt::Ended)
-            }
-            (b"hashCode", b"([B)I") if is_latin1 => self.byte_leaf(Leaf::HashBytes, arguments),
-            (b"indexOf", b"([BII)I") if is_latin1 => self.byte_leaf(Leaf::IndexOfByte, arguments),
-            (b"indexOf", b"([BI[BII)I") if is_latin1 => self.byte_leaf(Leaf::IndexOfBytes, arguments),
-            (b"hasNegatives", b"([BII)Z") => self.byte_leaf(Leaf::HasNegatives, arguments),
-            _ => Err(Attempt::Declined),
-        }
-    }
-
-    fn byte_leaf(&mut self, leaf: Leaf, arguments: &[Value]) -> Outcome {
-        let arrays: Vec<Value> =
-            arguments.iter().copied().filter(|&it| self.ir.graph.kind(it) == Kind::Reference).collect();
-        self.require_not_null(&arrays)?;
-        Ok(self.leaf(leaf, arguments))
-    }
-
     fn identity_hash(&mut self, object: Value) -> Outcome {
         let word = self.load_at(object, FieldOffset(header::HASH_SHIFT / 8), BasicType::Int);
         let hash = self.ir.binary_with(Binary::And, word, i32::MAX.into());
@@ -222,15 +195,8 @@ impl Builder<'_, '_> {
                 self.leaf(Leaf::TryArrayCopy, &[arguments[0], Value::ZERO, copy, Value::ZERO, length]);
                 copy
             }
-            (b"lang/System", b"arraycopy") => {
-                let (code, pc) = self.location();
-                if code.surprises(pc).contains(Surprises::INTRINSIC) {
-                    return Err(Attempt::Declined);
-                }
-                let copied = self.leaf(Leaf::TryArrayCopy, arguments);
-                self.require(copied)?;
-                Value::ZERO
-            }
+            (b"lang/System", b"arraycopy") => self.array_copy(method, arguments)?,
+            (b"util/zip/CRC32", b"updateBytes0") => self.array_leaf(Leaf::Crc32, arguments)?,
             (b"lang/Thread", b"currentThread") => self.ir.emit(Op::CurrentThread, Kind::Reference, &[]),
             (b"lang/ref/Reference", b"reachabilityFence") => {
                 self.ir.effect(Op::KeepAlive, arguments);

@@ -4,6 +4,7 @@
 //! Functions here that return an `Option` give None when control does not go on: the current block is then finished.
 #![forbid(unsafe_code)]
 
+mod array_intrinsics;
 mod calls;
 mod checks;
 mod control;

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::facts::type_range;
 use crate::classfile::BasicType;
-use crate::code::{Binary, Condition, Kind, Unary};
+use crate::code::{Binary, Condition, Function, Kind, Unary};
 use crate::jit::ir::{Math, Op, Value};
 use crate::jit::leaf::Leaf;
 
@@ -80,6 +80,11 @@ impl Emitter<'_, '_> {
     }
 
     fn simplify_float(&mut self, op: Binary, kind: Kind, left: Value, right: Value) -> Option<Value> {
+        if op == Binary::Power {
+            let is_square = self.graph.bits(right) == Some(2f64.to_bits());
+            let (op, right) = if is_square { (Op::Binary(Binary::Mul), left) } else { (Op::Leaf(Leaf::Power), right) };
+            return Some(self.emit(op, kind, &[left, right]));
+        }
         if op == Binary::Rem {
             let wide = [left, right].map(|operand| self.convert(operand, Kind::Double));
             // The remainder is exact, so the wider type gives the same one.
@@ -175,6 +180,11 @@ impl Emitter<'_, '_> {
         };
         let inner = &self.graph[operand];
         match op {
+            Unary::Function(Function::Sqrt) => Some(self.math(Math::Sqrt, &[operand])),
+            Unary::Function(function) => {
+                let which = self.graph.int(function as i32);
+                Some(self.emit(Op::Leaf(Leaf::Elementary), kind, &[which, operand]))
+            }
             Unary::ToByte => fits(BasicType::Byte),
             Unary::ToShort => fits(BasicType::Short),
             Unary::ToChar => fits(BasicType::Char),

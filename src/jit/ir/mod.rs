@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 
 pub use self::cfg::{Cfg, Loop};
 pub use self::op::{Access, Atomic, Callee, Failure, Id, Math, Op, Order, RuntimeCall, Space};
-use crate::class::Class;
+use crate::class::{Class, Method};
 use crate::code::compiled::{Position, PositionId};
 use crate::code::{Kind, Moment, Register};
 
@@ -103,6 +103,8 @@ pub struct Graph {
     pub switches: Vec<Vec<(i32, u32)>>,
     /// What holds of a parameter or phi wherever it is used.
     pub types: HashMap<Value, RefType>,
+    /// For the result of a wrapper's `valueOf`: that method, and the number in the box.
+    pub boxes: HashMap<Value, (&'static Method, Value)>,
     /// What each value was replaced by, or itself.
     replacements: Vec<Value>,
     constants: HashMap<(Op, Kind), Value>,
@@ -152,6 +154,7 @@ impl Default for Graph {
             positions: Vec::new(),
             switches: Vec::new(),
             types: HashMap::new(),
+            boxes: HashMap::new(),
             replacements: Vec::with_capacity(256),
             constants: HashMap::new(),
         };
@@ -340,7 +343,7 @@ impl Graph {
         let node = &self[value];
         let registers = self.frames(node.state).flat_map(|frame| &frame.registers).map(|(_, value)| value);
         for &used in node.arguments.iter().chain(registers) {
-            if matches!(self[used].op, Op::Removed { .. }) { self.for_each_use(used, report) } else { report(used) }
+            if self[used].op.is_virtual() { self.for_each_use(used, report) } else { report(used) }
         }
     }
 
@@ -355,7 +358,7 @@ impl Graph {
 
     /// Applies `map` to a value in a state, and inside it if it is a removed object.
     pub fn map_state_value(&mut self, value: Value, map: &mut impl FnMut(Value) -> Value) -> Value {
-        if !matches!(self[value].op, Op::Removed { .. }) {
+        if !self[value].op.is_virtual() {
             return map(value);
         }
         let mut node = self[value].clone();

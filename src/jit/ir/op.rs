@@ -160,6 +160,8 @@ pub enum Op {
     /// A register of the interpreter frame that the code takes over.
     LoopInput(Register),
     Phi,
+    /// A constant, made once and kept in a register.
+    Hold,
 
     /// An integer divisor is not zero.
     Binary(Binary),
@@ -222,6 +224,11 @@ pub enum Op {
         id: u32,
         locks: u16,
     },
+    /// In states only: the box that this `valueOf` method would have given for the operand.
+    Boxed {
+        factory: Id<Method>,
+        id: u32,
+    },
 
     Jump,
     /// Goes to the first successor if its operand is not zero.
@@ -241,6 +248,11 @@ impl Op {
         matches!(self, Op::Constant(_) | Op::Object(_) | Op::Class(_) | Op::Method(_))
     }
 
+    /// Whether it describes an object that only an exit makes.
+    pub fn is_virtual(self) -> bool {
+        matches!(self, Op::Removed { .. } | Op::Boxed { .. })
+    }
+
     /// Whether the same arguments always give the same result, and nothing else happens.
     pub fn is_pure(self) -> bool {
         match self {
@@ -257,7 +269,8 @@ impl Op {
     /// Whether the node can be left out if its result is not used.
     pub fn is_optional(self) -> bool {
         match self {
-            Op::Phi | Op::Parameter(_) | Op::LoopInput(_) | Op::LoadCell | Op::New(_) | Op::Removed { .. } => true,
+            Op::Phi | Op::Hold | Op::Parameter(_) | Op::LoopInput(_) => true,
+            Op::LoadCell | Op::New(_) | Op::Removed { .. } | Op::Boxed { .. } => true,
             Op::Load(access) => access.order == Order::Plain,
             Op::Leaf(leaf) => matches!(leaf.effect(), Effect::None | Effect::Reads),
             _ => self.is_pure(),

@@ -46,6 +46,7 @@ impl Graph {
             (Op::Method(method), _) => format!("{method:?}"),
             (Op::Object(index), _) => format!("object{index}"),
             (Op::Removed { class, .. }, _) => format!("{class:?}{{{}}}", self.operands(&self[value].arguments)),
+            (Op::Boxed { .. }, _) => format!("box({})", self.operands(&self[value].arguments)),
             _ => value.to_string(),
         }
     }

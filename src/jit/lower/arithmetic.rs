@@ -96,6 +96,7 @@ impl Lowering<'_> {
                 self.b.ins().select(is_ordinary, quotient, negated)
             }
             (Binary::Rem, _) => self.b.ins().srem(left, right),
+            (Binary::Power, _) => unreachable!("a power is a leaf call"),
             (Binary::And, _) => self.b.ins().band(left, right),
             (Binary::Or, _) => self.b.ins().bor(left, right),
             (Binary::Xor, _) => self.b.ins().bxor(left, right),
@@ -130,6 +131,7 @@ impl Lowering<'_> {
                 let narrow = self.b.ins().ireduce(if op == Unary::ToByte { types::I8 } else { types::I16 }, operand);
                 self.b.ins().sextend(target, narrow)
             }
+            (Unary::Function(_), _) => unreachable!("a function is a leaf call"),
             (Unary::ToChar, _) => self.b.ins().band_imm_u(operand, 0xffff),
         }
     }

@@ -64,6 +64,12 @@ struct Written {
     object_ids: Vec<u32>,
 }
 
+impl Written {
+    fn object(&self, id: u32) -> Source {
+        Source::Object(self.object_ids.iter().position(|&other| other == id).expect("it has been written") as u32)
+    }
+}
+
 impl Lowering<'_> {
     pub(super) fn guard(&mut self, value: Value) {
         let node = &self.graph[value];
@@ -134,10 +140,18 @@ impl Lowering<'_> {
                         .map(|((offset, basic_type), &field)| (offset, basic_type, self.write_out(field, written)));
                     let fields = fields.filter(|field| field.2 != Source::Zero).collect();
                     let length = class.0.is_array().then_some(node.arguments.len() as u32);
-                    written.objects.push(ExitObject { class: class.0, length, fields, locks: locks.into() });
+                    written.objects.push(ExitObject::Removed { class: class.0, length, fields, locks: locks.into() });
                     written.object_ids.push(id);
                 }
-                Source::Object(written.object_ids.iter().position(|&other| other == id).expect("it was added") as u32)
+                written.object(id)
+            }
+            Op::Boxed { factory, id } => {
+                if !written.object_ids.contains(&id) {
+                    let number = self.write_out(node.arguments[0], written);
+                    written.objects.push(ExitObject::Boxed { factory: factory.0, number });
+                    written.object_ids.push(id);
+                }
+                written.object(id)
             }
             _ => {
                 let slot = self.references.home(value).unwrap_or_else(|| {

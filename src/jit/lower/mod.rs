@@ -295,9 +295,9 @@ impl Lowering<'_> {
             }
             Op::Branch => {
                 let condition = self.condition(node.arguments[0]);
-                // Cranelift lays out the first target first.
-                let is_second_likelier = graph[successors[1]].frequency > graph[successors[0]].frequency;
-                match is_second_likelier.then(|| self.negate(condition)) {
+                // Cranelift lays out the second target first.
+                let is_first_likelier = graph[successors[0]].frequency > graph[successors[1]].frequency;
+                match is_first_likelier.then(|| self.negate(condition)) {
                     Some(negated) => self.b.ins().brif(negated, targets[1], &[], targets[0], &[]),
                     None => self.b.ins().brif(condition, targets[0], &[], targets[1], &[]),
                 };
@@ -334,6 +334,7 @@ impl Lowering<'_> {
             Op::Binary(_) | Op::Unary(_) | Op::Compare(_) | Op::Select | Op::Math(_) | Op::Splat(_) | Op::Reduce(_) => {
                 Some(self.arithmetic(node))
             }
+            Op::Hold => Some(self.get(node.arguments[0])),
             Op::Call(callee) => self.java_call(value, callee, landing),
             Op::Runtime(call) => self.runtime_call(value, call, landing),
             Op::Leaf(leaf) => {

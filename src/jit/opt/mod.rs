@@ -1,11 +1,14 @@
 //! The passes over a built graph. Each leaves it whole, with every replacement applied.
 #![forbid(unsafe_code)]
 
+mod boxes;
 mod clean;
 mod counted;
 mod escape;
 mod hoist;
+mod polls;
 mod ranges;
+mod registers;
 mod selects;
 mod simplify;
 mod unroll;
@@ -28,6 +31,9 @@ pub fn optimize(graph: &mut Graph, constants: &mut Constants<'_>, observe: &mut 
     if has_loops {
         run("simplify", graph, &mut |graph| simplify::simplify(graph, constants));
     }
+    if !graph.boxes.is_empty() && run("boxes", graph, &mut boxes::unbox) {
+        run("simplify", graph, &mut |graph| simplify::simplify(graph, constants));
+    }
     // Removing one object can show that another does not escape, or make a test on a field constant.
     for _ in 0..3 {
         if !escape::has_candidates(graph) || !run("escape", graph, &mut escape::remove_allocations) {
@@ -41,11 +47,13 @@ pub fn optimize(graph: &mut Graph, constants: &mut Constants<'_>, observe: &mut 
         run("hoist", graph, &mut hoist::hoist);
         run("simplify", graph, &mut |graph| simplify::simplify(graph, constants));
         let mut changed = run("ranges", graph, &mut ranges::predicate);
+        changed |= run("polls", graph, &mut polls::remove_from_short_loops);
         changed |= run("vectorize", graph, &mut vectorize::vectorize);
         changed |= run("unroll", graph, &mut unroll::unroll);
         if changed {
             run("simplify", graph, &mut |graph| simplify::simplify(graph, constants));
         }
+        run("registers", graph, &mut registers::hold_constants);
         run("finish", graph, &mut clean::drop_loop_entries);
     }
 }

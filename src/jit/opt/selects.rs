@@ -4,7 +4,7 @@ use crate::code::{Binary, Kind};
 use crate::jit::ir::{Block, Graph, Node, Op};
 
 /// The share of runs that each side needs for the branch to count as unpredictable.
-const UNPREDICTABLE: f32 = 0.15;
+const UNPREDICTABLE: f32 = 0.06;
 /// How many operations of one side may run for nothing.
 const MAX_OPERATIONS: usize = 2;
 
@@ -24,7 +24,8 @@ fn convert(graph: &mut Graph, block: Block) -> Option<()> {
         };
         body.len() <= MAX_OPERATIONS
             && body.iter().all(|&value| is_arithmetic(graph[value].op))
-            && graph[side].frequency >= UNPREDICTABLE * (graph[yes].frequency + graph[no].frequency)
+            && (graph[merge].phis.is_empty()
+                || graph[side].frequency >= UNPREDICTABLE * (graph[yes].frequency + graph[no].frequency))
     };
     (merge == other && graph[branch].op == Op::Branch && is_cheap(yes) && is_cheap(no)).then_some(())?;
     let (first, second) = (graph.edge_index(yes, merge), graph.edge_index(no, merge));

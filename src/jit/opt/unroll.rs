@@ -6,6 +6,7 @@
 use hashbrown::HashMap;
 
 use super::counted::{Counted, Preheader};
+use super::polls::{poll_of, remove_poll};
 use crate::code::{Binary, Condition, Kind, Unary};
 use crate::jit::ir::{Block, Cfg, Graph, Loop, Math, Node, Op, Value};
 
@@ -91,10 +92,6 @@ fn trip_share(front_frequency: f32, rounds: usize, entries: f32) -> f32 {
     front_frequency * rounds as f32 / entries.max(f32::MIN_POSITIVE)
 }
 
-pub fn poll_of(graph: &Graph, found: &Loop) -> Option<Node> {
-    found.nodes(graph).map(|value| &graph[value]).find(|node| node.op == Op::Poll).cloned()
-}
-
 pub fn unroll(graph: &mut Graph) -> bool {
     let mut changed = false;
     for found in &Cfg::analyze(graph).loops {
@@ -159,5 +156,8 @@ fn unroll_loop(graph: &mut Graph, found: &Loop, counted: &Counted, rounds: usize
             phis.iter().map(|&phi| graph[phi].arguments[back]).map(|it| *values.get(&it).unwrap_or(&it)).collect();
     }
     front.close(graph, current, &carried, poll_of(graph, found));
+    if counted.never_wraps() {
+        remove_poll(graph, found);
+    }
     Some(())
 }

@@ -6,8 +6,9 @@
 use hashbrown::HashMap;
 
 use super::counted::{Counted, Preheader};
+use super::polls::poll_of;
 use super::ranges::Linear;
-use super::unroll::{FrontLoop, poll_of, simple_loop, trip_count};
+use super::unroll::{FrontLoop, simple_loop, trip_count};
 use crate::classfile::BasicType;
 use crate::code::{Binary, Condition, Kind};
 use crate::jit::ir::{Access, Block, Cfg, Graph, Loop, Math, Node, Op, Space, Value};

@@ -127,6 +127,8 @@ const EXECUTION: &[LaunchOption] = &[
     option(&["-Xint"], Flag(|s| s.config.engine.mode = ExecutionMode::Interpret), "Only interpret."),
     option(&["-Xcomp"], Flag(|s| s.config.engine.mode = ExecutionMode::CompileFirst),
         "Compile each method at its first call."),
+    option(&["-Xbatch"], Flag(|s| s.config.engine.waits_for_compiler = true),
+        "Wait for each compilation, which makes runs repeatable."),
     option(&["-XX:CompileThreshold="],
         Joined("N", set!(|s, count| s.config.engine.compile_threshold = Some(values::positive(count)?))),
         "How many calls make a method hot."),
@@ -270,7 +272,7 @@ const NO_EFFECT: &[LaunchOption] = &[
     option(&["UsePerfData", "PerfDisableSharedMem", "UnlockDiagnosticVMOptions", "UnlockExperimentalVMOptions",
              "PrintWarnings"], IGNORED_SWITCH,
         "HotSpot's tooling."),
-    option(&["-Xbatch", "-Xdebug", "-Xnoagent", "-Xnoclassgc", "-Xcheck:jni"], IGNORED_FLAG, "Other modes of HotSpot."),
+    option(&["-Xdebug", "-Xnoagent", "-Xnoclassgc", "-Xcheck:jni"], IGNORED_FLAG, "Other modes of HotSpot."),
     option(&["--illegal-access="], IGNORED_TEXT, "Java 17 ignores it too: use --add-opens."),
 ];
 

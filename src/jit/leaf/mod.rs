@@ -2,9 +2,13 @@
 //!
 //! Each is declared once, here; the compiler and the lowering both read this table.
 
+mod big_integer;
+mod text;
+
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::class::{self, Class};
+use crate::code::{Binary, Function, Kind};
 use crate::heap::Ref;
 use crate::thread::{Thread, ThreadState, monitor};
 
@@ -38,22 +42,31 @@ macro_rules! leaves {
 
 leaves! {
     Remainder(remainder): None;
+    Power(power): None;
+    Elementary(elementary): None;
     Chance(chance): Hidden;
     IsSubtype(is_subtype): None;
     TryEnter(try_enter): Hidden;
     TryExit(try_exit): Hidden;
     IdentityHash(identity_hash): Hidden;
     TryArrayCopy(try_array_copy): WritesArrays;
+    MoveBytes(move_bytes): WritesArrays;
     Mismatch(mismatch): Reads;
-    IndexOfByte(index_of_byte): Reads;
-    IndexOfBytes(index_of_bytes): Reads;
-    HashBytes(hash_bytes): Reads;
-    HasNegatives(has_negatives): Reads;
+    Crc32(crc32): Reads;
+    IndexOfByte(text::index_of_byte): Reads;
+    IndexOfBytes(text::index_of_bytes): Reads;
+    HashBytes(text::hash_bytes): Reads;
+    HasNegatives(text::has_negatives): Reads;
+    CompareBytes(text::compare_bytes): Reads;
+    Narrow(text::narrow): WritesArrays;
+    Widen(text::widen): WritesArrays;
+    Multiply(big_integer::multiply): WritesArrays;
+    MontgomeryMultiply(big_integer::montgomery_multiply): WritesArrays;
 }
 
 /// The thread's state as compiled code passes it, in the pinned register.
 #[repr(transparent)]
-struct Caller(*const ThreadState);
+pub struct Caller(*const ThreadState);
 
 impl Caller {
     fn thread(self) -> Thread {
@@ -64,6 +77,14 @@ impl Caller {
 
 extern "C" fn remainder(_: Caller, dividend: f64, divisor: f64) -> f64 {
     dividend % divisor
+}
+
+extern "C" fn power(_: Caller, base: f64, exponent: f64) -> f64 {
+    Binary::Power.apply(Kind::Double, base.to_bits(), exponent.to_bits()).map_or(f64::NAN, f64::from_bits)
+}
+
+extern "C" fn elementary(_: Caller, function: u32, x: f64) -> f64 {
+    Function::ALL[function as usize].apply(x)
 }
 
 /// Zero now and then.
@@ -89,7 +110,7 @@ extern "C" fn identity_hash(caller: Caller, object: Option<Ref<'_>>) -> i32 {
     object.map_or(0, |object| caller.thread().identity_hash(object))
 }
 
-/// `System.arraycopy` where it cannot fail. Otherwise zero, and nothing is copied.
+/// `System.arraycopy`, or zero where that is to throw.
 extern "C" fn try_array_copy(
     _: Caller,
     source: Option<Ref<'_>>,
@@ -101,6 +122,33 @@ extern "C" fn try_array_copy(
     source.zip(target).is_some_and(|(source, target)| class::try_array_copy(source, from, target, to, count)).into()
 }
 
+/// Copies between ranges of primitive arrays, given in bytes.
+extern "C" fn move_bytes(_: Caller, source: Ref<'_>, from: usize, target: Ref<'_>, to: usize, count: usize) -> i32 {
+    /// Moves the first and the last `T` of the range, which may overlap.
+    unsafe fn move_ends<T>(source: *const u8, target: *mut u8, count: usize) {
+        // SAFETY: the caller's ranges hold at least one `T`.
+        unsafe {
+            let places = [0, count - size_of::<T>()];
+            let values = places.map(|at| source.add(at).cast::<T>().read_unaligned());
+            places.into_iter().zip(values).for_each(|(at, value)| target.add(at).cast::<T>().write_unaligned(value));
+        }
+    }
+    // SAFETY: the code that calls this has checked both ranges.
+    unsafe {
+        let (source, target) = (source.data().add(from), target.data().add(to));
+        match count {
+            0 => {}
+            1 => *target = *source,
+            2..4 => move_ends::<u16>(source, target, count),
+            4..8 => move_ends::<u32>(source, target, count),
+            8..16 => move_ends::<u64>(source, target, count),
+            16..32 => move_ends::<u128>(source, target, count),
+            _ => std::ptr::copy(source, target, count),
+        }
+    }
+    0
+}
+
 /// The first of `count` bytes at which two ranges differ, or -1. Each is a base, which may be null, plus an offset.
 extern "C" fn mismatch(_: Caller, first: usize, from: usize, second: usize, to: usize, count: usize) -> i64 {
     let (first, second) = (first.wrapping_add(from) as *const u8, second.wrapping_add(to) as *const u8);
@@ -110,50 +158,11 @@ extern "C" fn mismatch(_: Caller, first: usize, from: usize, second: usize, to: 
     // SAFETY: the intrinsics that call this have, or stand for methods whose callers have, checked both ranges.
     let (first, second) =
         unsafe { (std::slice::from_raw_parts(first, count), std::slice::from_raw_parts(second, count)) };
-    let word = |bytes: &[u8], at: usize| bytes[at..].first_chunk().map_or(0, |chunk| u64::from_le_bytes(*chunk));
-    if count < 8 {
-        return first.iter().zip(second).position(|(a, b)| a != b).map_or(-1, |index| index as i64);
-    }
-    let blocks = first.as_chunks::<32>().0.iter().zip(second.as_chunks::<32>().0);
-    let skipped = blocks.take_while(|(a, b)| a == b).count() * 32;
-    let differing = (skipped..count).step_by(8).map(|at| at.min(count - 8)).find_map(|at| {
-        let difference = word(first, at) ^ word(second, at);
-        (difference != 0).then(|| at + difference.trailing_zeros() as usize / 8)
-    });
-    differing.map_or(-1, |index| index as i64)
+    text::mismatch(first, second).map_or(-1, |index| index as i64)
 }
 
-/// The part of a byte array from `from` up to `to`, cut to its bounds.
-fn bytes(array: Ref<'_>, from: i32, to: i32) -> &[u8] {
-    let all = array.elements::<u8>();
-    all.get(from.max(0) as usize..all.len().min(to.max(0) as usize)).unwrap_or_default()
-}
-
-extern "C" fn index_of_byte(_: Caller, array: Ref<'_>, wanted: i32, from: i32) -> i32 {
-    let found = u8::try_from(wanted).ok().and_then(|wanted| memchr::memchr(wanted, bytes(array, from, i32::MAX)));
-    found.map_or(-1, |index| index as i32 + from.max(0))
-}
-
-extern "C" fn index_of_bytes(_: Caller, array: Ref<'_>, end: i32, wanted: Ref<'_>, count: i32, from: i32) -> i32 {
-    let (text, wanted) = (bytes(array, from, end), bytes(wanted, 0, count));
-    let found = match wanted.first() {
-        Some(&first) if text.len() < 256 => memchr::memchr_iter(first, text).find(|&at| text[at..].starts_with(wanted)),
-        _ => memchr::memmem::find(text, wanted),
-    };
-    found.map_or(-1, |index| index as i32 + from.max(0))
-}
-
-/// The polynomial hash of strings, over unsigned bytes.
-extern "C" fn hash_bytes(_: Caller, array: Ref<'_>) -> u32 {
-    let step = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-    // Each block's own hash does not wait for those before it.
-    let (blocks, rest) = array.elements::<u8>().as_chunks::<4>();
-    let hash = blocks
-        .iter()
-        .fold(0u32, |hash, block| hash.wrapping_mul(31u32.pow(4)).wrapping_add(block.iter().fold(0, step)));
-    rest.iter().fold(hash, step)
-}
-
-extern "C" fn has_negatives(_: Caller, array: Ref<'_>, from: i32, count: i32) -> i32 {
-    (!bytes(array, from, from.saturating_add(count)).is_ascii()).into()
+extern "C" fn crc32(_: Caller, crc: u32, array: Ref<'_>, from: i32, count: i32) -> u32 {
+    let mut hasher = crc32fast::Hasher::new_with_initial(crc);
+    hasher.update(text::bytes(array, from, from.saturating_add(count)));
+    hasher.finalize()
 }
