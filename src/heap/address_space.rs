@@ -1,17 +1,18 @@
 //! The fixed map of the low address space.
 //!
-//! Everything but the heap lies below 2 GB, so that its addresses fit an instruction's 32-bit operand.
+//! Everything but the heap lies below 2 GB, so that its addresses fit an instruction's 32-bit operand. The
+//! first gigabyte is left to the C heap of a program that embeds the VM and is not position-independent.
 
 use std::ops::Range;
 
 /// One byte for each [`CARD_SHIFT`]-sized card of the address space below the end of [`HEAP`].
-pub const CARDS: Range<usize> = 0x1000_0000..0x1400_0000;
+pub const CARDS: Range<usize> = 0x4800_0000..0x4c00_0000;
 /// Root cells.
-pub const CELLS: Range<usize> = 0x1400_0000..0x2000_0000;
+pub const CELLS: Range<usize> = 0x4c00_0000..0x5800_0000;
 /// Compiled code.
-pub const CODE: Range<usize> = 0x2000_0000..0x2800_0000;
+pub const CODE: Range<usize> = 0x5800_0000..0x6000_0000;
 /// Classes and their methods.
-pub const CLASSES: Range<usize> = 0x4000_0000..0x8000_0000;
+pub const CLASSES: Range<usize> = 0x6000_0000..0x8000_0000;
 /// The largest heap: what a 32-bit reference reaches.
 pub const HEAP: Range<usize> = 0x8000_0000..0x8_0000_0000;
 
