@@ -1,4 +1,3 @@
-// args: 4000
 // Damages a class at random, then defines, links and runs it. Whatever is refused must be refused with a LinkageError.
 import java.io.*;
 import java.lang.reflect.*;
