@@ -22,6 +22,7 @@ const ORDER: &[&str] = &[
     "diagnostics",
     "launcher",
     "bench",
+    "fuzz",
 ];
 const OUTSIDE_THE_ORDER: &[&str] = &["hooks", "lib", "main"];
 

@@ -50,11 +50,11 @@ choose_jdk() {
     export JAVA_HOME
 }
 
-# Chooses the JDK, and builds the release binary.
+# Chooses the JDK, and builds the release binary and libjvm.so.
 build_rjvm() {
     command -v cc > /dev/null || install_packages gcc libc6-dev
     choose_jdk
-    cargo build --release --locked
+    cargo build --release --locked --package rjvm-runtime --package rjvm-libjvm
     echo "Built $rjvm, which will run on $JAVA_HOME" >&2
 }
 

@@ -38,4 +38,8 @@ mod hooks;
 #[doc(hidden)]
 pub mod bench;
 
+#[cfg(feature = "fuzz")]
+#[doc(hidden)]
+pub mod fuzz;
+
 pub use launcher::launch;

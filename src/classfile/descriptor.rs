@@ -137,11 +137,6 @@ pub fn class_name(field_descriptor: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// The name of the array class whose components are of the named class.
-pub fn array_of(class_name: &[u8]) -> Vec<u8> {
-    if class_name.starts_with(b"[") { [b"[", class_name].concat() } else { [b"[L", class_name, b";"].concat() }
-}
-
 /// The internal name of a class's package: empty for the unnamed one.
 pub fn package_name(class_name: &[u8]) -> &[u8] {
     &class_name[..class_name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]

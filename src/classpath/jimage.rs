@@ -37,8 +37,9 @@ pub struct Resource {
     pub directory: Bytes,
     pub stem: Bytes,
     pub extension: Bytes,
+    /// As they are stored.
     pub bytes: Bytes,
-    is_compressed: bool,
+    pub is_compressed: bool,
 }
 
 impl Jimage {
@@ -47,11 +48,7 @@ impl Jimage {
         // SAFETY: the mapping is read-only, and an installed JDK's files are replaced but never written in place.
         let mapping = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
         let mapping: &'static Mmap = Box::leak(Box::new(mapping.map_err(|error| Problem::Io(error).at(path))?));
-        let image = Self::from_bytes(mapping).ok_or_else(|| Problem::NotAnImage.at(path))?;
-        if image.locate(&[b"/java.base/java/lang/Object.class"]).is_some_and(|object| object.is_compressed) {
-            return Err(Problem::CompressedImage.at(path));
-        }
-        Ok(image)
+        Self::from_bytes(mapping).ok_or_else(|| Problem::NotAnImage.at(path))
     }
 
     fn from_bytes(bytes: Bytes) -> Option<Self> {
@@ -71,15 +68,12 @@ impl Jimage {
         })
     }
 
-    pub fn find(&self, module: &[u8], path: &[u8]) -> Option<Resource> {
-        self.locate(&[b"/", module, b"/", path]).filter(|resource| !resource.is_compressed)
-    }
-
     pub fn find_class(&self, module: &[u8], name: &[u8]) -> Option<Resource> {
-        self.locate(&[b"/", module, b"/", name, b".class"]).filter(|resource| !resource.is_compressed)
+        self.locate(&[b"/", module, b"/", name, b".class"])
     }
 
     /// The module that has classes or resources in a package, given by internal name.
+    #[cfg(any(test, feature = "fuzz"))]
     pub fn module_of_package(&self, package: &[u8]) -> Option<Bytes> {
         let dotted: SmallVec<[u8; 64]> = package.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
         // Pairs of words: whether the module has only subpackages of this one, and the module's name.
@@ -89,6 +83,7 @@ impl Jimage {
     }
 
     /// Every class file but the module descriptors, in no particular order.
+    #[cfg(test)]
     pub fn classes(&self) -> impl Iterator<Item = Resource> {
         (0..self.offsets.len()).filter_map(|index| self.resource(index)).filter(|resource| {
             resource.extension == b"class" && resource.stem != b"module-info" && !resource.is_compressed

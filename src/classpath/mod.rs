@@ -3,6 +3,7 @@
 //! This module knows nothing of the VM. The jars of applications are not its business: the JDK's own Java code reads
 //! those. A damaged file gives an error or a miss, never a panic.
 
+mod compressed;
 mod entry;
 mod jimage;
 #[cfg(test)]
@@ -11,11 +12,12 @@ pub mod tests;
 use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 
 use crate::classfile::descriptor;
+use compressed::Unpacker;
 use entry::Entry;
 pub use jimage::Jimage;
 
@@ -37,7 +39,7 @@ pub enum Problem {
     Zip(#[from] zip::result::ZipError),
     #[error("not a run-time image of format 1.0 for this byte order")]
     NotAnImage,
-    #[error("compressed run-time images (jlink --compress) are not supported")]
+    #[error("it is compressed, and the JDK's libjimage.so cannot be loaded or cannot unpack it")]
     CompressedImage,
     #[error("{0} is larger than the limit of {MAX_CLASS_FILE_SIZE} bytes")]
     TooLarge(String),
@@ -63,6 +65,9 @@ pub type Found = (Cow<'static, [u8]>, Source);
 /// Classes are asked for by internal name, in modified UTF-8.
 pub struct BootClassPath {
     image: Jimage,
+    image_path: PathBuf,
+    /// Opened for the first class that is compressed.
+    unpacker: OnceLock<Option<Unpacker>>,
     appended: RwLock<Vec<Entry>>,
     /// Module names, and what is searched before each.
     patches: Vec<(String, Entry)>,
@@ -71,13 +76,17 @@ pub struct BootClassPath {
 impl BootClassPath {
     /// Maps the image of the JDK in `java_home` for the rest of the process's life.
     pub fn open(java_home: &Path) -> Result<Self, ClassPathError> {
+        let image_path = java_home.join("lib/modules");
         Ok(BootClassPath {
-            image: Jimage::open(&java_home.join("lib/modules"))?,
+            image: Jimage::open(&image_path)?,
+            image_path,
+            unpacker: OnceLock::new(),
             appended: RwLock::default(),
             patches: Vec::new(),
         })
     }
 
+    #[cfg(test)]
     pub fn image(&self) -> &Jimage {
         &self.image
     }
@@ -98,21 +107,32 @@ impl BootClassPath {
     /// Searches a module's patches, and then the module.
     pub fn find_patched(&self, module: &[u8], name: &[u8]) -> Result<Option<Found>, ClassPathError> {
         let patches = self.patches.iter().filter(|(patched, _)| patched.as_bytes() == module);
-        Ok(search(patches.map(|(_, entry)| entry), name)?.or_else(|| self.find_in_module(module, name)))
+        match search(patches.map(|(_, entry)| entry), name)? {
+            Some(found) => Ok(Some(found)),
+            None => self.find_in_module(module, name),
+        }
     }
 
     /// Searches every module of the image, whichever loader it belongs to, and then the appended entries.
+    #[cfg(any(test, feature = "fuzz"))]
     pub fn find(&self, name: &[u8]) -> Result<Option<Found>, ClassPathError> {
         let module = self.image.module_of_package(descriptor::package_name(name));
-        match module.and_then(|module| self.find_in_module(module, name)) {
+        match module.map_or(Ok(None), |module| self.find_in_module(module, name))? {
             Some(found) => Ok(Some(found)),
             None => self.find_appended(name),
         }
     }
 
-    pub fn find_in_module(&self, module: &[u8], name: &[u8]) -> Option<Found> {
-        let class = self.image.find_class(module, name)?;
-        Some((Cow::Borrowed(class.bytes), Source::Module(class.module)))
+    pub fn find_in_module(&self, module: &[u8], name: &[u8]) -> Result<Option<Found>, ClassPathError> {
+        let Some(class) = self.image.find_class(module, name) else { return Ok(None) };
+        let bytes = if class.is_compressed {
+            let unpacker = self.unpacker.get_or_init(|| Unpacker::open(&self.image_path)).as_ref();
+            let bytes = unpacker.and_then(|unpacker| unpacker.read_class(module, name));
+            Cow::Owned(bytes.ok_or_else(|| Problem::CompressedImage.at(&self.image_path))?)
+        } else {
+            Cow::Borrowed(class.bytes)
+        };
+        Ok(Some((bytes, Source::Module(class.module))))
     }
 
     pub fn find_appended(&self, name: &[u8]) -> Result<Option<Found>, ClassPathError> {

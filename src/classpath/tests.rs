@@ -43,9 +43,8 @@ fn misses_what_the_image_lacks() {
     for name in ["", "Object", "java/lang", "java/lang/Objec", "java/lang/Object.class", "java.lang/Object"] {
         assert!(class_path.find(name.as_bytes()).unwrap().is_none(), "{name}");
     }
-    assert!(class_path.find_in_module(b"java.sql", b"java/lang/Object").is_none());
+    assert!(class_path.find_in_module(b"java.sql", b"java/lang/Object").unwrap().is_none());
     assert!(class_path.image().module_of_package(b"java").is_none());
-    assert!(class_path.image().find(b"java.base", b"module-info.class").is_some());
 }
 
 #[test]

@@ -41,6 +41,8 @@ pub struct Config {
     pub terse_null_messages: bool,
     /// `-XX:+EnableDynamicAgentLoading`: the JDK is not to warn of an agent that attaches.
     pub expects_dynamic_agents: bool,
+    /// What a program that embeds the VM wants called before Java ends the process.
+    pub exit_hook: Option<extern "C" fn(status: i32)>,
     pub engine: EngineOptions,
     pub diagnostics: crate::hooks::DiagnosticOptions,
     pub cache: crate::cache::Options,

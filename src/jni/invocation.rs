@@ -3,9 +3,10 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use jni_sys::{
-    JNI_EDETACHED, JNI_EEXIST, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2,
-    JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10,
+    JNI_EDETACHED, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4,
+    JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10,
 };
+use parking_lot::Mutex;
 
 use super::declare::CFunction;
 use super::env::Env;
@@ -37,6 +38,32 @@ static VM: &[CFunction; 8] = &[
     CFunction(get_env as _),
     CFunction(attach::<true> as _),
 ];
+
+/// How far the process's one VM has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Life {
+    Unborn,
+    Running,
+    Destroyed,
+}
+
+static LIFE: Mutex<Life> = Mutex::new(Life::Unborn);
+
+pub fn life() -> Life {
+    *LIFE.lock()
+}
+
+pub(super) fn set_life(life: Life) {
+    *LIFE.lock() = life;
+}
+
+/// Leaves the thread that booted the VM to the C code that called for it. Returns the `JavaVM *` and the `JNIEnv *`.
+pub fn hand_to_c(thread: Thread) -> (*const c_void, *const c_void) {
+    let env = Env::of(thread.state());
+    // SAFETY: the token is given up. C code gets a new one for each call.
+    unsafe { thread.state().enter_native() };
+    ((&raw const VM).cast(), env.address() as *const c_void)
+}
 
 pub extern "C" fn version(_: Env) -> i32 {
     VERSIONS[VERSIONS.len() - 1]
@@ -74,6 +101,9 @@ extern "C" fn attach<const DAEMON: bool>(_: Vm, env: &mut Option<Env>, options: 
     *env = Env::current();
     if env.is_some() {
         return JNI_OK;
+    }
+    if life() == Life::Destroyed {
+        return JNI_ERR;
     }
     let Ok(mut thread) = Thread::attach(DAEMON) else { return JNI_ENOMEM };
     let options = options.filter(|options| VERSIONS.contains(&options.version));
@@ -116,29 +146,35 @@ extern "C" fn destroy(vm: Vm) -> i32 {
     let status = attach::<false>(vm, &mut None, Some(&options));
     let Some(state) = ThreadState::current() else { return status };
     let Some(thread) = reclaim(state) else { return JNI_ERR };
-    hooks::shut_down(thread);
+    destroy_vm(thread);
     JNI_OK
 }
 
-/// A library can reach this function only once the executable has started its VM, and a process has at most one.
-#[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM(_vm: *mut c_void, _env: *mut c_void, _options: *mut c_void) -> i32 {
-    JNI_EEXIST
+/// Shuts the VM down, and leaves the process running.
+pub fn destroy_vm(thread: Thread) {
+    hooks::shut_down(thread);
+    set_life(Life::Destroyed);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JNI_GetCreatedJavaVMs(first: Option<&mut Option<Vm>>, capacity: i32, count: Option<&mut i32>) -> i32 {
-    if let Some(first) = first.filter(|_| capacity > 0) {
+    let exists = life() == Life::Running;
+    if let Some(first) = first.filter(|_| exists && capacity > 0) {
         *first = Some(&VM);
     }
     if let Some(count) = count {
-        *count = 1;
+        *count = exists.into();
     }
     JNI_OK
 }
 
-/// Reads only the version, with which the structure begins. Version 1.1 had another structure.
+/// Whether `JavaVMInitArgs` may have this version. Version 1.1 had another structure.
+pub fn accepts_init_arguments(version: i32) -> bool {
+    VERSIONS[1..].contains(&version)
+}
+
+/// Reads only the version, with which the structure begins.
 #[unsafe(no_mangle)]
 extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
-    if VERSIONS[1..].contains(version) { JNI_OK } else { JNI_ERR }
+    if accepts_init_arguments(*version) { JNI_OK } else { JNI_ERR }
 }

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use super::jvm_exports;
+use super::{Life, invocation, jvm_exports};
 use crate::thread::{Exception, Result, Thread};
 
 static LIBJAVA: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
@@ -26,6 +26,7 @@ pub fn initialize(java_home: &Path) -> std::result::Result<(), String> {
     let path = CString::new(java_home.join("lib/libjava.so").into_os_string().into_vec());
     let library = path.map_err(|error| error.to_string()).and_then(|path| open(&path));
     LIBJAVA.store(library.map_err(|error| format!("cannot load the JDK's native code: {error}"))?, Ordering::Release);
+    invocation::set_life(Life::Running);
     Ok(())
 }
 

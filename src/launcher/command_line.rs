@@ -7,7 +7,8 @@ use std::path::Path;
 
 use super::error::LaunchError;
 use super::options;
-use super::settings::{Program, Settings, Stream};
+use super::settings::{Program, Query, Settings, Stream};
+use super::tools::Tool;
 use super::words::{read_argument_file, split_variable};
 
 /// `variable` looks up an environment variable. Of two options that set the same thing, the later one wins.
@@ -21,7 +22,56 @@ pub fn parse(arguments: Vec<OsString>, variable: impl Fn(&str) -> Option<OsStrin
     parser.read_command_line(arguments)?;
     parser.settings.describe_program();
     parser.read_variable("_JAVA_OPTIONS", "", &variable)?;
+    parser.finish().and_then(check_task)
+}
+
+/// The same for one of the JDK's tools, which gets `CLASSPATH` for its own use and ignores `JDK_JAVA_OPTIONS`.
+pub fn parse_for_tool(
+    tool: Tool,
+    arguments: Vec<OsString>,
+    variable: impl Fn(&str) -> Option<OsString>,
+) -> Result<Settings, LaunchError> {
+    let arguments = tool.java_arguments(arguments, variable("CLASSPATH"));
+    parse(arguments, |name| variable(name).filter(|_| !matches!(name, "CLASSPATH" | "JDK_JAVA_OPTIONS")))
+}
+
+/// The same for `JNI_CreateJavaVM`, where each option is one word.
+pub fn parse_embedded(
+    words: Vec<OsString>,
+    ignore_unknown: bool,
+    variable: impl Fn(&str) -> Option<OsString>,
+) -> Result<Settings, LaunchError> {
+    let mut parser = Parser::default();
+    parser.read_variable("JAVA_TOOL_OPTIONS", "", &variable)?;
+    if let Some(class_path) = variable("CLASSPATH") {
+        parser.settings.set_property("java.class.path", &class_path.to_string_lossy());
+    }
+    for word in words.iter().map(|word| word.to_string_lossy()) {
+        match options::find(&word) {
+            None if ignore_unknown => {}
+            Some((option, _)) if option.chooses_task => return Err(LaunchError::NotForEmbedding(word.into())),
+            _ => parser.read_option(&word, &mut Words::new(Vec::new()))?,
+        }
+    }
+    // These are how a launcher tells the VM about the program.
+    let is_about_program = |word: &str| ["-Djava.class.path=", "-Dsun.java."].iter().any(|it| word.starts_with(it));
+    parser.settings.config.arguments.retain(|word| !is_about_program(word));
+    parser.read_variable("_JAVA_OPTIONS", "", &variable)?;
     parser.finish()
+}
+
+/// The command line must ask for one thing that can be done.
+fn check_task(settings: Settings) -> Result<Settings, LaunchError> {
+    match (&settings.program, &settings.query) {
+        (_, Some(Query::MakeHome(_))) => Ok(settings),
+        _ if settings.runs_jlink => Err(LaunchError::JlinkWithoutHome),
+        (Some(_), _) if settings.source_release.is_some() => Err(LaunchError::SourceOfCompiledProgram),
+        (None, None) if settings.expects_jar => {
+            Err(LaunchError::MissingValue { option: "-jar".into(), usage: "-jar FILE".into() })
+        }
+        (None, None) => Err(LaunchError::NoProgram),
+        _ => Ok(settings),
+    }
 }
 
 /// The words of one source, with its argument files opened as they are reached.
@@ -89,7 +139,7 @@ impl Parser {
             arguments.splice(..1, options);
         }
         let mut words = Words::new(arguments);
-        while self.settings.program.is_none() {
+        while self.settings.program.is_none() && !self.settings.runs_jlink {
             let Some(word) = words.next(&self.settings)? else { break };
             let text = word.to_string_lossy();
             if text.starts_with('-') {
@@ -141,17 +191,9 @@ impl Parser {
     }
 
     fn finish(self) -> Result<Settings, LaunchError> {
-        let settings = self.settings;
-        if let Some(option) = self.first_unknown.filter(|_| !settings.ignore_unknown) {
-            return Err(LaunchError::UnknownOption { suggestion: options::suggest(&option), option });
-        }
-        match (&settings.program, &settings.query) {
-            (Some(_), _) if settings.source_release.is_some() => Err(LaunchError::SourceOfCompiledProgram),
-            (None, None) if settings.expects_jar => {
-                Err(LaunchError::MissingValue { option: "-jar".into(), usage: "-jar FILE".into() })
-            }
-            (None, None) => Err(LaunchError::NoProgram),
-            _ => Ok(settings),
+        match self.first_unknown.filter(|_| !self.settings.ignore_unknown) {
+            Some(option) => Err(LaunchError::UnknownOption { suggestion: options::suggest(&option), option }),
+            None => Ok(self.settings),
         }
     }
 }

@@ -37,6 +37,12 @@ pub enum LaunchError {
     NoCacheFolder,
     #[error("cannot use the cache folder {}: {cause}", .path.display())]
     CacheFolder { path: PathBuf, cause: io::Error },
+    #[error("cannot make a home in {}: {cause}", .folder.display())]
+    MakeHome { folder: PathBuf, cause: io::Error },
+    #[error("--jlink must follow `--make-home FOLDER`")]
+    JlinkWithoutHome,
+    #[error("`{0}` is an option of the launcher, which JNI_CreateJavaVM does not take")]
+    NotForEmbedding(String),
     #[error("cannot start the main thread: {0}")]
     MainThread(io::Error),
     #[error("{0}")]

@@ -16,10 +16,13 @@ pub struct Jdk {
 }
 
 /// A JDK that the user names must be the right one. Those that happen to be on `PATH` or in the system's folder are
-/// passed over until one fits.
-pub fn find(option: Option<&Path>) -> Result<Jdk, LaunchError> {
+/// passed over until one fits. `own` is the home that the VM lies in.
+pub fn find(option: Option<&Path>, own: Option<PathBuf>) -> Result<Jdk, LaunchError> {
     if let Some(home) = option {
         return open(home, "--java-home");
+    }
+    if let Some(home) = own {
+        return open(&home, "the VM's own place");
     }
     if let Some(home) = env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
         return open(home.as_ref(), "JAVA_HOME");
@@ -28,6 +31,17 @@ pub fn find(option: Option<&Path>) -> Result<Jdk, LaunchError> {
     let on_path = env::split_paths(&path).filter_map(|folder| home_of_launcher(&folder.join("java")));
     let installed = std::iter::once(Path::new(SYSTEM_FOLDER)).flat_map(folders_in);
     first_supported(on_path.map(|home| (home, "PATH")).chain(installed.map(|home| (home, SYSTEM_FOLDER))))
+}
+
+/// The home that has `file` in its folder `place`, if it lies in one.
+pub fn around(file: &Path, place: &str) -> Option<PathBuf> {
+    let home = file.parent().filter(|folder| folder.ends_with(place))?.ancestors().nth(place.split('/').count())?;
+    (home.join("release").is_file() && home.join("lib").is_dir()).then(|| home.to_owned())
+}
+
+/// A made home, or the JDK whose launcher has loaded `libjvm.so`.
+pub fn around_executable() -> Option<PathBuf> {
+    around(&env::current_exe().ok()?, "bin")
 }
 
 fn home_of_launcher(java: &Path) -> Option<PathBuf> {
@@ -70,7 +84,8 @@ fn open(home: &Path, found_by: &'static str) -> Result<Jdk, LaunchError> {
     Ok(Jdk { home, runtime_version })
 }
 
-fn field<'a>(release: &'a str, name: &str) -> Option<&'a str> {
+/// A value in the text of a `release` file.
+pub fn field<'a>(release: &'a str, name: &str) -> Option<&'a str> {
     release.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.trim().trim_matches('"')))
 }
 

@@ -1,24 +1,29 @@
 //! The `java` command: options, finding the JDK, running `main`, and the exit status.
 //!
 //! Whatever can be refused is refused before the VM starts, with one message and status 1. No argument, variable or
-//! file causes a panic, and no other process is started.
+//! file causes a panic, and only `--jlink` starts another process.
 
 mod cache_commands;
 mod command_line;
+mod embedding;
 mod error;
 mod jar_check;
 mod java_home;
+mod make_home;
 mod options;
 mod run;
 mod settings;
+mod tools;
 mod wildcards;
 mod words;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::{env, process};
 
 use error::LaunchError;
 use settings::{Program, Query, Stream};
+use tools::Tool;
 
 /// Does what `java` would with these arguments, and ends the process with the program's exit status.
 ///
@@ -36,8 +41,13 @@ fn exit(outcome: Result<i32, LaunchError>) -> ! {
 }
 
 fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
-    let mut settings = command_line::parse(arguments, |name| env::var_os(name))?;
-    let find_jdk = || java_home::find(settings.java_home.as_deref());
+    let own_home = java_home::around_executable();
+    let mut settings =
+        match own_home.as_ref().and_then(|_| Tool::named(Path::new(&env::args_os().next()?).file_name()?)) {
+            Some(tool) => command_line::parse_for_tool(tool, arguments, |name| env::var_os(name)),
+            None => command_line::parse(arguments, |name| env::var_os(name)),
+        }?;
+    let find_jdk = || java_home::find(settings.java_home.as_deref(), own_home);
     match (&settings.query, &settings.program) {
         (Some(Query::Help(stream)), _) => return answer(*stream, &options::help(false)),
         (Some(Query::ExtraHelp(stream)), _) => return answer(*stream, &options::help(true)),
@@ -51,6 +61,10 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
                 Stream::Output => answer(*stream, &format!("openjdk {version}\n")),
                 Stream::Error => answer(*stream, &format!("openjdk full version \"{version}\"\n")),
             };
+        }
+        (Some(Query::MakeHome(folder)), _) => {
+            let jlink_options = settings.runs_jlink.then_some(&settings.program_arguments[..]);
+            return make_home::make(folder, &find_jdk()?.home, jlink_options).map(|()| 0);
         }
         (None, Some(Program::Jar(path))) => jar_check::check(path)?,
         _ => {}

@@ -24,6 +24,8 @@ pub struct Settings {
     pub source_release: Option<String>,
     /// `-jar` was given. Other options may stand between it and the file.
     pub expects_jar: bool,
+    /// `--jlink` was given. What follows it stands in `program_arguments`.
+    pub runs_jlink: bool,
     pub dry_run: bool,
     pub ignore_unknown: bool,
     pub disable_argument_files: bool,
@@ -50,6 +52,7 @@ pub enum Query {
     ValidateModules,
     CacheInfo,
     CacheClear,
+    MakeHome(PathBuf),
 }
 
 /// As with `java`, the spellings with one dash answer on standard error and those with two on standard output.
@@ -99,6 +102,10 @@ impl Settings {
     pub fn describe_program(&mut self) {
         self.set_property("sun.java.launcher", "SUN_STANDARD");
         let Some(program) = self.program.take() else { return };
+        let is_by_name = matches!(program, Program::Class(_) | Program::Source) && self.source_release.is_none();
+        if is_by_name && self.config.property("java.class.path").is_none() {
+            self.set_property("java.class.path", ".");
+        }
         match &program {
             Program::Class(_) => {}
             Program::Jar(path) => self.set_property("java.class.path", path),

@@ -30,8 +30,10 @@ mod subroutines;
 mod tests;
 mod type_checking;
 mod types;
+#[cfg(any(test, feature = "fuzz"))]
+pub mod world;
 
-pub use error::{Rejection, VerifyError};
+pub use error::VerifyError;
 
 use crate::classfile::ClassFile;
 use classes::Classes;

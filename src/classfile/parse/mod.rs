@@ -44,17 +44,6 @@ pub enum FormatErrorKind {
     NoClassDefFound,
 }
 
-impl FormatErrorKind {
-    /// The internal name of the error's class.
-    pub fn class_name(self) -> &'static str {
-        match self {
-            Self::ClassFormat => "java/lang/ClassFormatError",
-            Self::UnsupportedClassVersion => "java/lang/UnsupportedClassVersionError",
-            Self::NoClassDefFound => "java/lang/NoClassDefFoundError",
-        }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct FormatError {

@@ -114,5 +114,8 @@ fn millis_since_full_collection(_: &mut Thread) -> i64 {
 fn halt(thread: &mut Thread, status: i32) {
     jdk::archive::save(thread);
     // C's exit handlers may call back into the VM.
-    thread.safe_region(|| std::process::exit(status))
+    thread.safe_region(|| {
+        jdk::config().exit_hook.inspect(|hook| hook(status));
+        std::process::exit(status)
+    })
 }

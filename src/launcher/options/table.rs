@@ -12,6 +12,7 @@ pub(super) static SECTIONS: &[Section] = &[
     Section { title: "Memory and threads", is_extra: false, options: MEMORY },
     Section { title: "Execution", is_extra: false, options: EXECUTION },
     Section { title: "The cache", is_extra: false, options: CACHE },
+    Section { title: "Installing", is_extra: false, options: INSTALLING },
     Section { title: "Information", is_extra: false, options: INFORMATION },
     Section { title: "Diagnosing the VM", is_extra: true, options: DIAGNOSIS },
     Section { title: "Accepted, with no effect", is_extra: true, options: NO_EFFECT },
@@ -96,12 +97,13 @@ const MODULES: &[LaunchOption] = &[
 
 #[rustfmt::skip]
 const MEMORY: &[LaunchOption] = &[
-    option(&["-Xmx", "-XX:MaxHeapSize="], Joined("SIZE", set!(|s, size| s.config.max_heap = Some(values::size(size)?))),
+    option(&["-Xmx", "-mx", "-XX:MaxHeapSize="],
+        Joined("SIZE", set!(|s, size| s.config.max_heap = Some(values::size(size)?))),
         "The largest heap, as in 512m or 2g."),
     option(&["-XX:MaxRAMPercentage="],
         Joined("N", set!(|s, share| s.config.max_ram_percentage = Some(values::percentage(share)?))),
         "Without -Xmx, the share of the machine's or container's memory that the heap may take. The default is 25."),
-    option(&["-Xms", "-XX:InitialHeapSize="],
+    option(&["-Xms", "-ms", "-XX:InitialHeapSize="],
         Joined("SIZE", set!(|s, size| s.config.initial_heap = Some(values::size(size)?).filter(|&size| size > 0))),
         "The initial heap."),
     option(&["-Xss"], Joined("SIZE", |s, size| values::stack_size(s, values::size(size)?)),
@@ -154,6 +156,15 @@ const CACHE: &[LaunchOption] = &[
     option(&["--cache-info"], Flag(|s| s.query = Some(Query::CacheInfo)),
         "Print where the cache is, and how much it holds.").task(),
     option(&["--cache-clear"], Flag(|s| s.query = Some(Query::CacheClear)), "Empty the cache.").task(),
+];
+
+#[rustfmt::skip]
+const INSTALLING: &[LaunchOption] = &[
+    option(&["--make-home"], Separate("FOLDER", set!(|s, folder| s.query = Some(Query::MakeHome(folder.into())))),
+        "Write a folder for JAVA_HOME whose `java`, `javac`, `jar` and other tools run on rjvm. It links to the JDK.")
+        .task(),
+    option(&["--jlink"], Flag(|s| s.runs_jlink = true),
+        "After --make-home: let `jlink` copy the JDK's modules into the folder. All that follows is for `jlink`.").task(),
 ];
 
 #[rustfmt::skip]
@@ -243,7 +254,8 @@ const IGNORED_TEXT: Form = Joined("TEXT", |_, _| Ok(()));
 #[rustfmt::skip]
 const NO_EFFECT: &[LaunchOption] = &[
     option(&["-server", "-client"], IGNORED_FLAG, "There is one VM.").for_launcher(),
-    option(&["UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC"], IGNORED_SWITCH,
+    option(&["UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseConcMarkSweepGC",
+             "UseParNewGC", "UseParallelOldGC"], IGNORED_SWITCH,
         "There is one collector."),
     option(&["-Xmn", "-XX:NewSize=", "-XX:MaxNewSize=", "-XX:MinHeapSize=", "-XX:SoftMaxHeapSize=",
              "-XX:G1HeapRegionSize="], IGNORED_SIZE,
@@ -251,26 +263,34 @@ const NO_EFFECT: &[LaunchOption] = &[
     option(&["-XX:NewRatio=", "-XX:SurvivorRatio=", "-XX:MaxTenuringThreshold=", "-XX:MaxGCPauseMillis=",
              "-XX:GCTimeRatio=", "-XX:ParallelGCThreads=", "-XX:ConcGCThreads=", "-XX:MinHeapFreeRatio=",
              "-XX:MaxHeapFreeRatio=", "-XX:InitiatingHeapOccupancyPercent=", "-XX:G1ReservePercent=",
-             "-XX:InitialRAMPercentage=", "-XX:MinRAMPercentage=", "-XX:SoftRefLRUPolicyMSPerMB="], IGNORED_NUMBER,
+             "-XX:InitialRAMPercentage=", "-XX:MinRAMPercentage=", "-XX:SoftRefLRUPolicyMSPerMB=",
+             "-XX:G1NewSizePercent=", "-XX:G1MaxNewSizePercent=", "-XX:G1HeapWastePercent=",
+             "-XX:G1MixedGCCountTarget=", "-XX:G1MixedGCLiveThresholdPercent=", "-XX:G1PeriodicGCInterval=",
+             "-XX:G1RSetUpdatingPauseTimePercent=", "-XX:AdaptiveSizePolicyWeight=", "-XX:TargetSurvivorRatio=",
+             "-XX:StringTableSize=", "-XX:CMSInitiatingOccupancyFraction="], IGNORED_NUMBER,
         "Tuning of HotSpot's collectors."),
     option(&["AlwaysPreTouch", "UseStringDeduplication", "ParallelRefProcEnabled", "ExplicitGCInvokesConcurrent",
              "UseGCOverheadLimit", "UseAdaptiveSizePolicy", "UseTLAB", "UseNUMA", "UseLargePages",
              "UseTransparentHugePages", "UseCompressedOops", "UseCompressedClassPointers", "UseBiasedLocking",
-             "UseContainerSupport"], IGNORED_SWITCH,
+             "UseContainerSupport", "AlwaysActAsServerClassMachine", "ScavengeBeforeFullGC", "UseCondCardMark",
+             "ResizeTLAB", "ZGenerational", "UseCompactObjectHeaders", "CMSClassUnloadingEnabled",
+             "UseCMSInitiatingOccupancyOnly"], IGNORED_SWITCH,
         "Features of HotSpot's heap."),
     option(&["-XX:MetaspaceSize=", "-XX:MaxMetaspaceSize=", "-XX:CompressedClassSpaceSize=", "-XX:PermSize=",
              "-XX:MaxPermSize=", "-XX:InitialCodeCacheSize=", "-XX:ReservedCodeCacheSize="], IGNORED_SIZE,
         "The spaces for classes and compiled code have fixed limits."),
     option(&["TieredCompilation", "BackgroundCompilation", "OmitStackTraceInFastThrow", "DoEscapeAnalysis",
-             "OptimizeStringConcat", "UseCodeCacheFlushing", "PreserveFramePointer", "DebugNonSafepoints"],
+             "OptimizeStringConcat", "UseCodeCacheFlushing", "PreserveFramePointer", "DebugNonSafepoints",
+             "UseSuperWord", "SegmentedCodeCache", "UseCountedLoopSafepoints", "DontCompileHugeMethods"],
         IGNORED_SWITCH, "Features of HotSpot's compilers."),
     option(&["-XX:TieredStopAtLevel=", "-XX:CICompilerCount=", "-XX:MaxInlineLevel=", "-XX:MaxInlineSize=",
-             "-XX:FreqInlineSize="], IGNORED_NUMBER,
+             "-XX:FreqInlineSize=", "-XX:InlineSmallCode=", "-XX:TypeProfileLevel=", "-XX:UseAVX="], IGNORED_NUMBER,
         "Tuning of HotSpot's compilers."),
-    option(&["-XX:SharedArchiveFile=", "-XX:ErrorFile=", "-XX:CompileCommand="],
+    option(&["-XX:SharedArchiveFile=", "-XX:ErrorFile=", "-XX:CompileCommand=", "-XX:NativeMemoryTracking="],
         IGNORED_TEXT, "HotSpot's files are neither read nor written, and its compiler commands are not followed."),
     option(&["UsePerfData", "PerfDisableSharedMem", "UnlockDiagnosticVMOptions", "UnlockExperimentalVMOptions",
-             "PrintWarnings"], IGNORED_SWITCH,
+             "PrintWarnings", "CreateCoredumpOnCrash", "AutoCreateSharedArchive", "PrintGCDateStamps",
+             "PrintGCTimeStamps", "StartAttachListener"], IGNORED_SWITCH,
         "HotSpot's tooling."),
     option(&["-Xdebug", "-Xnoagent", "-Xnoclassgc", "-Xcheck:jni"], IGNORED_FLAG, "Other modes of HotSpot."),
     option(&["--illegal-access="], IGNORED_TEXT, "Java 17 ignores it too: use --add-opens."),

@@ -3,14 +3,13 @@ mod inference;
 mod instructions;
 mod real_classes;
 mod stack_maps;
-mod world;
 
 use super::VerifyError;
+use super::world::World;
 use crate::classfile::AccessFlags;
 use crate::classfile::builder::ClassBuilder;
 use crate::classpath::BootClassPath;
 use crate::classpath::tests::java_home;
-use world::World;
 
 const INFERRED: u16 = 49;
 const CHECKED: u16 = 52;

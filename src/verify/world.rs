@@ -1,4 +1,4 @@
-//! A class hierarchy without a VM: the JDK's image, and some classes beside it. The fuzzer uses it too.
+//! A class hierarchy without a VM: the JDK's image, and some classes beside it. For tests and fuzzing.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

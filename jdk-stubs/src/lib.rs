@@ -1,0 +1,3 @@
+//! `libjvm.so`. Everything that it exports is defined in `rjvm`.
+
+use rjvm as _;

@@ -1,0 +1,99 @@
+//! `JNI_CreateJavaVM`: starting the VM from a program that has loaded `libjvm.so`.
+
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{env, ptr, slice};
+
+use jni_sys::{JNI_EEXIST, JNI_EINVAL, JNI_ERR, JNI_EVERSION, JNI_OK, JavaVMInitArgs};
+use parking_lot::Mutex;
+
+use super::error::LaunchError;
+use super::settings::{Settings, Stream};
+use super::{command_line, java_home};
+use crate::jdk;
+use crate::jni::{self, Life};
+
+/// # Safety
+/// The arguments are as the JNI specification describes them.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JNI_CreateJavaVM(
+    vm: &mut *const c_void,
+    env: &mut *const c_void,
+    arguments: &JavaVMInitArgs,
+) -> i32 {
+    static CREATING: Mutex<()> = Mutex::new(());
+    (*vm, *env) = (ptr::null(), ptr::null());
+    let Some(_alone) = CREATING.try_lock() else { return JNI_EEXIST };
+    match jni::life() {
+        Life::Unborn => {}
+        Life::Running => return JNI_EEXIST,
+        Life::Destroyed => return JNI_ERR,
+    }
+    if !jni::accepts_init_arguments(arguments.version) {
+        return JNI_EVERSION;
+    }
+    let refuse = |error: LaunchError, status| {
+        Stream::Error.write(&format!("Error: {error}\n"));
+        status
+    };
+    // SAFETY: the caller's promise.
+    let mut settings = match unsafe { read_options(arguments) } {
+        Ok(settings) => settings,
+        Err(error) => return refuse(error, JNI_EINVAL),
+    };
+    let mut thread =
+        match choose_jdk(&mut settings).and_then(|()| jdk::boot(settings.config).map_err(LaunchError::Boot)) {
+            Ok(thread) => thread,
+            Err(error) => return refuse(error, JNI_ERR),
+        };
+    if thread.scope(|thread| jdk::start_agents(thread, &settings.agents)).is_err() {
+        jni::destroy_vm(thread);
+        return JNI_ERR;
+    }
+    (*vm, *env) = jni::hand_to_c(thread);
+    JNI_OK
+}
+
+/// # Safety
+/// `arguments` has as many options as it says, each with a string, and with a function if that is `exit`.
+unsafe fn read_options(arguments: &JavaVMInitArgs) -> Result<Settings, LaunchError> {
+    let count = usize::try_from(arguments.nOptions).unwrap_or(0);
+    // SAFETY: the caller's promise.
+    let options = if count == 0 { &[] } else { unsafe { slice::from_raw_parts(arguments.options, count) } };
+    let (mut words, mut exit_hook) = (Vec::new(), None);
+    for option in options {
+        // SAFETY: the caller's promise.
+        match unsafe { CStr::from_ptr(option.optionString) }.to_bytes() {
+            // SAFETY: the caller's promise.
+            b"exit" => exit_hook = unsafe { std::mem::transmute::<*mut c_void, Option<ExitHook>>(option.extraInfo) },
+            b"abort" | b"vfprintf" => {}
+            word => words.push(OsStr::from_bytes(word).to_owned()),
+        }
+    }
+    let mut settings = command_line::parse_embedded(words, arguments.ignoreUnrecognized, |name| env::var_os(name))?;
+    settings.config.exit_hook = exit_hook;
+    Ok(settings)
+}
+
+type ExitHook = extern "C" fn(c_int);
+
+fn choose_jdk(settings: &mut Settings) -> Result<(), LaunchError> {
+    let named = settings.java_home.as_deref().or(settings.config.property("java.home").map(Path::new));
+    let around_library = library_path().and_then(|library| java_home::around(&library, "lib/server"));
+    let own = around_library.or_else(java_home::around_executable);
+    settings.config.java_home = java_home::find(named, own)?.home;
+    Ok(())
+}
+
+/// The file that this code was loaded from.
+fn library_path() -> Option<PathBuf> {
+    let mut place = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: if `dladdr` succeeds, it has filled in the record, whose name lasts while the library is loaded.
+    let name = unsafe {
+        let is_found = libc::dladdr(library_path as *const c_void, place.as_mut_ptr()) != 0;
+        is_found.then(|| CStr::from_ptr(place.assume_init().dli_fname))?
+    };
+    Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()
+}
