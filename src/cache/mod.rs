@@ -64,7 +64,8 @@ pub fn open(options: Options, jdk_classes: &Path, program: Option<impl Hash>) {
     }
 }
 
-fn key(parts: impl Hash) -> u64 {
+/// A hash of any value that is the same in every run of this build.
+pub fn key(parts: impl Hash) -> u64 {
     let mut hasher = Xxh3Default::new();
     parts.hash(&mut hasher);
     hasher.finish()
@@ -79,6 +80,11 @@ fn locate(scope: Scope, name: &str) -> Option<(&'static Cache, String)> {
     Some((cache, format!("{key:016x}.{name}")))
 }
 
+/// Whether the options allow blobs of this scope.
+pub fn is_on(scope: Scope) -> bool {
+    CACHE.get().is_some_and(|cache| scope == Scope::Jdk || cache.program.is_some())
+}
+
 /// The blob that was last stored under `name`, a short word such as `profiles`.
 pub fn load(scope: Scope, name: &str) -> Option<Vec<u8>> {
     let (cache, file) = locate(scope, name)?;
@@ -89,7 +95,7 @@ pub fn load(scope: Scope, name: &str) -> Option<Vec<u8>> {
 
 /// Whether [`store`] can be expected to keep anything, so that making a blob is worth its time.
 pub fn can_store(scope: Scope) -> bool {
-    CACHE.get().is_some_and(|cache| (scope == Scope::Jdk || cache.program.is_some()) && cache.folder.prepare())
+    is_on(scope) && CACHE.get().is_some_and(|cache| cache.folder.prepare())
 }
 
 /// Replaces a blob. This waits for no disk, and takes about as long as copying the bytes.

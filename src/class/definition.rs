@@ -78,6 +78,9 @@ impl Loader {
     ) -> Result<&'static Class> {
         let _span = Activity::Loading.begin();
         let untransformed = hooks::transform_loaded(thread, self, &mut definition)?;
+        if share && let Some(class) = super::prepared::publish(thread, &definition)? {
+            return Ok(class);
+        }
         let file = parse(thread, &mut definition, self.is_trusted())?;
         let name = self.choose_name(thread, &file, &definition)?;
         let (superclass, interfaces) = self.load_supertypes(thread, &file, &name)?;
@@ -169,7 +172,7 @@ impl Loader {
         Ok((file.super_name().map(|name| load(thread, name)).transpose()?, interfaces))
     }
 
-    fn plan(
+    pub(super) fn plan(
         &'static self,
         file: ClassFile,
         name: Box<[u8]>,
@@ -272,7 +275,7 @@ pub(super) fn parse(thread: &mut Thread, definition: &mut Definition<'_>, truste
     })
 }
 
-/// Parses a class of the JDK before its release is known.
+/// Parses a class of the JDK, whose release need not be known yet.
 pub(super) fn parse_core_class(bytes: Cow<'static, [u8]>) -> std::result::Result<ClassFile, FormatError> {
     ClassFile::parse(bytes, ParseOptions { trusted: true, newest_major: u16::MAX, preview: false, name: None })
 }

@@ -30,6 +30,14 @@ impl Class {
         if self.is_initialized() { Ok(()) } else { thread.scope(|thread| self.initialize_slowly(thread)) }
     }
 
+    /// Initialises a class whose static fields the caller has filled in as its initialiser would, before any use of it.
+    pub fn skip_initializer(&'static self, thread: &mut Thread) -> Result<()> {
+        self.link(thread)?;
+        self.initialize_supertypes(thread)?;
+        self.settle(State::Initialized, None);
+        Ok(())
+    }
+
     fn initialize_slowly(&'static self, thread: &mut Thread) -> Result<()> {
         self.link(thread)?;
         loop {

@@ -305,7 +305,8 @@ impl Class {
     /// A hash of the class file, or of the name where there is none. It is the same in every run, and says nothing of the
     /// supertypes, an array's component or the loader.
     pub fn content_hash(&self) -> u64 {
-        *self.content_hash.get_or_init(|| crate::cache::content_hash(self.file().map_or(self.name(), ClassFile::bytes)))
+        let hash = || crate::cache::content_hash(self.file().map_or(self.name(), ClassFile::bytes));
+        if self.redefinitions.newest_file().is_some() { hash() } else { *self.content_hash.get_or_init(hash) }
     }
 
     /// The defining loader. An array's is that of its element type.

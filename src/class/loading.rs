@@ -105,7 +105,7 @@ pub(super) fn with_loader_lock<T>(
 }
 
 /// A package of a named module is searched for in that module alone, and any other on the appended path.
-fn search_boot_path(name: &[u8]) -> std::result::Result<Option<Found>, ClassPathError> {
+pub(super) fn search_boot_path(name: &[u8]) -> std::result::Result<Option<Found>, ClassPathError> {
     let path = &settings().path;
     let package = Loader::boot().existing_package(descriptor::package_name(name));
     let module = package.and_then(|package| package.module()?.name());

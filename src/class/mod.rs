@@ -27,6 +27,7 @@ mod method;
 mod module;
 mod package_access;
 mod pool;
+pub mod prepared;
 mod redefinition;
 mod registry;
 mod release;

@@ -134,6 +134,11 @@ pub fn intern<'t>(thread: &'t Thread, string: Ref<'t>) -> Ref<'t> {
     })
 }
 
+pub fn is_interned(thread: &Thread, string: Ref<'_>) -> bool {
+    let text = Text::of(string);
+    find(&INTERNED.lock(), thread, &text, hash_bytes(&text.bytes)) == Some(string)
+}
+
 /// The interned string with this text.
 pub fn intern_mutf8(thread: &mut Thread, bytes: &[u8]) -> Result<Handle> {
     let text = Text::from_mutf8(bytes);

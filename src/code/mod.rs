@@ -14,6 +14,7 @@ mod liveness;
 mod method_code;
 pub mod obsolete;
 mod options;
+pub mod prepared;
 pub mod profile;
 pub mod stack;
 mod translate;
@@ -27,4 +28,5 @@ pub use instruction::{CallSlot, Form, Instruction, Op, Pc, Register};
 pub use liveness::{LiveSet, Liveness, Moment};
 pub use method_code::MethodCode;
 pub use options::{EngineOptions, ExecutionMode};
+#[cfg(feature = "bench")]
 pub use translate::translate;

@@ -45,7 +45,6 @@ pub fn boot(config: Config) -> std::result::Result<Thread, String> {
     let start_time = Instant::now();
     let release = Release::of(&config.java_home)?;
     VM.set(Vm { config, release, start_time }).map_err(|_| "a process can start only one VM")?;
-    archive::open_cache(self::config());
     let mut thread = start_runtime(self::config())?;
     thread.scope(|thread| match start_library(thread) {
         Ok(true) => Ok(()),
@@ -87,6 +86,7 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread, String> {
     };
     let mut thread = Thread::attach(false).map_err(|error| format!("cannot set up the main thread: {error}"))?;
     class::bootstrap(&mut thread, path, options)?;
+    archive::open(config);
     jni::set_verbose(config.verbose_jni);
     jni::initialize(&config.java_home)?;
     Ok(thread)
@@ -94,6 +94,7 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread, String> {
 
 /// False if the module system failed, which the JDK has then explained.
 fn start_library(thread: &mut Thread) -> Result<bool> {
+    archive::modules::restore(thread)?;
     set_static(thread, "java/lang/String", "COMPACT_STRINGS", 1u8)?;
     initialize_all(thread, &[SYSTEM, "java/lang/Class", THREAD_GROUP])?;
     create_main_thread(thread)?;
@@ -113,13 +114,19 @@ fn start_library(thread: &mut Thread) -> Result<bool> {
         &["java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"],
     )?;
 
-    let (report_on_standard_error, with_stack_trace) = (false.into(), false.into());
-    if objects::call(thread, SYSTEM, "initPhase2", "(ZZ)I", &[report_on_standard_error, with_stack_trace])?.int() != 0 {
+    if !archive::modules::start_and_store(thread, start_modules)? {
         return Ok(false);
     }
+    // A program sees the same identity hashes whether the modules came from the archive or not.
+    thread.restart_hashes();
     objects::call(thread, SYSTEM, "initPhase3", "()V", &[])?;
     jit::start();
     Ok(true)
+}
+
+fn start_modules(thread: &mut Thread) -> Result<bool> {
+    let (report_on_standard_error, with_stack_trace) = (false.into(), false.into());
+    Ok(objects::call(thread, SYSTEM, "initPhase2", "(ZZ)I", &[report_on_standard_error, with_stack_trace])?.int() == 0)
 }
 
 fn initialize_all(thread: &mut Thread, classes: &[&str]) -> Result<()> {

@@ -1,13 +1,19 @@
-//! `jdk.internal.misc.CDS`. Class data sharing is off, so the library builds everything itself.
+//! `jdk.internal.misc.CDS`, through which the library asks for what [`archive`](super::archive) keeps.
+//!
+//! The library is never told that an archive is being written, as the run that writes one is also a program's.
 
+use super::archive::{generated, modules};
+use crate::cache::{self, Scope};
 use crate::jni::{Unused, jvm_exports};
 use crate::thread::{Exception, Result, Thread};
 
 jvm_exports! {
-    JVM_IsSharingEnabled => is_off,
+    JVM_IsSharingEnabled => |_: &mut Thread| cache::is_on(Scope::Jdk),
     JVM_IsCDSDumpingEnabled => is_off,
     JVM_IsDumpingClassList => is_off,
-    JVM_InitializeFromArchive => |_: &mut Thread, _class: Unused| (),
+    JVM_InitializeFromArchive => modules::fill_root,
+    JVM_DefineArchivedModules => |thread: &mut Thread, _platform: Unused, _system: Unused| modules::declare_all(thread),
+    JVM_LookupLambdaProxyClassFromArchive => generated::find_proxy,
     JVM_GetRandomSeedForDumping [no_env] => seed_for_dumping,
     JVM_DumpClassListToFile => dump,
     JVM_DumpDynamicArchive => dump,
@@ -17,9 +23,10 @@ fn is_off(_: &mut Thread) -> bool {
     false
 }
 
-/// Zero says that no archive is being written.
+/// The order of iteration over `Set.of` and `Map.of` shapes the archived objects, so it must not be one run's random
+/// choice. Zero lets the library choose.
 fn seed_for_dumping(_: &mut Thread) -> i64 {
-    0
+    modules::is_recording().into()
 }
 
 fn dump(thread: &mut Thread, _file: Unused) -> Result<()> {

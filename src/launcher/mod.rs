@@ -71,6 +71,10 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     }
     settings.config.java_home = find_jdk()?.home;
 
+    // Beyond this first stretch, glibc grows a thread's arena by one system call for each page.
+    // SAFETY: the setting changes only how much address space the allocator takes at a time.
+    unsafe { libc::mallopt(libc::M_TOP_PAD, 8 << 20) };
+
     // The stack of a process's first thread has whatever size the shell chose, so Java's `main` gets another thread.
     let stack_size = crate::thread::machine_stack_size(settings.config.stack_size.unwrap_or(0));
     let main = std::thread::Builder::new().name("main".into()).stack_size(stack_size);

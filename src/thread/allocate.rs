@@ -166,6 +166,11 @@ impl Thread {
         }
     }
 
+    /// Makes this thread's identity hashes from here on independent of how many it has assigned so far.
+    pub fn restart_hashes(&self) {
+        self.state().hash_seed.set(0x2545_f491);
+    }
+
     fn assign_hash(&self, object: Ref<'_>) -> i32 {
         // Marsaglia's xorshift, which never yields zero.
         let mut seed = self.state().hash_seed.get();

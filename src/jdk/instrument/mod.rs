@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::{Mutex, RwLock};
 
 pub use loading::{attach, start_all};
-pub use transform::transform_loaded;
+pub use transform::{has_agents, transform_loaded};
 
 use super::fields::java_fields;
 use super::objects;

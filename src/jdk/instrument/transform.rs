@@ -84,6 +84,10 @@ impl Subject<'_> {
     }
 }
 
+pub fn has_agents() -> bool {
+    !AGENTS.read().is_empty()
+}
+
 /// Transforms a class that is about to be defined. Returns the file from which a retransformation is to start, unless
 /// that is the one in `definition`.
 pub fn transform_loaded(
@@ -91,7 +95,7 @@ pub fn transform_loaded(
     loader: &'static Loader,
     definition: &mut Definition<'_>,
 ) -> Result<Option<Box<[u8]>>> {
-    if AGENTS.read().is_empty() || definition.hidden.is_some() {
+    if !has_agents() || definition.hidden.is_some() {
         return Ok(None);
     }
     let subject =

@@ -4,6 +4,7 @@ use std::ffi::CStr;
 
 use crate::class::{self, Class, Definition, Hidden, Loader, string};
 use crate::classfile::BasicType;
+use crate::jdk::archive::generated;
 use crate::jdk::fields::java_fields;
 use crate::jdk::{self, objects};
 use crate::jni::{Unused, jvm_exports};
@@ -11,8 +12,7 @@ use crate::thread::{Exception, Handle, Result, Thread};
 
 jvm_exports! {
     JVM_FindPrimitiveClass => primitive_class,
-    JVM_FindClassFromBootLoader =>
-        |thread: &mut Thread, name: &'static CStr| Loader::boot().find_class(thread, name.to_bytes()),
+    JVM_FindClassFromBootLoader => find_boot_class,
     JVM_FindClassFromCaller => for_name,
     JVM_FindLoadedClass => find_loaded,
     JVM_DefineClassWithSource => define,
@@ -46,6 +46,13 @@ fn primitive_class(thread: &mut Thread, name: &'static CStr) -> Result<&'static 
     let mut types = BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]);
     let found = types.find(|primitive| primitive.java_name().as_bytes() == name.to_bytes());
     found.map(Class::primitive).ok_or_else(|| thread.throw(Exception::ClassNotFoundException, name.to_string_lossy()))
+}
+
+fn find_boot_class(thread: &mut Thread, name: &'static CStr) -> Result<Option<&'static Class>> {
+    match Loader::boot().find_class(thread, name.to_bytes())? {
+        None => generated::find_species(thread, name.to_bytes()),
+        found => Ok(found),
+    }
 }
 
 fn initialized_if(thread: &mut Thread, class: &'static Class, initialize: bool) -> Result<&'static Class> {
@@ -86,7 +93,10 @@ fn define(
 ) -> Result<&'static Class> {
     let source = source.map(CStr::to_string_lossy);
     let plain = Definition::new(name.map(CStr::to_bytes), copied(bytes, length).into());
-    loader_of(thread, loader).define_class(thread, Definition { source: source.as_deref(), protection_domain, ..plain })
+    let definition = Definition { source: source.as_deref(), protection_domain, ..plain };
+    loader_of(thread, loader)
+        .define_class(thread, definition)
+        .inspect(|it| generated::note_definition(thread, None, it))
 }
 
 #[expect(clippy::too_many_arguments, reason = "the C function has them")]
@@ -108,6 +118,7 @@ fn define_by_lookup(
     let definition = Definition { source: Some(&source), protection_domain, hidden, ..plain };
     let class = lookup.loader().define_class(thread, definition)?;
     class.link(thread)?;
+    generated::note_definition(thread, class_data.is_none().then_some(lookup), class);
     initialized_if(thread, class, initialize)
 }
 

@@ -2,7 +2,7 @@
 
 pub mod class;
 pub mod class_loader;
-mod module;
+pub mod module;
 mod null_pointer;
 pub mod object;
 pub mod reference;

@@ -2,17 +2,22 @@
 
 use crate::class::{self, Audience, Module, ModuleDefinition, string};
 use crate::jdk::fields::java_fields;
-use crate::jdk::objects;
+use crate::jdk::{archive, objects};
 use crate::jni::jvm_exports;
 use crate::thread::{Exception, Handle, Result, Thread};
 
 jvm_exports! {
-    JVM_DefineModule => define,
-    JVM_AddReadsModule => add_reads,
-    JVM_AddModuleExports => export_to,
-    JVM_AddModuleExportsToAll => |thread: &mut Thread, from, package| export(thread, from, package, Audience::All),
+    JVM_DefineModule => |thread: &mut Thread, module, is_open: bool, version, location, packages| {
+        let declaration = if is_open { Declaration::OpenModule } else { Declaration::Module };
+        declare(thread, declaration, [module, version, location, packages])
+    },
+    JVM_AddReadsModule => |thread: &mut Thread, from, to| declare(thread, Declaration::Reads, [from, to, None, None]),
+    JVM_AddModuleExports =>
+        |thread: &mut Thread, from, package, to| declare(thread, Declaration::Export, [from, package, to, None]),
+    JVM_AddModuleExportsToAll =>
+        |thread: &mut Thread, from, package| declare(thread, Declaration::ExportToAll, [from, package, None, None]),
     JVM_AddModuleExportsToAllUnnamed =>
-        |thread: &mut Thread, from, package| export(thread, from, package, Audience::AllUnnamed),
+        |thread: &mut Thread, from, package| declare(thread, Declaration::ExportToUnnamed, [from, package, None, None]),
     JVM_SetBootLoaderUnnamedModule =>
         |thread: &mut Thread, module: Handle| class::set_boot_unnamed_module(thread, thread.get(module)),
     JVM_GetSystemPackage => system_package_location,
@@ -20,6 +25,47 @@ jvm_exports! {
 }
 
 java_fields!("java/lang/Module" { NAME = "name" });
+
+/// What the JDK can tell the VM about a module, which is the first of the arguments.
+#[derive(Clone, Copy)]
+pub enum Declaration {
+    /// Its version, location and packages.
+    Module,
+    OpenModule,
+    /// The module that it reads.
+    Reads,
+    /// A package, and the module to which it is exported.
+    Export,
+    /// A package.
+    ExportToAll,
+    ExportToUnnamed,
+}
+
+impl Declaration {
+    pub const ALL: [Declaration; 6] =
+        [Self::Module, Self::OpenModule, Self::Reads, Self::Export, Self::ExportToAll, Self::ExportToUnnamed];
+    pub const ARGUMENTS: usize = 4;
+}
+
+pub fn declare(
+    thread: &mut Thread,
+    declaration: Declaration,
+    arguments: [Option<Handle>; Declaration::ARGUMENTS],
+) -> Result<()> {
+    archive::modules::record(thread, declaration, arguments);
+    let [module, first, second, third] = arguments;
+    let module = thread.non_null(module)?;
+    let audience = match declaration {
+        Declaration::Module => return define(thread, module, false, first, second, third),
+        Declaration::OpenModule => return define(thread, module, true, first, second, third),
+        Declaration::Reads => return add_reads(thread, module, first),
+        Declaration::Export => Audience::One(thread.non_null(second).and_then(|to| defined(thread, to))?),
+        Declaration::ExportToAll => Audience::All,
+        Declaration::ExportToUnnamed => Audience::AllUnnamed,
+    };
+    let package = thread.non_null(first)?;
+    Module::add_exports(thread, module, &string::to_mutf8(thread.get(package)), audience)
+}
 
 fn define(
     thread: &mut Thread,
@@ -44,16 +90,6 @@ fn defined(thread: &mut Thread, module: Handle) -> Result<&'static Module> {
 fn add_reads(thread: &mut Thread, from: Handle, to: Option<Handle>) -> Result<()> {
     let audience = to.map_or(Ok(Audience::AllUnnamed), |to| defined(thread, to).map(Audience::One))?;
     defined(thread, from).map(|from| from.add_reads(audience))
-}
-
-fn export(thread: &mut Thread, from: Handle, package: Handle, audience: Audience) -> Result<()> {
-    let package = string::to_mutf8(thread.get(package));
-    Module::add_exports(thread, from, &package, audience)
-}
-
-fn export_to(thread: &mut Thread, from: Handle, package: Handle, to: Handle) -> Result<()> {
-    let to = defined(thread, to)?;
-    export(thread, from, package, Audience::One(to))
 }
 
 fn system_package_location(thread: &mut Thread, package: Handle) -> Result<Option<Handle>> {

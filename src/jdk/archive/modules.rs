@@ -1,0 +1,235 @@
+//! The objects of the module system, which are most of the work of starting the JDK.
+//!
+//! Some of the JDK's classes ask the VM to fill a static field as they are initialised, and build the field's objects
+//! themselves only if it stays null. The first run without module options writes those objects down as soon as the
+//! boot layer exists, before any code of the program runs, along with what the JDK told the VM about each module.
+
+use parking_lot::Mutex;
+
+use super::encoding::{self, Writer};
+use super::graph::{Builder, Graph};
+use crate::cache::{self, Scope};
+use crate::class::{self, Class, Loader};
+use crate::classfile::{BasicType, Reader};
+use crate::heap::{FieldOffset, RootCell, Strength};
+use crate::jdk::lang::module::{self, Declaration};
+use crate::jdk::{self, objects};
+use crate::thread::{Handle, Result, Thread};
+use crate::{code, hooks};
+
+const NAME: &str = "modules";
+
+/// How much of the archive a run's options leave valid. The JDK checks only some of them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Extent {
+    Nothing,
+    /// The descriptors of the JDK's modules, and how they resolve by default.
+    Descriptors,
+    /// Also the built-in loaders, and the boot layer with its modules.
+    BootLayer,
+}
+
+/// A class, the field that it asks for, and the extent that the field belongs to.
+const ROOTS: [(&str, &str, Extent); 8] = [
+    ("java/util/ImmutableCollections", "archivedObjects", Extent::Descriptors),
+    ("java/lang/Integer$IntegerCache", "archivedCache", Extent::Descriptors),
+    ("java/lang/module/Configuration", "EMPTY_CONFIGURATION", Extent::Descriptors),
+    ("java/lang/ModuleLayer", "EMPTY_LAYER", Extent::Descriptors),
+    ("jdk/internal/module/ArchivedModuleGraph", "archivedModuleGraph", Extent::Descriptors),
+    ("java/lang/Module$ArchivedData", "archivedData", Extent::BootLayer),
+    ("jdk/internal/loader/ArchivedClassLoaders", "archivedClassLoaders", Extent::BootLayer),
+    ("jdk/internal/module/ArchivedBootLayer", "archivedBootLayer", Extent::BootLayer),
+];
+
+/// The releases whose use of the hooks is that described here.
+const RELEASES: [u16; 2] = [17, 21];
+
+/// A declaration with its arguments.
+type Recorded<T> = (Declaration, [T; Declaration::ARGUMENTS]);
+
+/// A field that has yet to be asked for.
+struct Root {
+    class: &'static str,
+    field: &'static str,
+    object: RootCell,
+    /// The classes of the objects that it reaches.
+    classes: Vec<&'static Class>,
+}
+
+static ROOTS_LEFT: Mutex<Vec<Root>> = Mutex::new(Vec::new());
+/// The declarations that were read, and an array of all their arguments.
+static TO_DECLARE: Mutex<Option<(Vec<Declaration>, RootCell)>> = Mutex::new(None);
+/// The declarations so far, in the run that writes the archive.
+static RECORDING: Mutex<Option<Vec<Recorded<Option<RootCell>>>>> = Mutex::new(None);
+
+fn extent() -> Extent {
+    let config = jdk::config();
+    let is_set = |prefix: &&str| config.properties.iter().any(|(name, _)| name.starts_with(prefix));
+    if !RELEASES.contains(&jdk::release().feature())
+        || ["java.home", "java.lang.Integer.IntegerCache.", "jdk.system.module."].iter().any(is_set)
+    {
+        Extent::Nothing
+    } else if !config.boot_append.is_empty() || ["jdk.module.", "jdk.boot.class.path."].iter().any(is_set) {
+        Extent::Descriptors
+    } else {
+        Extent::BootLayer
+    }
+}
+
+/// Whether no option changes how the module system starts.
+pub fn is_default() -> bool {
+    extent() == Extent::BootLayer
+}
+
+/// Whether this run is going to write the archive.
+pub fn is_recording() -> bool {
+    RECORDING.lock().is_some()
+}
+
+/// Reads the objects, or else decides whether to record them. No Java code has run.
+pub fn restore(thread: &mut Thread) -> Result<()> {
+    if extent() == Extent::Nothing {
+        return Ok(());
+    }
+    match cache::load(Scope::Jdk, NAME) {
+        Some(blob) => _ = thread.scope(|thread| read(thread, &mut Reader::new(&blob))),
+        None => *RECORDING.lock() = (is_default() && cache::can_store(Scope::Jdk)).then(Vec::new),
+    }
+    if thread.pending_exception().is_some() { Err(crate::thread::Thrown) } else { Ok(()) }
+}
+
+fn read(thread: &mut Thread, reader: &mut Reader<'_>) -> Option<()> {
+    let graph = Graph::read(thread, reader)?;
+    let class = |reader: &mut Reader<'_>| graph.classes.get(usize::from(reader.u16()?)).copied();
+    let object = |reader: &mut Reader<'_>| Some(graph.object(reader.u32()?));
+    let roots = encoding::list(reader, |reader| Some((object(reader)?, encoding::list(reader, class)?)))?;
+    let constants = encoding::list(reader, |reader| Some((class(reader)?, reader.u32()?, object(reader)?)))?;
+    let declarations = encoding::list(reader, |reader| Declaration::ALL.get(usize::from(reader.u8()?)).copied())?;
+    let arguments = encoding::list(reader, object)?;
+
+    for &(class, offset, constant) in &constants {
+        class.mirror(thread).set_ref(FieldOffset(offset), thread.get_nullable(constant));
+    }
+    constants.iter().try_for_each(|(class, ..)| class.skip_initializer(thread)).ok()?;
+    let extent = extent();
+    if extent == Extent::BootLayer {
+        let arguments = objects::object_array(thread, class::well_known().object, &arguments).ok()?;
+        *TO_DECLARE.lock() = Some((declarations, RootCell::new(Some(thread.get(arguments)), Strength::Strong)));
+    }
+    let valid = ROOTS.into_iter().zip(roots).filter(|&((.., needed), _)| needed <= extent);
+    let valid = valid.map(|((class, field, _), (object, classes))| Root {
+        class,
+        field,
+        object: RootCell::new(thread.get_nullable(object), Strength::Strong),
+        classes,
+    });
+    *ROOTS_LEFT.lock() = valid.collect();
+    Some(())
+}
+
+/// `CDS.initializeFromArchive`.
+pub fn fill_root(thread: &mut Thread, class: &'static Class) -> Result<()> {
+    let root = ROOTS_LEFT.lock().extract_if(.., |root| class.is_boot() && root.class.as_bytes() == class.name()).next();
+    let Some((root, offset)) = root.and_then(|root| class.field_offset(root.field).map(|it| (root, it))) else {
+        return Ok(());
+    };
+    root.classes.iter().try_for_each(|class| class.initialize(thread))?;
+    class.mirror(thread).set_ref(offset, thread.load(root.object));
+    root.object.free();
+    Ok(())
+}
+
+/// `CDS.defineArchivedModules`.
+pub fn declare_all(thread: &mut Thread) -> Result<()> {
+    let Some((declarations, cell)) = TO_DECLARE.lock().take() else { return Ok(()) };
+    for (position, declaration) in declarations.into_iter().enumerate() {
+        thread.scope(|thread| {
+            let argument = |index| thread.load(cell)?.element(position * Declaration::ARGUMENTS + index);
+            let arguments = std::array::from_fn(|index| thread.root_nullable(argument(index)));
+            module::declare(thread, declaration, arguments)
+        })?;
+    }
+    cell.free();
+    Ok(())
+}
+
+/// Notes what the JDK tells the VM about a module.
+pub fn record(thread: &Thread, declaration: Declaration, arguments: [Option<Handle>; Declaration::ARGUMENTS]) {
+    if let Some(recording) = &mut *RECORDING.lock() {
+        let keep = |argument| RootCell::new(Some(thread.get(argument)), Strength::Strong);
+        recording.push((declaration, arguments.map(|argument| argument.map(keep))));
+    }
+}
+
+/// Runs `start`, which makes the boot layer or tells that it could not, and writes the archive if that is due.
+pub fn start_and_store(thread: &mut Thread, start: impl FnOnce(&mut Thread) -> Result<bool>) -> Result<bool> {
+    let earlier_calls = code::prepared::first_calls().len();
+    let has_started = start(thread)?;
+    let Some(recorded) = RECORDING.lock().take().filter(|_| has_started) else { return Ok(has_started) };
+    thread.scope(|thread| match loader_stand_ins(thread) {
+        // An empty blob says that this JDK's objects cannot be kept, which spares later runs the attempt.
+        Ok(stand_ins) => cache::store(Scope::Jdk, NAME, &write(thread, &stand_ins, &recorded).unwrap_or_default()),
+        Err(thrown) => _ = thread.catch(thrown),
+    });
+    recorded.into_iter().flat_map(|(_, arguments)| arguments).flatten().for_each(RootCell::free);
+    // Later runs will not make these calls, so they do not belong in an itinerary.
+    code::prepared::first_calls().truncate(earlier_calls);
+    Ok(true)
+}
+
+/// The platform and application loaders, each with a copy from which the JDK has removed what belongs to this run, such
+/// as the class path.
+fn loader_stand_ins(thread: &mut Thread) -> Result<Vec<(Handle, Handle)>> {
+    let holder = objects::initialized(thread, "jdk/internal/loader/ClassLoaders")?;
+    let mut stand_ins = Vec::new();
+    for offset in ["PLATFORM_LOADER", "APP_LOADER"].iter().filter_map(|it| holder.field_offset(it)) {
+        let loader = thread.root_nullable(holder.mirror(thread).get_ref(offset));
+        let loader = thread.non_null(loader)?;
+        let copy = thread.duplicate(loader)?;
+        let lineage = Class::of(thread.get(copy)).lineage();
+        for reset in lineage.filter_map(|class| class.declared_method(b"resetArchivedStates", b"()V")) {
+            hooks::call(thread, reset, &[copy.into()])?;
+        }
+        stand_ins.push((loader, copy));
+    }
+    Ok(stand_ins)
+}
+
+fn write(thread: &Thread, stand_ins: &[(Handle, Handle)], recorded: &[Recorded<Option<RootCell>>]) -> Option<Vec<u8>> {
+    let stand_ins = stand_ins.iter().map(|&(loader, copy)| (thread.get(loader), thread.get(copy)));
+    let mut graph = Builder::new(thread, stand_ins.collect());
+    let mut roots = Vec::new();
+    for (class, field, _) in ROOTS {
+        let class = Loader::boot().find_loaded(class.as_bytes())?;
+        roots.push(graph.add(Some(class.mirror(thread).get_ref(class.field_offset(field)?)?))?);
+    }
+    let arguments = recorded.iter().flat_map(|(_, arguments)| arguments);
+    let arguments = arguments.map(|cell| graph.add(cell.and_then(|cell| thread.load(cell))));
+    let arguments = arguments.collect::<Option<Vec<_>>>()?;
+
+    // An enum's constants must stay the only ones, so all its static fields are kept, and it is not initialised again.
+    let mut constants = Vec::new();
+    for (index, class) in graph.classes().to_vec().into_iter().enumerate() {
+        let is_enum = class.superclass().is_some_and(|parent| parent.name() == b"java/lang/Enum");
+        for field in class.fields().iter().filter(|field| is_enum && field.is_static()) {
+            let value =
+                (field.basic_type == BasicType::Reference).then(|| class.mirror(thread).get_ref(field.offset))?;
+            constants.push((index as u16, field.offset, graph.add(value)?));
+        }
+    }
+
+    let mut writer = Writer::default();
+    graph.write(&mut writer);
+    writer.list(&roots, |writer, &root| {
+        writer.u32(root);
+        writer.list(&graph.classes_reached(root), |writer, &class| writer.u16(class));
+    });
+    writer.list(&constants, |writer, &(class, offset, constant)| {
+        writer.u16(class);
+        writer.u32(offset.0);
+        writer.u32(constant);
+    });
+    writer.list(recorded, |writer, &(declaration, _)| writer.u8(declaration as u8));
+    writer.list(&arguments, |writer, &argument| writer.u32(argument));
+    Some(writer.0)
+}
