@@ -140,8 +140,8 @@ fn bad_jdks() {
     rjvm("Main").with_variable("JAVA_HOME", "absent").is_refused("absent (from JAVA_HOME) is not a JDK: No such file");
     rjvm("--java-home . Main").is_refused("its `release` file cannot be read");
     with_release("").is_refused("its `release` file has no JAVA_VERSION");
-    with_release("JAVA_VERSION=\"21.0.2\"")
-        .is_refused("(from --java-home) is Java 21.0.2, which rjvm does not support");
+    with_release("JAVA_VERSION=\"11.0.2\"")
+        .is_refused("(from --java-home) is Java 11.0.2, which rjvm does not support");
     with_release("JAVA_VERSION=\"17\"").is_refused("it has no lib/modules. Install OpenJDK 17");
     let damaged = with_release("JAVA_VERSION=\"17\"").with_file("jdk/lib/modules", "text");
     damaged.with_file("jdk/lib/libjava.so", "text").is_refused("jdk/lib/");

@@ -4,8 +4,8 @@ use crate::heap::RootCell;
 
 // thread -> class
 pub use crate::class::{
-    class_mirror, out_of_memory, stack_overflow, throw_new, trace_loader, trace_mirror, trace_permanent_classes,
-    unload_classes,
+    class_mirror, object_array_shape, out_of_memory, stack_overflow, throw_new, trace_loader, trace_mirror,
+    trace_permanent_classes, unload_classes,
 };
 
 /// thread -> code: what a stopped thread's Java frames keep alive.
@@ -16,6 +16,8 @@ pub trait FrameVisitor {
     fn class(&mut self, shape: &'static crate::heap::Shape);
     /// An owned cell of running compiled code.
     fn cell(&mut self, cell: RootCell);
+    /// The start of the machine code of a compiled frame.
+    fn code(&mut self, _start: usize) {}
 }
 
 pub use crate::code::stack::visit_frames;

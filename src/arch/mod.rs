@@ -1,7 +1,9 @@
 //! All assembly and every target `cfg`.
 
+pub mod foreign;
 pub mod native;
 pub mod stubs;
+pub mod switch;
 
 /// The instruction and the frame pointer of the code that a signal interrupted.
 pub fn interrupted_position(context: &libc::ucontext_t) -> (usize, usize) {

@@ -25,6 +25,8 @@ pub struct Options {
     pub verbose: bool,
     /// Accept class files that use preview features.
     pub preview: bool,
+    /// Treat no class as having a finalizer.
+    pub disable_finalization: bool,
     /// `--patch-module`: a module's name, and the paths that the boot loader searches before it.
     pub patches: Vec<(String, Vec<std::path::PathBuf>)>,
 }
@@ -62,6 +64,15 @@ static WELL_KNOWN: OnceLock<WellKnown> = OnceLock::new();
 #[inline]
 pub fn well_known() -> &'static WellKnown {
     WELL_KNOWN.get().expect("the core classes are not loaded")
+}
+
+pub fn object_array_shape() -> &'static crate::heap::Shape {
+    &well_known().object_array.shape
+}
+
+/// The JDK's release, such as 17, as the version of its class files tells it.
+pub fn feature_release() -> u16 {
+    settings().newest_major - 44
 }
 
 /// Whether classes get their mirrors as they are defined.

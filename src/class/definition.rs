@@ -199,7 +199,8 @@ impl Loader {
             members.method_in(&file, b"finalize", b"()V").filter(|it| !it.access().is_static())
         {
             const RETURN: u8 = 0xb1;
-            traits.set(Traits::FINALIZER, finalize.code().is_none_or(|code| code.bytecode != [RETURN]));
+            let has_effect = finalize.code().is_none_or(|code| code.bytecode != [RETURN]);
+            traits.set(Traits::FINALIZER, has_effect && !settings().options.disable_finalization);
         }
         Blueprint {
             name,
@@ -290,6 +291,10 @@ impl Class {
         mirror.set(Shape::MIRROR_CLASS, self.address());
         mirror.set_ref(offsets().class_loader, self.loader().object(thread));
         mirror.set_ref(offsets().class_component, self.component_class().map(|component| component.mirror(thread)));
+        if let Some((modifiers, primitive)) = offsets().class_kind {
+            mirror.set(modifiers, self.modifiers().bits());
+            mirror.set(primitive, u8::from(self.is_primitive()));
+        }
         self.mirror_cell.set(Some(mirror));
         if super::Module::base().is_some() {
             self.set_mirror_module(thread);

@@ -88,7 +88,7 @@ fn place_instance_fields(
     offsets: &mut Vec<FieldOffset>,
 ) -> SmallVec<[FieldOffset; 16]> {
     let declared_count = file.fields().len();
-    let injected: SmallVec<[_; 2]> = Injected::fields_of(file.name()).filter(|_| is_boot).collect();
+    let injected: SmallVec<[_; 2]> = if is_boot { Injected::fields_of(file).collect() } else { SmallVec::new() };
     offsets.resize(declared_count + injected.len(), FieldOffset::default());
     let mut fields = declared(file, false);
     fields.extend(injected.iter().enumerate().map(|(index, field)| (declared_count + index, field.basic_type)));

@@ -17,10 +17,13 @@ pub enum Linker {
     ToSpecial,
     ToVirtual,
     ToInterface,
+    /// Calls C. Its methods are native methods of the VM, so the engines never see it in [`Method::linker`].
+    ToNative,
 }
 
 impl Linker {
-    const ALL: [Linker; 5] = [Self::InvokeBasic, Self::ToStatic, Self::ToSpecial, Self::ToVirtual, Self::ToInterface];
+    const ALL: [Linker; 6] =
+        [Self::InvokeBasic, Self::ToStatic, Self::ToSpecial, Self::ToVirtual, Self::ToInterface, Self::ToNative];
 
     /// Its name in `MethodHandle`.
     pub fn name(self) -> &'static [u8] {
@@ -30,6 +33,7 @@ impl Linker {
             Linker::ToSpecial => b"linkToSpecial",
             Linker::ToVirtual => b"linkToVirtual",
             Linker::ToInterface => b"linkToInterface",
+            Linker::ToNative => b"linkToNative",
         }
     }
 }
@@ -57,7 +61,7 @@ fn erase(method_descriptor: &[u8]) -> Vec<u8> {
 }
 
 /// The method for calls of `linker` with this descriptor, which for `linkTo*` ends in the `MemberName`.
-pub(super) fn linker_method(thread: &mut Thread, linker: Linker, descriptor: &[u8]) -> Result<&'static Method> {
+pub fn linker_method(thread: &mut Thread, linker: Linker, descriptor: &[u8]) -> Result<&'static Method> {
     type Linkers = HashMap<(Linker, &'static [u8]), &'static Method>;
     static LINKERS: LazyLock<Mutex<Linkers>> = LazyLock::new(Mutex::default);
     let erased = erase(descriptor);

@@ -357,6 +357,16 @@ impl Class {
         self.access
     }
 
+    /// As `Class.getModifiers`.
+    pub fn modifiers(&self) -> AccessFlags {
+        let declared = match self.element_class().file() {
+            Some(file) => file.own_entry().map_or(file.access(), |entry| entry.access) - AccessFlags::SUPER,
+            None => AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT,
+        };
+        let visibility = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
+        if self.is_array() { declared & visibility | AccessFlags::FINAL | AccessFlags::ABSTRACT } else { declared }
+    }
+
     #[inline]
     pub fn is_interface(&self) -> bool {
         self.access.is_interface()

@@ -86,7 +86,7 @@ impl Method {
         let access = receiver | AccessFlags::NATIVE | AccessFlags::SYNTHETIC;
         let descriptor = &*Box::leak(Box::new(descriptor));
         let mut method = Method::new(class, Origin::Linker(descriptor), access, descriptor, Method::reserve_hashes(1));
-        method.linker = Some(linker);
+        method.linker = Some(linker).filter(|&linker| linker != Linker::ToNative);
         method.place()
     }
 
@@ -149,6 +149,7 @@ impl Method {
     pub fn name(&self) -> &'static [u8] {
         match self.linker {
             Some(linker) => linker.name(),
+            None if self.is_downcall() => Linker::ToNative.name(),
             None => self.original_info().map(MethodInfo::name).unwrap_or_default(),
         }
     }
@@ -198,6 +199,12 @@ impl Method {
     #[inline]
     pub fn is_abstract(&self) -> bool {
         self.access.is_abstract()
+    }
+
+    /// Whether this is a `linkToNative`.
+    #[inline]
+    pub fn is_downcall(&self) -> bool {
+        self.linker.is_none() && matches!(self.origin, Origin::Linker(_))
     }
 
     pub fn is_constructor(&self) -> bool {

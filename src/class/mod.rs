@@ -41,12 +41,12 @@ mod verification;
 mod vtable;
 
 pub use array::{array_copy, new_multi_array, try_array_copy};
-pub use bootstrap::{Options, VerifyMode, boot_class_path, bootstrap, well_known};
+pub use bootstrap::{Options, VerifyMode, boot_class_path, bootstrap, feature_release, object_array_shape, well_known};
 pub use calls::{boot_class, call_static, call_virtual, construct, new_instance, register_finalizer};
 pub use definition::{Definition, Hidden};
 pub use errors::{class_cast_message, is_exception, out_of_memory, stack_overflow, throw_new, throw_with_cause};
 pub use field::Field;
-pub use linker::Linker;
+pub use linker::{Linker, linker_method};
 pub use loaded::Class;
 pub use loader::Loader;
 pub use method::Method;
@@ -59,7 +59,7 @@ pub use registry::{
     class_mirror, for_each_class, is_verbose, reset_peak_bytes, set_verbose, statistics, trace_loader, trace_mirror,
     trace_permanent_classes, unload_classes,
 };
-pub use release::{invoke_offsets, offsets};
+pub use release::{find_native, invoke_offsets, offsets};
 pub use resolution::{CallTarget, resolve_field, resolve_method};
 pub use revision::{Revision, RevisionId};
 pub use selection::{abstract_method_error, select_method};

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{Class, Field, Loader, boot_class, call_static};
-use crate::classfile::BasicType;
+use super::{Class, Field, Loader, Method, boot_class, call_static, string};
+use crate::classfile::{BasicType, ClassFile};
 use crate::heap::{FieldOffset, ReferenceStrength, ShapeKind};
 use crate::thread::{Exception, Result, Thread, Value};
 
@@ -35,39 +35,49 @@ pub fn shape_kind(class_name: &[u8]) -> Option<ShapeKind> {
     })
 }
 
-/// An instance field that the VM adds to a boot class. Reflection does not see it.
+/// An instance field that the VM adds to a boot class, unless that release declares it. Reflection does not see it.
 pub struct Injected {
     class_name: &'static [u8],
+    name: &'static str,
     pub basic_type: BasicType,
     offset: AtomicU32,
 }
 
+static INJECTED: [Injected; 9] = [
+    Injected::new(CLASS, "protectionDomain", BasicType::Reference),
+    Injected::new(CLASS, "signers", BasicType::Reference),
+    Injected::new(CLASS_LOADER, "vmid", BasicType::Long),
+    Injected::new(MODULE, "vmrecord", BasicType::Long),
+    Injected::new(MEMBER_NAME, "vmtarget", BasicType::Int),
+    Injected::new(MEMBER_NAME, "vmindex", BasicType::Int),
+    Injected::new(b"java/lang/invoke/ResolvedMethodName", "vmtarget", BasicType::Int),
+    Injected::new(b"java/lang/invoke/ResolvedMethodName", "vmrevision", BasicType::Char),
+    Injected::new(b"jdk/internal/vm/Continuation", "place", BasicType::Long),
+];
+
 impl Injected {
-    const fn new(class_name: &'static [u8], basic_type: BasicType) -> Injected {
-        Injected { class_name, basic_type, offset: AtomicU32::new(0) }
+    const fn new(class_name: &'static [u8], name: &'static str, basic_type: BasicType) -> Injected {
+        Injected { class_name, name, basic_type, offset: AtomicU32::new(0) }
     }
 
-    pub fn fields_of(class_name: &[u8]) -> impl Iterator<Item = &'static Injected> {
-        [&PROTECTION_DOMAIN, &SIGNERS, &LOADER_ID, &MODULE_RECORD, &VM_TARGET, &VM_INDEX]
-            .into_iter()
-            .filter(move |field| field.class_name == class_name)
+    pub fn fields_of(file: &ClassFile) -> impl Iterator<Item = &'static Injected> {
+        let is_declared = |name: &str| file.fields().any(|field| field.name() == name.as_bytes());
+        INJECTED.iter().filter(move |field| field.class_name == file.name() && !is_declared(field.name))
     }
 
     pub fn place(&self, offset: FieldOffset) {
         self.offset.store(offset.0, Ordering::Relaxed);
     }
-
-    fn offset(&self) -> FieldOffset {
-        FieldOffset(self.offset.load(Ordering::Relaxed))
-    }
 }
 
-static PROTECTION_DOMAIN: Injected = Injected::new(CLASS, BasicType::Reference);
-static SIGNERS: Injected = Injected::new(CLASS, BasicType::Reference);
-static LOADER_ID: Injected = Injected::new(CLASS_LOADER, BasicType::Long);
-static MODULE_RECORD: Injected = Injected::new(MODULE, BasicType::Long);
-static VM_TARGET: Injected = Injected::new(MEMBER_NAME, BasicType::Int);
-static VM_INDEX: Injected = Injected::new(MEMBER_NAME, BasicType::Int);
+impl Class {
+    /// The offset of a field that this boot class declares, or that the VM has added to it.
+    pub fn vm_field_offset(&self, name: &str) -> Option<FieldOffset> {
+        let declared = self.fields().iter().find(|field| field.name() == name.as_bytes()).map(|field| field.offset);
+        let injected = INJECTED.iter().find(|field| field.class_name == self.name() && field.name == name);
+        declared.or_else(|| Some(FieldOffset(injected?.offset.load(Ordering::Relaxed))))
+    }
+}
 
 /// Where the fields that the VM reads and writes lie.
 pub struct Offsets {
@@ -77,10 +87,10 @@ pub struct Offsets {
     pub class_module: FieldOffset,
     pub class_component: FieldOffset,
     pub class_data: FieldOffset,
-    /// Injected.
     pub class_protection_domain: FieldOffset,
-    /// Injected.
     pub class_signers: FieldOffset,
+    /// Where `Class` keeps its `modifiers` and whether it is `primitive`, in a release that does not ask the VM.
+    pub(super) class_kind: Option<(FieldOffset, FieldOffset)>,
     pub throwable_message: FieldOffset,
     pub throwable_cause: FieldOffset,
     pub(super) loader_id: FieldOffset,
@@ -119,11 +129,13 @@ pub fn invoke_offsets() -> &'static InvokeOffsets {
 
 /// Loads the classes that [`Offsets`] describes.
 pub fn find_offsets(thread: &mut Thread) -> Result<()> {
+    let class = Loader::boot().load_class(thread, CLASS)?;
+    let class_kind = class.field_offset("modifiers").zip(class.field_offset("primitive"));
     let mut offset = |class_name: &[u8], name: &str| {
         let class = Loader::boot().load_class(thread, class_name)?;
-        class.field_offset(name).ok_or_else(|| thread.throw(Exception::NoSuchFieldError, format!("{class}.{name}")))
+        class.vm_field_offset(name).ok_or_else(|| thread.throw(Exception::NoSuchFieldError, format!("{class}.{name}")))
     };
-    // An injected field has an offset once its class is loaded, so each comes after a declared field of that class.
+
     let found = Offsets {
         string_value: offset(b"java/lang/String", "value")?,
         string_coder: offset(b"java/lang/String", "coder")?,
@@ -131,22 +143,23 @@ pub fn find_offsets(thread: &mut Thread) -> Result<()> {
         class_module: offset(CLASS, "module")?,
         class_component: offset(CLASS, "componentType")?,
         class_data: offset(CLASS, "classData")?,
-        class_protection_domain: PROTECTION_DOMAIN.offset(),
-        class_signers: SIGNERS.offset(),
+        class_protection_domain: offset(CLASS, "protectionDomain")?,
+        class_signers: offset(CLASS, "signers")?,
+        class_kind,
         throwable_message: offset(b"java/lang/Throwable", "detailMessage")?,
         throwable_cause: offset(b"java/lang/Throwable", "cause")?,
         loader_name_and_id: offset(CLASS_LOADER, "nameAndId")?,
         loader_lock_map: offset(CLASS_LOADER, "parallelLockMap")?,
         loader_unnamed_module: offset(CLASS_LOADER, "unnamedModule")?,
-        loader_id: LOADER_ID.offset(),
+        loader_id: offset(CLASS_LOADER, "vmid")?,
         module_name: offset(MODULE, "name")?,
         module_loader: offset(MODULE, "loader")?,
-        module_record: MODULE_RECORD.offset(),
+        module_record: offset(MODULE, "vmrecord")?,
         invoke: InvokeOffsets {
             form: offset(METHOD_HANDLE, "form")?,
             vmentry: offset(b"java/lang/invoke/LambdaForm", "vmentry")?,
-            vmtarget: offset(MEMBER_NAME, "clazz").map(|_| VM_TARGET.offset())?,
-            vmindex: VM_INDEX.offset(),
+            vmtarget: offset(MEMBER_NAME, "vmtarget")?,
+            vmindex: offset(MEMBER_NAME, "vmindex")?,
         },
     };
     OFFSETS.get_or_init(|| found);
@@ -215,4 +228,20 @@ impl Upcall {
 /// The offset of `Thread.name`, given any subclass.
 pub fn thread_name(class: &'static Class) -> Option<FieldOffset> {
     class.lineage().find(|class| class.is_boot() && class.name() == b"java/lang/Thread")?.field_offset("name")
+}
+
+/// The address of `symbol` in the native libraries of the method's loader, or zero.
+pub fn find_native(thread: &mut Thread, method: &Method, symbol: &str) -> Result<i64> {
+    let class_loader = boot_class(thread, CLASS_LOADER)?;
+    let loader = Value::Object(thread.root_nullable(method.class.loader().object(thread)));
+    let symbol = string::new(thread, symbol)?.into();
+    let plain = "(Ljava/lang/ClassLoader;Ljava/lang/String;)J";
+    if class_loader.declared_method(b"findNative", plain.as_bytes()).is_some() {
+        return call_static(thread, class_loader, "findNative", plain, &[loader, symbol]).map(Value::long);
+    }
+    // A release that restricts native access wants to know who asks.
+    let (class, name) = (thread.root(method.class.mirror(thread)), string::from_mutf8(thread, method.name())?);
+    let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
+    call_static(thread, class_loader, "findNative", descriptor, &[loader, class.into(), symbol, name.into()])
+        .map(Value::long)
 }

@@ -18,6 +18,7 @@ bitflags::bitflags! {
         const CONTENDED = 1 << 7;
         const RESERVED_STACK_ACCESS = 1 << 8;
         const SCOPED = 1 << 9;
+        const CHANGES_CURRENT_THREAD = 1 << 10;
     }
 }
 
@@ -35,6 +36,7 @@ impl VmAnnotations {
             b"Ljdk/internal/vm/annotation/Contended;" | b"Lsun/misc/Contended;" => Self::CONTENDED,
             b"Ljdk/internal/vm/annotation/ReservedStackAccess;" => Self::RESERVED_STACK_ACCESS,
             b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;" => Self::SCOPED,
+            b"Ljdk/internal/vm/annotation/ChangesCurrentThread;" => Self::CHANGES_CURRENT_THREAD,
             _ => Self::empty(),
         }
     }

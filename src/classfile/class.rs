@@ -228,3 +228,11 @@ impl fmt::Debug for ClassFile {
         f.debug_tuple("ClassFile").field(&mutf8::to_string(self.name())).finish()
     }
 }
+
+impl ClassFile {
+    /// The InnerClasses entry in which the class describes itself.
+    pub fn own_entry(&self) -> Option<InnerClass<'_>> {
+        self.inner_classes()
+            .find(|entry| entry.inner == self.this_class() || self.class_name(entry.inner) == self.name())
+    }
+}

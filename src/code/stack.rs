@@ -170,6 +170,7 @@ pub fn visit_frames(state: &ThreadState, visitor: &mut dyn FrameVisitor) {
                 }
             }
             Activation::Compiled(CompiledFrame { code, site, record }) => {
+                visitor.code(code.memory.start);
                 code.cells.iter().for_each(|&cell| visitor.cell(cell));
                 for &slot in &code.reference_slots[site.references.start as usize..site.references.end as usize] {
                     visitor.slot(code.slot_address(record as usize, slot));

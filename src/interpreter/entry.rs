@@ -59,8 +59,12 @@ unsafe fn call_raw(thread: &mut Thread, method: &'static Method, arguments: &[u6
 pub fn call(thread: &mut Thread, method: &'static Method, arguments: &[Value]) -> Result<Value> {
     assert_eq!(arguments.len(), usize::from(method.argument_count));
     let raw: SmallVec<[u64; 8]> = arguments.iter().map(|&argument| thread.to_raw(argument)).collect();
+    let upcalls = &thread.state().upcalls;
+    upcalls.set(upcalls.get() + 1);
     // SAFETY: the arguments come from handles, and the result is read before anything else runs.
-    unsafe { call_raw(thread, method, &raw).map(|result| thread.value_of(result, method.return_type())) }
+    let result = unsafe { call_raw(thread, method, &raw).map(|result| thread.value_of(result, method.return_type())) };
+    upcalls.set(upcalls.get() - 1);
+    result
 }
 
 /// What the interpreter-entry stub calls. `callee` is the address of the method, plus one if compiled code found no

@@ -20,7 +20,7 @@ const REVISION_SHIFT: u32 = 49;
 
 /// Whether stack traces leave out the method's frames.
 pub fn is_hidden(method: &Method) -> bool {
-    method.class.is_hidden() || method.annotations().contains(VmAnnotations::HIDDEN)
+    method.class.is_hidden() || method.is_downcall() || method.annotations().contains(VmAnnotations::HIDDEN)
 }
 
 /// Frames, with handles that keep their classes loaded until the current scope ends.
@@ -98,6 +98,6 @@ pub fn is_invocation_plumbing(method: &Method) -> bool {
     method.linker.is_some()
         || method.annotations().contains(VmAnnotations::LAMBDA_FORM_COMPILED)
         || is_boot(method.class, b"java/lang/reflect/Method") && method.name() == b"invoke"
-        || method.class.is_reflection_accessor()
+        || (method.class.is_boot() || method.class.is_reflection_accessor())
             && method.class.lineage().any(|class| is_boot(class, b"jdk/internal/reflect/MethodAccessorImpl"))
 }

@@ -4,11 +4,12 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use super::lang::thread as java_thread;
+use super::release::{add_to_group, new_thread_group, thread_fields};
 use super::{Config, Release, archive, objects};
 use crate::class::{self, Class, string};
 use crate::classpath::BootClassPath;
 use crate::heap::{self, FieldOffset, Primitive, RootCell, Strength};
-use crate::thread::{self, Exception, Handle, JavaThreadFields, Result, Thread, Thrown};
+use crate::thread::{self, Exception, Handle, Result, Thread, Thrown};
 use crate::{jit, jni};
 
 const SYSTEM: &str = "java/lang/System";
@@ -82,6 +83,7 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread, String> {
         verify: config.verify,
         verbose: config.verbose_class,
         preview: config.enable_preview,
+        disable_finalization: config.disable_finalization,
         patches: config.patch_modules.clone(),
     };
     let mut thread = Thread::attach(false).map_err(|error| format!("cannot set up the main thread: {error}"))?;
@@ -153,17 +155,9 @@ fn describe_machine(thread: &mut Thread) -> Result<()> {
 }
 
 fn create_main_thread(thread: &mut Thread) -> Result<()> {
-    let class = objects::initialized(thread, "java/lang/Thread")?;
-    let fields = JavaThreadFields {
-        eetop: offset(thread, class, "eetop")?,
-        interrupted: offset(thread, class, "interrupted")?,
-        status: offset(thread, class, "threadStatus")?,
-    };
-    fields.install();
-    let system = objects::construct(thread, THREAD_GROUP, "()V", &[])?;
-    let arguments = [None.into(), system.into(), string::new(thread, "main")?.into()];
-    let descriptor = "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
-    let group = objects::construct(thread, THREAD_GROUP, descriptor, &arguments)?;
+    thread_fields(thread)?.install();
+    let (system, name) = (objects::construct(thread, THREAD_GROUP, "()V", &[])?, string::new(thread, "main")?);
+    let group = new_thread_group(thread, system, name)?;
     MAIN_GROUP.get_or_init(|| RootCell::new(Some(thread.get(group)), Strength::Strong));
     // `initPhase1` adds the thread to its group.
     java_thread::adopt(thread, group, Some("main"), false).map(drop)
@@ -174,7 +168,7 @@ pub fn adopt_thread(thread: &mut Thread, name: Option<&str>, group: Option<Handl
     let group = group.or_else(|| thread.root_nullable(thread.load(*MAIN_GROUP.get()?)));
     let group = thread.non_null(group)?;
     let object = java_thread::adopt(thread, group, name, thread.state().is_daemon())?;
-    objects::call(thread, THREAD_GROUP, "add", "(Ljava/lang/Thread;)V", &[group.into(), object.into()]).map(drop)
+    add_to_group(thread, group, object)
 }
 
 /// The exception and its causes, without running Java: the library may be in no state to print.

@@ -31,6 +31,8 @@ pub struct Config {
     pub assertions: Assertions,
     pub verify: VerifyMode,
     pub enable_preview: bool,
+    /// `--finalization=disabled`.
+    pub disable_finalization: bool,
     pub verbose_class: bool,
     pub verbose_gc: bool,
     /// Takes the lines of `verbose_gc` in place of standard output.

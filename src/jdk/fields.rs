@@ -2,61 +2,72 @@
 //!
 //! A field finds its offset on first use, from the object in hand, so using one never loads a class.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::release::{self, FieldPath};
 use crate::class::Class;
 use crate::heap::{FieldOffset, Primitive, Ref};
 
 /// An instance field of a class of the boot loader. Every accessor takes an instance of that class.
+///
+/// Where this release has moved the field to a helper object, that is followed. If the release or the instance lacks
+/// the field, it reads as zero and ignores what is written.
 pub struct JavaField {
     class: &'static str,
     name: &'static str,
-    offset: AtomicU32,
+    /// The offsets of the helper object, or zero, and of the field, in two halves.
+    path: AtomicU64,
 }
+
+const UNKNOWN: u64 = 0;
+const ABSENT: u64 = u64::MAX;
 
 impl JavaField {
     pub const fn new(class: &'static str, name: &'static str) -> JavaField {
-        JavaField { class, name, offset: AtomicU32::new(0) }
+        JavaField { class, name, path: AtomicU64::new(UNKNOWN) }
     }
 
+    /// The object that holds the field, and the offset in that.
     #[inline]
-    pub fn offset(&self, object: Ref<'_>) -> FieldOffset {
-        match self.offset.load(Ordering::Relaxed) {
-            0 => self.find(Class::of(object)),
-            offset => FieldOffset(offset),
-        }
+    fn place<'t>(&self, object: Ref<'t>) -> Option<(Ref<'t>, FieldOffset)> {
+        let path = match self.path.load(Ordering::Relaxed) {
+            UNKNOWN => self.find(Class::of(object)),
+            path => path,
+        };
+        let holder = match (path >> 32) as u32 {
+            0 => object,
+            _ if path == ABSENT => return None,
+            holder => object.get_ref(FieldOffset(holder))?,
+        };
+        Some((holder, FieldOffset(path as u32)))
     }
 
     #[cold]
-    fn find(&self, class: &'static Class) -> FieldOffset {
-        let field = class
-            .lineage()
-            .filter(|class| class.is_boot() && class.name() == self.class.as_bytes())
-            .flat_map(Class::fields)
-            .find(|field| field.name() == self.name.as_bytes())
-            .unwrap_or_else(|| panic!("{} has no field {}.{}", class.java_name(), self.class, self.name));
-        self.offset.store(field.offset.0, Ordering::Relaxed);
-        field.offset
+    fn find(&self, class: &'static Class) -> u64 {
+        let pack = |FieldPath { holder, field }| u64::from(holder.map_or(0, |it| it.0)) << 32 | u64::from(field.0);
+        let path = release::find_field(class, self.class, self.name).map_or(ABSENT, pack);
+        self.path.store(path, Ordering::Relaxed);
+        path
     }
 
     #[inline]
     pub fn get<T: Primitive>(&self, object: Ref<'_>) -> T {
-        object.get(self.offset(object))
+        self.place(object).map(|(holder, offset)| holder.get(offset)).unwrap_or_default()
     }
 
     #[inline]
     pub fn set<T: Primitive>(&self, object: Ref<'_>, value: T) {
-        object.set(self.offset(object), value);
+        self.place(object).inspect(|&(holder, offset)| holder.set(offset, value));
     }
 
     #[inline]
     pub fn get_ref<'t>(&self, object: Ref<'t>) -> Option<Ref<'t>> {
-        object.get_ref(self.offset(object))
+        self.place(object).and_then(|(holder, offset)| holder.get_ref(offset))
     }
 
     #[inline]
     pub fn set_ref<'v>(&self, object: Ref<'_>, value: impl Into<Option<Ref<'v>>>) {
-        object.set_ref(self.offset(object), value.into());
+        self.place(object).inspect(|&(holder, offset)| holder.set_ref(offset, value.into()));
     }
 }
 

@@ -9,6 +9,7 @@ mod boot;
 mod cds;
 mod config;
 mod fields;
+mod foreign;
 mod instrument;
 mod invoke;
 mod lang;
@@ -29,7 +30,7 @@ pub use instrument::{attach as attach_agent, native_prefixes, start_all as start
 pub use lang::thread::exit as exit_thread;
 pub use management::snapshot;
 pub use reflect::members::{field_of, method_of, reflect_field, reflect_method};
-use release::Release;
+pub use release::{MainMethod, Release, main_method};
 
 use crate::class::Method;
 pub use crate::class::VerifyMode;
@@ -39,7 +40,12 @@ const NATIVES: &[&[VmNative]] = &[
     unsafe_api::access::NATIVES,
     unsafe_api::memory::NATIVES,
     unsafe_api::NATIVES,
+    foreign::downcall::NATIVES,
+    foreign::upcall::NATIVES,
     invoke::NATIVES,
+    release::since_21::NATIVES,
+    lang::continuation::NATIVES,
+    lang::stack_walker::NATIVES,
     lang::class::NATIVES,
     lang::object::NATIVES,
     lang::reference::NATIVES,
@@ -59,5 +65,8 @@ const NATIVES: &[&[VmNative]] = &[
 
 /// The VM's own implementation of a native method, if it has one.
 pub fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
+    if method.is_downcall() {
+        return Some(&foreign::downcall::LINK_TO_NATIVE);
+    }
     NATIVES.iter().copied().flatten().find(|native| native.implements(method))
 }

@@ -65,6 +65,6 @@ fn create_bytes(
 }
 
 /// The JDK takes this exception to mean that the VM publishes no counters.
-fn attach(thread: &mut Thread, _perf: Unused, _user: Unused, _process: i32, _mode: i32) -> Result<()> {
+pub fn attach(thread: &mut Thread, _perf: Unused, _user: Unused, _process: i32, _mode: i32) -> Result<()> {
     Err(thread.throw(Exception::IllegalArgumentException, "rjvm does not support Perf.attach"))
 }

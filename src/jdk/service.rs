@@ -32,7 +32,8 @@ pub fn spawn(thread: &mut Thread, name: &str, body: fn(&mut Thread)) -> Result<(
     PRIORITY.set(object, SERVICE_PRIORITY);
     CONTEXT_LOADER.set_ref(object, None);
     ACCESS_CONTEXT.set_ref(object, None);
-    objects::call(thread, "java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V", &[group.into(), service.into()])?;
+    let group = thread.non_null(group)?;
+    super::release::add_to_group(thread, group, service)?;
     let options = SpawnOptions { name: name.into(), stack_size: 0, daemon: true };
     thread.spawn(service, options, body).map_err(|error| {
         thread.throw(Exception::OutOfMemoryError, format!("unable to create the {name} thread: {error}"))

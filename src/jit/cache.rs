@@ -134,9 +134,10 @@ pub fn purge_code(threads: &[&ThreadState]) {
 fn free_unused_code(threads: &[&ThreadState]) {
     let Cache { space, code: Some(all), dependents } = &mut *CACHE.lock() else { return };
     let frames = threads.iter().flat_map(|state| stack::activations(state));
-    let running: HashSet<usize> = frames
+    let mut running: HashSet<usize> = frames
         .filter_map(|frame| if let Activation::Compiled(it) = frame { Some(it.code.memory.start) } else { None })
         .collect();
+    crate::thread::continuation::frozen_code(|start| _ = running.insert(start));
     all.values().filter(|code| code.cells.iter().any(|cell| cell.load() == 0)).for_each(|code| invalidate(code));
     dependents.iter_mut().for_each(|dependents| {
         dependents.retain(|_, list| {

@@ -10,9 +10,9 @@ use jni_sys::{JNI_ERR, JNI_OK};
 
 use super::declare::VmFunction;
 use super::{library, mangle};
-use crate::class::{self, Class, Method, string};
+use crate::class::{self, Class, Method};
 use crate::classfile::{BasicType, descriptor, mutf8};
-use crate::thread::{Exception, Result, Thread, Value};
+use crate::thread::{Exception, Result, Thread};
 use crate::{heap, hooks};
 
 static VERBOSE: AtomicBool = AtomicBool::new(false);
@@ -136,21 +136,13 @@ fn find_symbol(thread: &mut Thread, method: &'static Method) -> Result<*const c_
             function = library::find_in_libjava(&CString::new(&*symbol).expect("a mangled name has no NUL"));
         }
         if function.is_null() {
-            function = find_in_loader(thread, method.class, &symbol)?;
+            function = class::find_native(thread, method, &symbol)? as *const c_void;
         }
         if !function.is_null() {
             return Ok(function);
         }
     }
     Err(thread.throw(Exception::UnsatisfiedLinkError, format!("'{method}'")))
-}
-
-fn find_in_loader(thread: &mut Thread, class: &Class, symbol: &str) -> Result<*const c_void> {
-    let class_loader = class::boot_class(thread, "java/lang/ClassLoader")?;
-    let loader = Value::Object(thread.root_nullable(class.loader().object(thread)));
-    let arguments = [loader, string::new(thread, symbol)?.into()];
-    let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/String;)J";
-    Ok(class::call_static(thread, class_loader, "findNative", descriptor, &arguments)?.long() as *const c_void)
 }
 
 /// A `JNINativeMethod`.

@@ -31,7 +31,12 @@ pub fn new_direct_buffer(thread: &mut Thread, address: *mut c_void, capacity: i6
     let capacity = i32::try_from(capacity)
         .map_err(|_| thread.throw(Exception::IllegalArgumentException, format!("capacity out of range: {capacity}")))?;
     let class = class::boot_class(thread, "java/nio/DirectByteBuffer")?;
-    class::construct(thread, class, "(JI)V", &[Value::Long(address as i64), capacity.into()])
+    let address = Value::Long(address as i64);
+    // From JDK 21 on, the constructor takes the capacity as JNI does.
+    match class.declared_method(b"<init>", b"(JI)V") {
+        Some(_) => class::construct(thread, class, "(JI)V", &[address, capacity.into()]),
+        None => class::construct(thread, class, "(JJ)V", &[address, Value::Long(capacity.into())]),
+    }
 }
 
 /// The address and capacity of `object`, if it is a direct buffer.

@@ -15,7 +15,7 @@ pub struct Env(NonNull<c_void>);
 impl Env {
     #[inline]
     pub fn of(state: &ThreadState) -> Env {
-        state.jni_env.set(FUNCTIONS.as_ptr().cast());
+        state.carrier().jni_env.set(FUNCTIONS.as_ptr().cast());
         Env(NonNull::new(state.env()).expect("it points into the state"))
     }
 

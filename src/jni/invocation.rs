@@ -15,7 +15,8 @@ use crate::classfile::mutf8;
 use crate::hooks;
 use crate::thread::{Thread, ThreadState};
 
-const VERSIONS: [i32; 7] = [
+/// Oldest first. From 9 on, each version of JNI is named after its release.
+const VERSIONS: [i32; 11] = [
     JNI_VERSION_1_1,
     JNI_VERSION_1_2,
     JNI_VERSION_1_4,
@@ -23,7 +24,16 @@ const VERSIONS: [i32; 7] = [
     JNI_VERSION_1_8,
     JNI_VERSION_9,
     JNI_VERSION_10,
+    19 << 16,
+    20 << 16,
+    21 << 16,
+    24 << 16,
 ];
+
+/// Those that this JDK has.
+fn versions() -> &'static [i32] {
+    &VERSIONS[..VERSIONS.partition_point(|version| version >> 16 <= crate::class::feature_release().into())]
+}
 
 /// A `JavaVM *`.
 type Vm = &'static &'static [CFunction; 8];
@@ -66,12 +76,12 @@ pub fn hand_to_c(thread: Thread) -> (*const c_void, *const c_void) {
 }
 
 pub extern "C" fn version(_: Env) -> i32 {
-    VERSIONS[VERSIONS.len() - 1]
+    versions()[versions().len() - 1]
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
-    VERSIONS.contains(&version)
+    versions().contains(&version)
 }
 
 pub extern "C" fn get_vm(_: Env, vm: &mut std::mem::MaybeUninit<Vm>) -> i32 {
@@ -82,7 +92,7 @@ pub extern "C" fn get_vm(_: Env, vm: &mut std::mem::MaybeUninit<Vm>) -> i32 {
 extern "C" fn get_env(_: Vm, env: &mut Option<Env>, version: i32) -> i32 {
     let (found, status) = match Env::current() {
         None => (None, JNI_EDETACHED),
-        Some(_) if !VERSIONS.contains(&version) => (None, JNI_EVERSION),
+        Some(_) if !versions().contains(&version) => (None, JNI_EVERSION),
         found => (found, JNI_OK),
     };
     *env = found;
@@ -106,7 +116,7 @@ extern "C" fn attach<const DAEMON: bool>(_: Vm, env: &mut Option<Env>, options: 
         return JNI_ERR;
     }
     let Ok(mut thread) = Thread::attach(DAEMON) else { return JNI_ENOMEM };
-    let options = options.filter(|options| VERSIONS.contains(&options.version));
+    let options = options.filter(|options| versions().contains(&options.version));
     // SAFETY: the name is null or a string.
     let name = options.filter(|options| !options.name.is_null()).map(|options| unsafe { CStr::from_ptr(options.name) });
     let adopted = thread.scope(|thread| {
@@ -122,6 +132,16 @@ extern "C" fn attach<const DAEMON: bool>(_: Vm, env: &mut Option<Env>, options: 
     // SAFETY: the token is not used again. C code gets a new one for each call.
     unsafe { thread.state().enter_native() };
     JNI_OK
+}
+
+/// Attaches the calling thread, which is then in native code.
+pub fn attach_as_daemon() -> Option<&'static ThreadState> {
+    attach::<true>(&VM, &mut None, None);
+    ThreadState::current()
+}
+
+pub fn detach_current_thread() {
+    detach(&VM);
 }
 
 /// Takes the calling thread out of native code for good, unless it has Java frames.

@@ -31,6 +31,8 @@ pub use buffers::new_direct_buffer;
 pub use convert::Unused;
 pub use declare::{CFunction, VmNative};
 pub(crate) use declare::{jvm_exports, vm_natives};
-pub use invocation::{Life, accepts_init_arguments, destroy_vm, hand_to_c, life};
+pub use invocation::{
+    Life, accepts_init_arguments, attach_as_daemon, destroy_vm, detach_current_thread, hand_to_c, life,
+};
 pub use library::initialize;
 pub use native_call::call_native;

@@ -27,3 +27,13 @@ unsupported! {
 
 // The class library calls these only when it is told that an archive is being written.
 unsupported! { JVM_LogLambdaFormInvoker JVM_RegisterLambdaProxyClassForArchiving }
+
+// The VM binds the native methods that would call these.
+unsupported! {
+    JVM_ExpandStackFrameInfo JVM_SetStackWalkContinuation JVM_TakeVirtualThreadListToUnblock
+    JVM_VirtualThreadDisableSuspend JVM_VirtualThreadEnd JVM_VirtualThreadHideFrames JVM_VirtualThreadMount
+    JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount
+}
+
+// Serves `Thread.dump_to_file`.
+unsupported! { JVM_CreateThreadSnapshot }

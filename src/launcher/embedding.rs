@@ -83,7 +83,9 @@ fn choose_jdk(settings: &mut Settings) -> Result<(), LaunchError> {
     let named = settings.java_home.as_deref().or(settings.config.property("java.home").map(Path::new));
     let around_library = library_path().and_then(|library| java_home::around(&library, "lib/server"));
     let own = around_library.or_else(java_home::around_executable);
-    settings.config.java_home = java_home::find(named, own)?.home;
+    let jdk = java_home::find(named, own)?;
+    settings.config.java_home = jdk.home;
+    settings.adapt_to(jdk.release);
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::java_home::SUPPORTED_RELEASE;
+use crate::jdk::Release;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LaunchError {
@@ -58,7 +58,8 @@ fn advice(suggestion: &Option<String>) -> String {
 
 fn install_advice() -> String {
     format!(
-        "Install OpenJDK {SUPPORTED_RELEASE} (on Debian: apt-get install openjdk-{SUPPORTED_RELEASE}-jdk-headless), \
-         or name its folder with --java-home or JAVA_HOME."
+        "Install OpenJDK {} (on Debian: apt-get install openjdk-17-jdk-headless), \
+         or name its folder with --java-home or JAVA_HOME.",
+        Release::supported_list()
     )
 }

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::error::LaunchError;
+use crate::jdk::Release;
 
-pub const SUPPORTED_RELEASE: u32 = 17;
 const SYSTEM_FOLDER: &str = "/usr/lib/jvm";
 
 pub struct Jdk {
     /// Absolute, and free of symbolic links.
     pub home: PathBuf,
+    pub release: Release,
     /// With the build, as in `17.0.2+8-86`.
     pub runtime_version: String,
 }
@@ -70,27 +71,23 @@ fn first_supported(candidates: impl Iterator<Item = (PathBuf, &'static str)>) ->
 fn open(home: &Path, found_by: &'static str) -> Result<Jdk, LaunchError> {
     let not_a_jdk = |reason: String| LaunchError::NotAJdk { home: home.to_owned(), found_by, reason };
     let home = home.canonicalize().map_err(|error| not_a_jdk(error.to_string()))?;
-    let release = fs::read_to_string(home.join("release"))
+    let text = fs::read_to_string(home.join("release"))
         .map_err(|error| not_a_jdk(format!("its `release` file cannot be read: {error}")))?;
     let version =
-        field(&release, "JAVA_VERSION").ok_or_else(|| not_a_jdk("its `release` file has no JAVA_VERSION".into()))?;
-    if feature_release(version) != Some(SUPPORTED_RELEASE) {
+        field(&text, "JAVA_VERSION").ok_or_else(|| not_a_jdk("its `release` file has no JAVA_VERSION".into()))?;
+    let Some(release) = Release::from_version(version).filter(|release| Release::SUPPORTED.contains(release)) else {
         return Err(LaunchError::UnsupportedJdk { home, found_by, version: version.into() });
-    }
+    };
     if let Some(missing) = ["lib/modules", "lib/libjava.so"].into_iter().find(|file| !home.join(file).is_file()) {
         return Err(not_a_jdk(format!("it has no {missing}")));
     }
-    let runtime_version = field(&release, "JAVA_RUNTIME_VERSION").unwrap_or(version).into();
-    Ok(Jdk { home, runtime_version })
+    let runtime_version = field(&text, "JAVA_RUNTIME_VERSION").unwrap_or(version).into();
+    Ok(Jdk { home, release, runtime_version })
 }
 
 /// A value in the text of a `release` file.
 pub fn field<'a>(release: &'a str, name: &str) -> Option<&'a str> {
     release.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.trim().trim_matches('"')))
-}
-
-fn feature_release(version: &str) -> Option<u32> {
-    version.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
 }
 
 #[cfg(test)]
@@ -113,7 +110,7 @@ mod tests {
     fn the_search_passes_over_other_releases_and_other_folders() {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path();
-        let candidates = [(root.to_owned(), "PATH"), jdk(root, "1.8.0_402"), jdk(root, "170"), jdk(root, "17-ea")];
+        let candidates = [(root.to_owned(), "PATH"), jdk(root, "1.7.0_80"), jdk(root, "170"), jdk(root, "17-ea")];
         assert_eq!(first_supported(candidates.into_iter()).unwrap().runtime_version, "17-ea");
     }
 
@@ -121,7 +118,7 @@ mod tests {
     fn a_fruitless_search_names_what_it_found_and_what_to_install() {
         let scratch = tempfile::tempdir().unwrap();
         let message = |candidates: Vec<_>| first_supported(candidates.into_iter()).err().unwrap().to_string();
-        assert!(message(vec![jdk(scratch.path(), "21.0.2"), jdk(scratch.path(), "25")]).contains("Java 21.0.2"));
+        assert!(message(vec![jdk(scratch.path(), "11.0.2"), jdk(scratch.path(), "26")]).contains("Java 11.0.2"));
         assert!(message(Vec::new()).contains("openjdk-17-jdk-headless"));
     }
 }

@@ -69,7 +69,9 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
         (None, Some(Program::Jar(path))) => jar_check::check(path)?,
         _ => {}
     }
-    settings.config.java_home = find_jdk()?.home;
+    let jdk = find_jdk()?;
+    settings.config.java_home = jdk.home;
+    settings.adapt_to(jdk.release);
 
     // Beyond this first stretch, glibc grows a thread's arena by one system call for each page.
     // SAFETY: the setting changes only how much address space the allocator takes at a time.

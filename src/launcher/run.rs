@@ -68,7 +68,14 @@ fn run_program(thread: &mut Thread, program: &Program, settings: &Settings) -> R
     }
     // An inherited `main` would initialise only the class that declares it.
     main_class.initialize(thread)?;
-    class::call_static(thread, main_class, "main", "([Ljava/lang/String;)V", &[arguments.into()]).map(drop)
+    let jdk::MainMethod { is_static, takes_arguments } = jdk::main_method(thread)?;
+    let (descriptor, arguments) =
+        if takes_arguments { ("([Ljava/lang/String;)V", &[arguments.into()][..]) } else { ("()V", &[][..]) };
+    if is_static {
+        return class::call_static(thread, main_class, "main", descriptor, arguments).map(drop);
+    }
+    let instance = class::construct(thread, main_class, "()V", &[])?;
+    class::call_virtual(thread, instance, "main", descriptor, arguments).map(drop)
 }
 
 /// If the class is missing or has no proper `main`, the JDK says so and ends the process.
@@ -79,7 +86,8 @@ fn load_main_class(thread: &mut Thread, program: &Program) -> Result<&'static Cl
         Program::Module(_) => 3,
         Program::Source => 4,
     };
-    let arguments = [REPORT_ON_STANDARD_ERROR, Value::Int(mode), platform_string(thread, program.name().as_ref())?];
+    let arguments =
+        [REPORT_ON_STANDARD_ERROR, Value::Int(mode), platform_string(thread, program.name(jdk::release()).as_ref())?];
     let descriptor = "(ZILjava/lang/String;)Ljava/lang/Class;";
     let mirror = call_static(thread, LAUNCHER_HELPER, "checkAndLoadMain", descriptor, &arguments)?;
     let mirror = thread.non_null(mirror.object())?;

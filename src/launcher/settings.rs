@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::wildcards;
-use crate::jdk::Config;
+use crate::jdk::{Config, Release};
 
 #[derive(Default)]
 pub struct Settings {
@@ -74,10 +74,10 @@ impl Stream {
 
 impl Program {
     /// What `LauncherHelper` is asked to load.
-    pub fn name(&self) -> &str {
+    pub fn name(&self, release: Release) -> &str {
         match self {
             Program::Class(name) | Program::Jar(name) | Program::Module(name) => name,
-            Program::Source => "jdk.compiler/com.sun.tools.javac.launcher.Main",
+            Program::Source => release.source_launcher(),
         }
     }
 }
@@ -120,9 +120,14 @@ impl Settings {
                 }
             }
         }
-        let arguments = self.program_arguments.iter().map(|argument| argument.to_string_lossy());
-        let command: Vec<_> = std::iter::once(program.name().into()).chain(arguments).collect();
-        self.set_property("sun.java.command", &command.join(" "));
         self.program = Some(program);
+    }
+
+    /// Settles what depends on the JDK's release.
+    pub fn adapt_to(&mut self, release: Release) {
+        let Some(program) = &self.program else { return };
+        let arguments = self.program_arguments.iter().map(|argument| argument.to_string_lossy());
+        let command: Vec<_> = std::iter::once(program.name(release).into()).chain(arguments).collect();
+        self.set_property("sun.java.command", &command.join(" "));
     }
 }

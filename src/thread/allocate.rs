@@ -18,11 +18,11 @@ impl ThreadState {
     /// Gives up what is left of the allocation buffer. The thread is the caller, or is stopped.
     pub(super) fn retire_buffer(&self) {
         let unused = self.allocation_end.replace(0) - self.allocation_top.replace(0);
-        self.control.allocated.store(self.control.allocated_bytes() - unused as u64, Relaxed);
+        self.control().allocated.store(self.control().allocated_bytes() - unused as u64, Relaxed);
     }
 
     fn count_allocation(&self, size: usize) {
-        self.control.allocated.store(self.control.allocated_bytes() + size as u64, Relaxed);
+        self.control().allocated.store(self.control().allocated_bytes() + size as u64, Relaxed);
     }
 
     #[inline(always)]
@@ -155,7 +155,7 @@ impl Thread {
     /// Exactly how many bytes this thread has allocated.
     pub fn allocated_bytes(&self) -> u64 {
         let state = self.state();
-        state.control.allocated_bytes() - (state.allocation_end.get() - state.allocation_top.get()) as u64
+        state.control().allocated_bytes() - (state.allocation_end.get() - state.allocation_top.get()) as u64
     }
 
     #[inline]

@@ -15,6 +15,8 @@ pub struct JavaThreadFields {
     pub interrupted: FieldOffset,
     /// The `int` that holds a [`Status`].
     pub status: FieldOffset,
+    /// The field with the object that `status` lies in, where that is not the thread's own.
+    pub holder: Option<FieldOffset>,
 }
 
 static FIELDS: OnceLock<JavaThreadFields> = OnceLock::new();
@@ -23,6 +25,12 @@ impl JavaThreadFields {
     /// Must precede the first [`Thread::bind`].
     pub fn install(self) {
         FIELDS.get_or_init(|| self);
+    }
+
+    /// Does nothing while the thread's constructor has not made its holder.
+    fn set_status(&self, java_thread: Ref<'_>, status: Status) {
+        let holder = self.holder.map_or(Some(java_thread), |holder| java_thread.get_ref(holder));
+        holder.inspect(|holder| holder.set(self.status, status as i32));
     }
 
     fn get() -> &'static JavaThreadFields {
@@ -58,22 +66,24 @@ impl ThreadState {
     pub(super) fn bind(&self, object: Ref<'_>) {
         let fields = JavaThreadFields::get();
         self.object.set(object.address());
-        object.set(fields.eetop, std::ptr::from_ref(self.control) as u64);
-        object.set(fields.status, Status::Runnable as i32);
+        self.current_thread.set(object.address());
+        object.set(fields.eetop, std::ptr::from_ref(self.control()) as u64);
+        fields.set_status(object, Status::Runnable);
     }
 
     pub(super) fn unbind(&self, object: Ref<'_>, status: Status) {
         let fields = JavaThreadFields::get();
         // Whoever sees that the thread has ended also sees all that it did (JLS 17.4.4).
         fence(Ordering::Release);
-        object.set(fields.status, status as i32);
+        fields.set_status(object, status);
         object.set(fields.eetop, 0u64);
         self.object.set(0);
+        self.current_thread.set(0);
     }
 
     pub(super) fn set_status(&self, observer: &Thread, status: Status) {
         if let Some(object) = self.java_object(observer) {
-            object.set(JavaThreadFields::get().status, status as i32);
+            JavaThreadFields::get().set_status(object, status);
         }
     }
 }
@@ -111,7 +121,7 @@ impl Thread {
     /// Runs `body` while Java sees the thread in `status`, and accounts for the time.
     pub(super) fn in_status<T>(&mut self, status: Status, body: impl FnOnce(&mut Thread) -> T) -> T {
         let state = self.state();
-        let tally = if status == Status::Blocked { &state.control.blocked } else { &state.control.waited };
+        let tally = if status == Status::Blocked { &state.control().blocked } else { &state.control().waited };
         let start = Instant::now();
         tally.begin();
         state.set_status(self, status);
@@ -123,7 +133,7 @@ impl Thread {
 
     /// `Unsafe.park`: waits for the permit, an interrupt or the timeout. May return early.
     pub fn park(&mut self, timeout: Option<Duration>) {
-        let permit = &self.state().control.parking;
+        let permit = &self.state().control().parking;
         if permit.try_take() || self.is_interrupted() || timeout == Some(Duration::ZERO) {
             return;
         }
@@ -136,7 +146,7 @@ impl Thread {
         if duration.is_zero() {
             self.safe_region(std::thread::yield_now);
         } else {
-            let (deadline, signal) = (Deadline::after(Some(duration)), &self.state().control.signal);
+            let (deadline, signal) = (Deadline::after(Some(duration)), &self.state().control().signal);
             self.in_status(Status::Sleeping, |thread| {
                 while !thread.is_interrupted() && !deadline.has_passed() {
                     thread.safe_region(|| signal.take(deadline.remaining()));

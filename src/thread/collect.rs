@@ -29,18 +29,20 @@ impl FrameVisitor for Roots {
 }
 
 impl ThreadState {
-    fn report_roots(&self, roots: &mut Roots) {
-        // SAFETY: the thread is stopped or is the caller, and uses neither vector while the roots are in use.
+    /// Reports what a state that is stopped, suspended or the caller's keeps alive.
+    pub(super) fn visit_roots(&self, visitor: &mut impl FrameVisitor) {
+        // SAFETY: nothing uses either vector until the visitor is done with the slots.
         let (handles, locks) = unsafe { (&mut *self.handles.get(), &mut *self.locks.get()) };
-        roots.slots.extend([&self.exception, &self.object, &self.blocker].map(|root| root.as_ptr()));
-        roots.slots.extend(handles.iter_mut().chain(locks).map(std::ptr::from_mut));
-        hooks::visit_frames(self, roots);
+        let fields = [&self.exception, &self.object, &self.current_thread, &self.scoped_values, &self.blocker];
+        fields.into_iter().for_each(|root| visitor.slot(root.as_ptr()));
+        handles.iter_mut().chain(locks).for_each(|root| visitor.slot(root));
+        hooks::visit_frames(self, visitor);
     }
 
     /// What the thread's frames, handles and locks refer to. The thread is the observer, or is stopped.
     pub fn held_objects<'t>(&self, _observer: &'t Thread) -> Vec<Ref<'t>> {
         let mut roots = Roots::default();
-        self.report_roots(&mut roots);
+        self.visit_roots(&mut roots);
         // SAFETY: the slots are roots, and no collection can start while the observer is borrowed.
         roots.slots.iter().filter_map(|&slot| unsafe { Ref::from_address(*slot & !Roots::TAG_MASK) }).collect()
     }
@@ -48,7 +50,7 @@ impl ThreadState {
 
 impl Runtime for StoppedWorld<'_> {
     fn roots(&self, roots: &mut Roots) {
-        self.0.iter().for_each(|state| state.report_roots(roots));
+        self.0.iter().for_each(|state| state.visit_roots(roots));
     }
 
     fn class_mirror(&self, shape: &'static Shape) -> RootCell {
@@ -73,6 +75,7 @@ const _: () = assert!(REENTERED & !Roots::TAG_MASK == 0);
 /// Collects at least to `depth`, with the world stopped. Returns the depth that the collection had.
 fn collect(threads: &[&ThreadState], depth: Depth, cause: Cause) -> Depth {
     let _span = Activity::Collecting.begin();
+    let threads = &*[threads, &super::continuation::resident_states()].concat();
     threads.iter().for_each(|state| state.retire_buffer());
     let (start, before) = (Instant::now(), heap::statistics());
     // SAFETY: every thread is stopped without an allocation buffer, and all their roots are reported.

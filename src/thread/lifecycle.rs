@@ -60,33 +60,48 @@ pub fn reset_peak_count() {
 /// A state in the safe mode, which no OS thread runs yet.
 fn new_state(role: Role, stack_size: usize) -> io::Result<&'static ThreadState> {
     static SEEDS: AtomicU32 = AtomicU32::new(1);
-    let interpreter_stack = stack::map_interpreter_stack(stack_size)?;
-    Ok(Box::leak(Box::new(ThreadState {
-        stack_limit: AtomicUsize::new(0),
-        allocation_top: Cell::new(0),
-        allocation_end: Cell::new(0),
-        anchor: Cell::new(std::ptr::null()),
-        exception: Cell::new(0),
-        object: Cell::new(0),
-        result: Cell::new(0),
-        interpreter_top: Cell::new(0),
-        interpreter_limit: Cell::new(0),
-        handles: UnsafeCell::default(),
-        locks: UnsafeCell::default(),
-        mode: AtomicU32::new(SAFE),
-        jni_env: Cell::new(std::ptr::null()),
-        machine_limit: Cell::new(0),
-        machine_loan: Cell::new(0),
-        overflowing: Cell::new(false),
-        blocker: Cell::new(0),
-        buffer_size: Cell::new(allocate::FIRST_BUFFER),
-        hash_seed: Cell::new(SEEDS.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9) | 1),
-        local_frames: Default::default(),
-        role,
-        control: Control::acquire(),
-        interpreter_stack,
-        arguments: UnsafeCell::new([0; 256]),
-    })))
+    let (mapping, interpreter_stack) = stack::map_interpreter_stack(stack_size)?;
+    let state = ThreadState::new(role, Control::acquire(), interpreter_stack);
+    state.hash_seed.set(SEEDS.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9e37_79b9) | 1);
+    Ok(Box::leak(Box::new(ThreadState { mapping: Some(mapping), ..state })))
+}
+
+impl ThreadState {
+    pub(super) fn new(role: Role, control: &'static Control, interpreter_stack: std::ops::Range<usize>) -> ThreadState {
+        ThreadState {
+            stack_limit: AtomicUsize::new(0),
+            allocation_top: Cell::new(0),
+            allocation_end: Cell::new(0),
+            anchor: Cell::new(std::ptr::null()),
+            exception: Cell::new(0),
+            object: Cell::new(0),
+            current_thread: Cell::new(0),
+            scoped_values: Cell::new(0),
+            upcalls: Cell::new(0),
+            result: Cell::new(0),
+            interpreter_top: Cell::new(0),
+            interpreter_limit: Cell::new(0),
+            handles: UnsafeCell::default(),
+            locks: UnsafeCell::default(),
+            mode: AtomicU32::new(SAFE),
+            jni_env: Cell::new(std::ptr::null()),
+            machine_limit: Cell::new(0),
+            machine_loan: Cell::new(0),
+            overflowing: Cell::new(false),
+            blocker: Cell::new(0),
+            buffer_size: Cell::new(allocate::FIRST_BUFFER),
+            hash_seed: Cell::new(1),
+            local_frames: Default::default(),
+            role,
+            control: Cell::new(control),
+            interpreter_stack,
+            mapping: None,
+            carrier: Cell::new(std::ptr::null()),
+            active: Default::default(),
+            mounting: Default::default(),
+            arguments: UnsafeCell::new([0; 256]),
+        }
+    }
 }
 
 impl Threads {
@@ -107,7 +122,7 @@ impl Threads {
         self.0.retain(|&other| !std::ptr::eq(other, state));
         // SAFETY: the caller's promise.
         let state = unsafe { Box::from_raw(state.cast_mut()) };
-        state.control.release();
+        state.control().release();
         if state.role != Role::Internal {
             let mut counts = COUNTS.lock();
             counts.live -= 1;
@@ -120,7 +135,7 @@ impl Threads {
 /// Makes the calling OS thread the owner of `state`, which is in the list.
 fn adopt(state: &'static ThreadState) -> Thread {
     CURRENT.set(Some(state));
-    state.control.adopt();
+    state.control().adopt();
     state.measure_stacks();
     state.lend_signal_stack();
     state.leave_native();
@@ -148,10 +163,10 @@ impl Unowned {
 }
 
 impl ThreadState {
-    /// The state of the calling OS thread, if it is attached. Good until it detaches.
+    /// The state that runs on the calling OS thread, if that is attached.
     #[inline]
     pub fn current() -> Option<&'static ThreadState> {
-        CURRENT.get()
+        CURRENT.get().map(ThreadState::active)
     }
 }
 
@@ -225,7 +240,7 @@ impl Thread {
         });
         if started.is_err() {
             // SAFETY: the state was boxed, and nothing else has seen it.
-            unsafe { Box::from_raw(address.cast_mut()) }.control.release();
+            unsafe { Box::from_raw(address.cast_mut()) }.control().release();
         }
         started.map(drop)
     }

@@ -7,6 +7,7 @@
 mod allocate;
 mod blocking;
 mod collect;
+pub mod continuation;
 mod control;
 mod exception;
 mod futex;

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
 use super::blocking::Deadline;
+use super::continuation::monitors as unmounting;
 use super::monitor_queue::{Awaiting, Queue};
 use super::{Exception, Handle, Result, Status, Thread, ThreadState, Thrown};
 use crate::heap::Ref;
@@ -30,7 +31,7 @@ fn try_acquire(object: Ref<'_>, bits: u64) -> bool {
 }
 
 #[inline(always)]
-fn release(thread: &Thread, object: Ref<'_>) {
+pub(super) fn release(thread: &Thread, object: Ref<'_>) {
     if object.header().fetch_and(!LOCK_MASK, Release) & INFLATED != 0 {
         wake_successor(thread, object);
     }
@@ -42,6 +43,7 @@ fn wake_successor(thread: &Thread, object: Ref<'_>) {
     if let Some(control) = successor {
         control.signal.give();
     }
+    unmounting::wake_successor(thread, object);
 }
 
 /// Marks a lock stack entry that has an older one for the same object.
@@ -69,14 +71,16 @@ pub fn enter(thread: &mut Thread, object: Handle) {
     if try_enter(thread, thread.get(object)) {
         return;
     }
-    if !spin(thread.get(object), LOCKED) {
+    if unmounting::may_block(thread) {
+        unmounting::contend(thread, object, LOCKED);
+    } else if !spin(thread.get(object), LOCKED) {
         thread.state().blocker.set(thread.get(object).address());
         thread.in_status(Status::Blocked, |thread| contend(thread, object, LOCKED));
     }
     with_locks(thread.state(), |locks| locks.push(thread.get(object).address()));
 }
 
-fn spin(object: Ref<'_>, bits: u64) -> bool {
+pub(super) fn spin(object: Ref<'_>, bits: u64) -> bool {
     (0..SPIN_ROUNDS).any(|round| {
         (0..1 << round).for_each(|_| std::hint::spin_loop());
         try_acquire(object, bits)
@@ -95,7 +99,7 @@ fn contend(thread: &mut Thread, handle: Handle, mut bits: u64) {
         }
         queue.join(Awaiting::Entry);
         drop(queue);
-        let control = state.control;
+        let control = state.control();
         thread.safe_region(|| {
             while control.queued.load(Acquire) {
                 control.signal.take(None);
@@ -145,6 +149,10 @@ pub fn holds_lock(thread: &Thread, object: Ref<'_>) -> bool {
     with_locks(thread.state(), |locks| newest_entry(locks, object).is_some())
 }
 
+pub(super) fn holds_any(thread: &Thread) -> bool {
+    with_locks(thread.state(), |locks| !locks.is_empty())
+}
+
 /// The objects whose monitors `owner` holds, oldest first. It is the observer, or is stopped.
 fn held_by<'t>(observer: &'t Thread, owner: &ThreadState) -> Vec<Ref<'t>> {
     // A waiting thread keeps its entries for the monitor that it has let go of.
@@ -176,7 +184,11 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
     }
     let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
     let notified = !thread.is_interrupted()
-        && thread.in_status(status, |thread| await_notification(thread, object, Deadline::after(timeout)));
+        && if unmounting::may_wait(thread) {
+            unmounting::await_notification(thread, object, timeout)
+        } else {
+            thread.in_status(status, |thread| await_notification(thread, object, Deadline::after(timeout)))
+        };
     // JLS 17.2.4: a thread that was both notified and interrupted returns normally, so no notification is lost.
     if !notified && thread.take_interrupt() { Err(thread.throw_bare(Exception::InterruptedException)) } else { Ok(()) }
 }
@@ -184,7 +196,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
 /// Lets go of the monitor, waits, and takes it back. True if the thread was notified.
 fn await_notification(thread: &mut Thread, object: Handle, deadline: Deadline) -> bool {
     let state = thread.state();
-    let control = state.control;
+    let control = state.control();
     state.blocker.set(thread.get(object).address());
     Queue::lock(thread, thread.get(object)).join(Awaiting::Notification);
     release(thread, thread.get(object));
@@ -217,7 +229,11 @@ fn notify_as_owner(thread: &mut Thread, object: Handle, limit: usize) -> Result<
 
 pub(super) fn notify_waiters(thread: &Thread, object: Ref<'_>, limit: usize) {
     // Joining a queue gives the object a hash, so one without has never been waited on.
-    if object.header().load(Relaxed) >> HASH_SHIFT != 0 && Queue::lock(thread, object).notify(limit) {
+    if object.header().load(Relaxed) >> HASH_SHIFT == 0 {
+        return;
+    }
+    let notified = Queue::lock(thread, object).notify(limit);
+    if notified && limit == 1 || unmounting::notify(thread, object, limit) || notified {
         object.header().fetch_or(INFLATED, Relaxed);
     }
 }

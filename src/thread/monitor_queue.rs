@@ -50,7 +50,7 @@ impl<'t> Queue<'t> {
     /// Adds the calling thread, whose `blocker` is the object.
     pub fn join(&mut self, awaiting: Awaiting) {
         let state = self.thread.state();
-        state.control.queued.store(true, Ordering::Relaxed);
+        state.control().queued.store(true, Ordering::Relaxed);
         self.waiters.push_back(Waiter { state, awaiting });
     }
 
@@ -63,7 +63,7 @@ impl<'t> Queue<'t> {
     /// Takes out the first thread that waits to enter. The caller must signal it.
     pub fn take_successor(&mut self) -> Option<&'static Control> {
         let index = self.waiters.iter().position(|waiter| waiter.awaits(self.object, Awaiting::Entry))?;
-        let control = self.waiters.remove(index)?.state.control;
+        let control = self.waiters.remove(index)?.state.control();
         control.queued.store(false, Ordering::Release);
         Some(control)
     }

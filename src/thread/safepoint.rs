@@ -45,11 +45,11 @@ pub fn inspect<T>(thread: &mut Thread, operation: impl FnOnce(&Thread, &[&Thread
 }
 
 pub(super) fn while_stopped<T>(thread: &Thread, threads: &Threads, operation: impl FnOnce() -> T) -> T {
-    let others = || threads.0.iter().filter(|&&state| !std::ptr::eq(state, thread.state()));
+    let others = || threads.0.iter().filter(|&&state| !std::ptr::eq(state, thread.state().carrier()));
     let mut running = 0;
     for state in others() {
         if state.mode.fetch_or(STOP, SeqCst) & SAFE == 0 {
-            state.stack_limit.store(usize::MAX, SeqCst);
+            state.active().stack_limit.store(usize::MAX, SeqCst);
             running += 1;
         }
     }
@@ -81,7 +81,14 @@ impl ThreadState {
     /// Whether the thread is blocked or in native code.
     #[inline]
     pub fn is_safe(&self) -> bool {
-        self.mode.load(Relaxed) & SAFE != 0
+        self.carrier().mode.load(Relaxed) & SAFE != 0
+    }
+
+    /// Asks this state, which has just become the active one, to poll if its thread has been asked to stop.
+    pub(super) fn renew_poll_request(&self) {
+        if self.carrier().mode.load(SeqCst) & STOP != 0 {
+            self.stack_limit.store(usize::MAX, SeqCst);
+        }
     }
 
     /// Lets safepoints go on without this thread, which is the calling one.
@@ -90,7 +97,7 @@ impl ThreadState {
     /// The thread is not safe yet, and uses neither a token nor a `Ref` until [`ThreadState::leave_native`].
     #[inline]
     pub unsafe fn enter_native(&self) {
-        if self.mode.fetch_add(SAFE, Release) & STOP != 0 {
+        if self.carrier().mode.fetch_add(SAFE, Release) & STOP != 0 {
             report_stopped();
         }
     }
@@ -98,7 +105,7 @@ impl ThreadState {
     /// Makes the calling thread, which is safe, run again. Waits for the end of a safepoint.
     #[inline]
     pub fn leave_native(&self) {
-        if self.mode.compare_exchange(SAFE, RUNNING, Acquire, Relaxed).is_err() {
+        if self.carrier().mode.compare_exchange(SAFE, RUNNING, Acquire, Relaxed).is_err() {
             self.await_resumption();
         }
     }
@@ -106,9 +113,9 @@ impl ThreadState {
     #[cold]
     fn await_resumption(&self) {
         let hold = |mode| Some(if mode & STOP == 0 { RUNNING } else { mode | HELD });
-        let _ = self.mode.fetch_update(AcqRel, Acquire, hold);
-        while self.mode.load(Acquire) & HELD != 0 {
-            futex::wait(&self.mode, SAFE | STOP | HELD, None);
+        let _ = self.carrier().mode.fetch_update(AcqRel, Acquire, hold);
+        while self.carrier().mode.load(Acquire) & HELD != 0 {
+            futex::wait(&self.carrier().mode, SAFE | STOP | HELD, None);
         }
     }
 
@@ -153,7 +160,7 @@ impl Thread {
         let state = self.state();
         // The limit is reset first: a request that this overwrites has already set `STOP`.
         state.stack_limit.store(state.machine_limit.get(), SeqCst);
-        if state.mode.load(SeqCst) & STOP != 0 {
+        if state.carrier().mode.load(SeqCst) & STOP != 0 {
             self.safe_region(|| ());
         }
     }

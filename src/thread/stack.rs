@@ -4,6 +4,7 @@
 
 use std::io;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
@@ -45,13 +46,20 @@ pub fn machine_stack_size(java_stack_size: usize) -> usize {
     2 * effective_size(java_stack_size) + MACHINE_RESERVE
 }
 
+/// The memory that an interpreter's stack of this size takes, with its reserve.
+pub(super) fn interpreter_stack_size(java_stack_size: usize) -> usize {
+    effective_size(java_stack_size) + LOAN + INTERPRETER_SLACK
+}
+
 fn map(size: usize) -> io::Result<MmapMut> {
     MmapOptions::new().len(size).no_reserve_swap().map_anon()
 }
 
-/// The signal stack lies in front of it.
-pub(super) fn map_interpreter_stack(java_stack_size: usize) -> io::Result<MmapMut> {
-    map(SIGNAL_STACK + effective_size(java_stack_size) + LOAN + INTERPRETER_SLACK)
+/// The memory, and the part of it that is the interpreter's stack. The signal stack lies in front of that.
+pub(super) fn map_interpreter_stack(java_stack_size: usize) -> io::Result<(MmapMut, Range<usize>)> {
+    let mapping = map(SIGNAL_STACK + interpreter_stack_size(java_stack_size))?;
+    let Range { start, end } = mapping.as_ptr_range();
+    Ok((mapping, start as usize + SIGNAL_STACK..end as usize))
 }
 
 /// Under `ulimit -v`, takes address space that a new thread's stacks must leave alone.
@@ -102,13 +110,17 @@ impl ThreadState {
 
     /// Sets the limits of both stacks. The calling thread is the one that will run on them.
     pub(super) fn measure_stacks(&self) {
-        let base = self.interpreter_stack.as_ptr() as usize + SIGNAL_STACK;
-        let size = self.interpreter_stack.len() - SIGNAL_STACK - LOAN - INTERPRETER_SLACK;
+        let here = stack_pointer();
+        self.set_stack_limits(stack_end().unwrap_or(here - MACHINE_RESERVE), here);
+    }
+
+    /// Sets the limits of both stacks, given that the machine stack is free from `here` down to `end`.
+    pub(super) fn set_stack_limits(&self, end: usize, here: usize) {
+        let base = self.interpreter_stack.start;
+        let size = self.interpreter_stack.len() - LOAN - INTERPRETER_SLACK;
         self.interpreter_top.set(base);
         self.interpreter_limit.set(base + size);
 
-        let here = stack_pointer();
-        let end = stack_end().unwrap_or(here - MACHINE_RESERVE);
         // A thread that C code made may have less stack than the usual reserve.
         let reserve = MACHINE_RESERVE.min((here - end) / 3 * 2);
         self.set_machine_limit((end + reserve).max(here.saturating_sub(2 * size)));
@@ -117,7 +129,7 @@ impl ThreadState {
 
     /// Gives the calling thread this state's signal stack, unless C code has given it another.
     pub(super) fn lend_signal_stack(&self) {
-        let ss_sp = self.interpreter_stack.as_ptr().cast_mut().cast();
+        let ss_sp = (self.interpreter_stack.start - SIGNAL_STACK) as *mut _;
         // SAFETY: the memory has no other use, and the thread gives it back before the state is freed.
         unsafe {
             let earlier = exchange_signal_stack(Some(libc::stack_t { ss_sp, ss_flags: 0, ss_size: SIGNAL_STACK }));
@@ -130,7 +142,7 @@ impl ThreadState {
     pub(super) fn reclaim_signal_stack(&self) {
         // SAFETY: no stack is installed.
         unsafe {
-            if exchange_signal_stack(None).ss_sp.addr() == self.interpreter_stack.as_ptr().addr() {
+            if exchange_signal_stack(None).ss_sp.addr() == self.interpreter_stack.start - SIGNAL_STACK {
                 exchange_signal_stack(Some(NO_SIGNAL_STACK));
             }
         }
@@ -151,7 +163,7 @@ impl Thread {
 
     /// The farthest that `interpreter_limit` may be moved.
     pub fn interpreter_reserve_end(&self) -> usize {
-        self.state().interpreter_stack.as_ptr_range().end.addr() - INTERPRETER_SLACK
+        self.state().interpreter_stack.end - INTERPRETER_SLACK
     }
 
     /// Throws `StackOverflowError` if the machine stack is nearly used up.

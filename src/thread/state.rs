@@ -3,11 +3,13 @@
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::c_void;
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::ops::Range;
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 
 use memmap2::MmapMut;
 
 use super::Control;
+use super::continuation::Mounting;
 use super::lifecycle::Role;
 use super::local_frames::LocalFrames;
 use crate::heap::Ref;
@@ -43,8 +45,14 @@ pub struct ThreadState {
     pub anchor: Cell<*const Anchor>,
     /// The pending exception, or zero. A root.
     pub exception: Cell<usize>,
-    /// This thread's `java.lang.Thread`. A root.
+    /// The OS thread's `java.lang.Thread`. A root.
     pub object: Cell<usize>,
+    /// What `Thread.currentThread` gives: `object`, or a virtual thread that is mounted on it. A root.
+    pub current_thread: Cell<usize>,
+    /// The JDK's cache of scoped values, or zero. A root.
+    pub scoped_values: Cell<usize>,
+    /// How many calls from Rust into Java are on the stack.
+    pub upcalls: Cell<u32>,
     /// Where a register-preserving helper leaves its result for compiled code. Never live across a safepoint.
     pub result: Cell<u64>,
     /// The first free byte of the interpreter's stack, as of the last call out of the interpreter.
@@ -55,7 +63,7 @@ pub struct ThreadState {
     pub(super) handles: UnsafeCell<Vec<usize>>,
     /// The address of each object whose monitor this thread holds, once for each entry, oldest first. Roots.
     pub(super) locks: UnsafeCell<Vec<usize>>,
-    /// Whether the thread is safe, and whether it is asked to stop: see `safepoint`.
+    /// Whether the thread is safe, and whether it is asked to stop: see `safepoint`. Only a carrier's is used.
     pub(super) mode: AtomicU32,
     /// A `JNIEnv*` points here, so this holds the address of JNI's function table.
     pub jni_env: Cell<*const c_void>,
@@ -72,16 +80,22 @@ pub struct ThreadState {
     pub(super) hash_seed: Cell<u32>,
     pub(super) local_frames: LocalFrames,
     pub(super) role: Role,
-    pub(super) control: &'static Control,
-    pub(super) interpreter_stack: MmapMut,
+    pub(super) control: Cell<&'static Control>,
+    pub(super) interpreter_stack: Range<usize>,
+    /// The memory of that stack, unless this is a continuation's state.
+    pub(super) mapping: Option<MmapMut>,
+    /// See [`ThreadState::carrier`] and [`ThreadState::active`]. Null stands for this state.
+    pub(super) carrier: Cell<*const ThreadState>,
+    pub(super) active: AtomicPtr<ThreadState>,
+    pub(super) mounting: Mounting,
     /// Arguments on their way to compiled code, by position. The callee copies them before any safepoint.
     pub arguments: UnsafeCell<[u64; 256]>,
 }
 
 impl ThreadState {
-    /// This thread's `JNIEnv*`.
+    /// The OS thread's `JNIEnv*`, which C code may keep while one continuation follows another.
     pub fn env(&self) -> *mut c_void {
-        std::ptr::from_ref(self).cast_mut().wrapping_byte_add(offset_of!(ThreadState, jni_env)).cast()
+        std::ptr::from_ref(self.carrier()).cast_mut().wrapping_byte_add(offset_of!(ThreadState, jni_env)).cast()
     }
 
     /// # Safety
@@ -89,11 +103,11 @@ impl ThreadState {
     #[inline(always)]
     pub unsafe fn from_env<'s>(env: *mut c_void) -> &'s ThreadState {
         // SAFETY: `env` points into a live state.
-        unsafe { &*env.byte_sub(offset_of!(ThreadState, jni_env)).cast() }
+        unsafe { &*env.byte_sub(offset_of!(ThreadState, jni_env)).cast::<ThreadState>() }.active()
     }
 
     pub fn control(&self) -> &'static Control {
-        self.control
+        self.control.get()
     }
 
     pub fn is_daemon(&self) -> bool {
@@ -104,6 +118,12 @@ impl ThreadState {
     pub fn java_object<'t>(&self, _observer: &'t super::Thread) -> Option<Ref<'t>> {
         // SAFETY: the field is a root, and no collection can start while `observer` is borrowed.
         unsafe { Ref::from_address(self.object.get()) }
+    }
+
+    /// Like [`ThreadState::java_object`], for what `Thread.currentThread` gives. Only an active state has one.
+    pub fn current_object<'t>(&self, _observer: &'t super::Thread) -> Option<Ref<'t>> {
+        // SAFETY: as in `java_object`.
+        unsafe { Ref::from_address(self.current_thread.get()) }
     }
 
     /// The object whose monitor the thread waits on or waits to enter. The thread is the observer, or is stopped.

@@ -33,7 +33,26 @@ impl Thread {
         unsafe { Ref::from_address(cell.load()) }
     }
 
-    /// This thread's `java.lang.Thread`.
+    /// What `Thread.currentThread` gives.
+    pub fn current_thread(&self) -> Option<Ref<'_>> {
+        self.state().current_object(self)
+    }
+
+    pub fn set_current_thread(&self, current: Ref<'_>) {
+        self.state().current_thread.set(current.address());
+    }
+
+    /// The JDK's cache of scoped values.
+    pub fn scoped_values(&self) -> Option<Ref<'_>> {
+        // SAFETY: the field is a root.
+        unsafe { Ref::from_address(self.state().scoped_values.get()) }
+    }
+
+    pub fn set_scoped_values(&self, cache: Option<Ref<'_>>) {
+        self.state().scoped_values.set(Ref::address_of(cache));
+    }
+
+    /// The OS thread's `java.lang.Thread`.
     pub fn object(&self) -> Option<Ref<'_>> {
         // SAFETY: the field is a root.
         unsafe { Ref::from_address(self.state().object.get()) }

@@ -76,6 +76,13 @@ pub fn frame(name: Ref<'_>, bci: Bci) -> Option<JavaFrame> {
     })
 }
 
+/// The flags of a stack frame that keeps no `MemberName`.
+pub fn frame_flags(method: &Method) -> u32 {
+    const HIDDEN: u32 = 1 << 22;
+    let sensitive = if method.annotations().contains(VmAnnotations::CALLER_SENSITIVE) { CALLER_SENSITIVE } else { 0 };
+    u32::from(method.access.bits()) | sensitive | if crate::jdk::backtrace::is_hidden(method) { HIDDEN } else { 0 }
+}
+
 fn set_field(thread: &Thread, name: Ref<'_>, field: &'static Field, is_setter: bool) {
     let kind = match (is_setter, field.is_static()) {
         (false, false) => ReferenceKind::GetField,

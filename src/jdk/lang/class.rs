@@ -2,8 +2,7 @@
 
 use crate::class::Revision;
 use crate::class::{self, Class, string};
-use crate::classfile::AnnotationForm;
-use crate::classfile::{AccessFlags, ClassFile, InnerClass, PoolIndex};
+use crate::classfile::{AnnotationForm, ClassFile, PoolIndex};
 use crate::jdk::fields::java_fields;
 use crate::jdk::objects::{self, class_array, optional_string};
 use crate::jdk::reflect::annotations;
@@ -72,20 +71,8 @@ fn is_hidden(_: &mut Thread, class: &'static Class) -> bool {
     class.is_hidden()
 }
 
-/// The InnerClasses entry in which a class describes itself.
-fn own_entry(file: &ClassFile) -> Option<InnerClass<'_>> {
-    file.inner_classes().find(|entry| entry.inner == file.this_class() || file.class_name(entry.inner) == file.name())
-}
-
 fn modifiers(_: &mut Thread, class: &'static Class) -> u32 {
-    let element = class.element_class();
-    let declared = match element.file() {
-        Some(file) => own_entry(file).map_or(file.access(), |entry| entry.access) - AccessFlags::SUPER,
-        None => AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT,
-    };
-    let visibility = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
-    let of_array = declared & visibility | AccessFlags::FINAL | AccessFlags::ABSTRACT;
-    if class.is_array() { of_array } else { declared }.bits().into()
+    class.modifiers().bits().into()
 }
 
 fn access_flags(_: &mut Thread, class: &'static Class) -> u32 {
@@ -172,7 +159,7 @@ fn declared_classes(thread: &mut Thread, class: &'static Class) -> Result<Handle
 }
 
 fn declaring_class(thread: &mut Thread, class: &'static Class) -> Result<Option<&'static Class>> {
-    let Some((file, entry)) = class.file().and_then(|file| Some((file, own_entry(file)?))) else { return Ok(None) };
+    let Some((file, entry)) = class.file().and_then(|file| Some((file, file.own_entry()?))) else { return Ok(None) };
     let Some(index) = entry.outer.or_else(|| Some(file.enclosing_method()?.class)) else { return Ok(None) };
     let outer = class.latest().resolve_class(thread, index)?;
     check_nested(thread, outer, class, entry.outer.is_some())?;
@@ -180,7 +167,7 @@ fn declaring_class(thread: &mut Thread, class: &'static Class) -> Result<Option<
 }
 
 fn simple_name(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
-    let name = class.file().and_then(own_entry).and_then(|entry| entry.simple_name);
+    let name = class.file().and_then(ClassFile::own_entry).and_then(|entry| entry.simple_name);
     name.map(|name| string::intern_mutf8(thread, name)).transpose()
 }
 

@@ -2,11 +2,12 @@
 
 pub mod class;
 pub mod class_loader;
+pub mod continuation;
 pub mod module;
 mod null_pointer;
 pub mod object;
 pub mod reference;
-mod stack_walker;
+pub mod stack_walker;
 pub mod system;
 pub mod thread;
 pub mod throwable;

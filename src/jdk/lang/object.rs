@@ -63,7 +63,7 @@ pub fn timeout(thread: &mut Thread, millis: i64) -> Result<Duration> {
         .map_err(|_| thread.throw(Exception::IllegalArgumentException, "timeout value is negative"))
 }
 
-fn wait(thread: &mut Thread, object: Handle, millis: i64) -> Result<()> {
+pub fn wait(thread: &mut Thread, object: Handle, millis: i64) -> Result<()> {
     let timeout = timeout(thread, millis)?;
     monitor::wait(thread, object, Some(timeout).filter(|timeout| !timeout.is_zero()))
 }

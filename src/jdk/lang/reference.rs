@@ -22,6 +22,6 @@ fn refers_to(thread: &mut Thread, reference: Handle, object: Option<Handle>) -> 
     thread.get(reference).get_ref(Shape::REFERENT) == thread.get_nullable(object)
 }
 
-fn clear(thread: &mut Thread, reference: Handle) {
+pub fn clear(thread: &mut Thread, reference: Handle) {
     thread.get(reference).set_ref(Shape::REFERENT, None);
 }

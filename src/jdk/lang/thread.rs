@@ -47,7 +47,7 @@ java_fields!("java/lang/Thread" {
 const NORMAL_PRIORITY: i32 = 5;
 
 fn current(thread: &mut Thread) -> Option<Handle> {
-    thread.root_nullable(thread.object())
+    thread.root_nullable(thread.current_thread())
 }
 
 fn is_new(java_thread: Ref<'_>) -> bool {
@@ -90,6 +90,7 @@ pub fn adopt(thread: &mut Thread, group: Handle, name: Option<&str>, daemon: boo
     };
     objects::call(thread, THREAD, "<init>", descriptor, &[this.into(), group.into(), second.into()])?;
     DAEMON.set(thread.get(this), u8::from(daemon));
+    STATUS.set(thread.get(this), Status::Runnable as i32);
     Ok(this)
 }
 

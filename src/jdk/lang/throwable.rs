@@ -60,6 +60,11 @@ pub fn backtrace(thread: &Thread, throwable: Handle) -> Backtrace {
 
 fn describe_all(thread: &mut Thread, elements: Handle, throwable: Handle) -> Result<()> {
     let trace = backtrace(thread, throwable);
+    describe_each(thread, elements, &trace)
+}
+
+/// Fills in a `StackTraceElement` for each frame.
+pub fn describe_each(thread: &mut Thread, elements: Handle, trace: &Backtrace) -> Result<()> {
     if thread.get(elements).length() as usize != trace.frames().len() {
         return Err(thread.throw_bare(Exception::IndexOutOfBoundsException));
     }

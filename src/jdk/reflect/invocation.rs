@@ -54,7 +54,7 @@ fn convert(
     checked().map_err(|message| hooks::throw_new(thread, Exception::IllegalArgumentException, message))
 }
 
-fn invoke(
+pub fn invoke(
     thread: &mut Thread,
     object: Handle,
     receiver: Option<Handle>,
@@ -92,7 +92,7 @@ pub fn allocate_instance(thread: &mut Thread, class: &'static Class) -> Result<H
     class::new_instance(thread, class)
 }
 
-fn construct(thread: &mut Thread, object: Handle, arguments: Option<Handle>) -> Result<Handle> {
+pub fn construct(thread: &mut Thread, object: Handle, arguments: Option<Handle>) -> Result<Handle> {
     let constructor = method_of(thread.get(object));
     let instance = allocate_instance(thread, constructor.class)?;
     let arguments = convert(thread, object, &members::constructor::PARAMETER_TYPES, Some(instance), arguments)?;

@@ -5,4 +5,4 @@ pub mod array;
 mod constant_pool;
 pub mod invocation;
 pub mod members;
-mod values;
+pub mod values;

@@ -101,7 +101,7 @@ fn load_average(thread: &mut Thread, _: Unused, averages: Handle, count: i32) ->
 }
 
 /// Returns once no thread can be between its check of a shared scope, which is now marked as closing, and its access.
-fn close_scope(thread: &mut Thread, _: Unused, _scope: Unused, _error: Unused) -> bool {
+pub fn close_scope(thread: &mut Thread, _: Unused, _scope: Unused, _error: Unused) -> bool {
     /// How far under the access itself the `@Scoped` method can be.
     const ACCESS_DEPTH: usize = 10;
     let mut watched: Option<Vec<*const _>> = None;
@@ -113,7 +113,8 @@ fn close_scope(thread: &mut Thread, _: Unused, _scope: Unused, _error: Unused) -
                     .take(ACCESS_DEPTH)
                     .any(|frame| frame.method.annotations().contains(VmAnnotations::SCOPED))
             };
-            let inside = states.iter().filter(|state| is_inside(state)).map(|&state| std::ptr::from_ref(state));
+            let inside =
+                states.iter().map(|state| state.active()).filter(|state| is_inside(state)).map(std::ptr::from_ref);
             inside.filter(|state| watched.as_ref().is_none_or(|watched| watched.contains(state))).collect::<Vec<_>>()
         });
         if inside.is_empty() {

@@ -51,7 +51,9 @@ impl Builder<'_, '_> {
     pub(super) fn inlinable(&self, method: &'static Method, arguments: &[Value]) -> Option<&'static RegisterCode> {
         let code = method.code.body().filter(|code| code.instructions.len() < 20 * HOT_SIZE)?;
         let (annotations, used, depth) = (method.annotations(), self.ir.size(), self.scopes.len());
-        if annotations.contains(VmAnnotations::DONT_INLINE) || stack::is_privileged_call(method) {
+        if annotations.intersects(VmAnnotations::DONT_INLINE | VmAnnotations::CHANGES_CURRENT_THREAD)
+            || stack::is_privileged_call(method)
+        {
             return None;
         }
         if annotations.contains(VmAnnotations::FORCE_INLINE) {

@@ -9,7 +9,7 @@ use smallvec::smallvec;
 use super::{Builder, Results};
 use crate::arch::features;
 use crate::class::{Class, Method};
-use crate::classfile::BasicType;
+use crate::classfile::{BasicType, VmAnnotations};
 use crate::code::profile::Surprises;
 use crate::code::{Binary, Condition, Kind, Unary};
 use crate::heap::{FieldOffset, Shape, header};
@@ -197,7 +197,14 @@ impl Builder<'_, '_> {
             }
             (b"lang/System", b"arraycopy") => self.array_copy(method, arguments)?,
             (b"util/zip/CRC32", b"updateBytes0") => self.array_leaf(Leaf::Crc32, arguments)?,
-            (b"lang/Thread", b"currentThread") => self.ir.emit(Op::CurrentThread, Kind::Reference, &[]),
+            // A method that changes the current thread is never inlined, so in any other it is a constant.
+            (b"lang/Thread", b"currentThread")
+                if !self.scopes[0].code.method.annotations().contains(VmAnnotations::CHANGES_CURRENT_THREAD) =>
+            {
+                self.ir.emit(Op::CurrentThread, Kind::Reference, &[])
+            }
+            (b"lang/Thread", b"ensureMaterializedForStackWalk") => Value::ZERO,
+            (b"lang/VirtualThread", name) if name.starts_with(b"notifyJvmti") => Value::ZERO,
             (b"lang/ref/Reference", b"reachabilityFence") => {
                 self.ir.effect(Op::KeepAlive, arguments);
                 Value::ZERO

@@ -30,7 +30,7 @@ fn parse(name: &[u8]) -> Option<(&[u8], BasicType, &[u8])> {
 impl Builder<'_, '_> {
     pub(super) fn unsafe_intrinsic(&mut self, method: &Method, arguments: &[Value]) -> Outcome {
         let fence = match method.name() {
-            b"loadFence" | b"storeFence" => Order::Ordered,
+            b"loadFence" | b"storeFence" | b"storeStoreFence" => Order::Ordered,
             b"fullFence" => Order::Volatile,
             b"allocateInstance" => return self.allocate_uninitialized(arguments[1]),
             _ if method.descriptor().starts_with(b"(Ljava/lang/Object;J") => {

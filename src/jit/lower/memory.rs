@@ -53,7 +53,7 @@ impl Lowering<'_> {
                 let cell = self.get(node.arguments[0]);
                 self.b.ins().load(types::I64, TRUSTED, cell, 0)
             }
-            Op::CurrentThread => self.load_thread(types::I64, offset_of!(ThreadState, object)),
+            Op::CurrentThread => self.load_thread(types::I64, offset_of!(ThreadState, current_thread)),
             Op::IsSubtype => self.is_subtype(node.arguments[0], node.arguments[1]),
             Op::Load(access) => self.load(node, access),
             Op::Atomic(op, basic_type) => self.atomic(node, op, basic_type),

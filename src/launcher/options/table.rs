@@ -44,6 +44,11 @@ const PROGRAM: &[LaunchOption] = &[
         "Compile and run a source file of any name, as that release of Java.").for_launcher(),
     option(&["--enable-preview"], Flag(|s| s.config.enable_preview = true),
         "Accept classes that use the preview features of the JDK's release."),
+    option(&["--finalization="], Joined("MODE", |s, mode| {
+            s.config.disable_finalization = mode == "disabled";
+            values::one_of(mode, &["enabled", "disabled"])
+        }),
+        "Whether `finalize` methods run: enabled or disabled."),
     option(&["-D"], Joined("NAME=VALUE", values::property), "Set a system property."),
     option(&["-ea", "-enableassertions"], Qualified("CLASS", |s, target| values::assertions(s, target, true)),
         "Enable assertions: outside the JDK, in one class, or in a package and those below it (`shop.cart...`)."),
@@ -93,6 +98,13 @@ const MODULES: &[LaunchOption] = &[
     option(&["--enable-native-access"],
         Separate("MODULES", set!(|s, list| s.add_numbered_property("jdk.module.enable.native.access", list))),
         "Let these modules call restricted methods."),
+    option(&["--illegal-native-access="], Joined("MODE", set!(|s, mode| s.set_property("jdk.module.illegal.native.access", mode))),
+        "On JDK 25, what other modules get for that: allow, warn or deny."),
+    option(&["--sun-misc-unsafe-memory-access="], Joined("MODE", |s, mode| {
+            s.set_property("sun.misc.unsafe.memory.access", mode);
+            values::one_of(mode, &["allow", "warn", "debug", "deny"])
+        }),
+        "On JDK 25, what a use of sun.misc.Unsafe's memory access gets: allow, warn, debug or deny."),
 ];
 
 #[rustfmt::skip]

@@ -1,0 +1,116 @@
+//! `jdk.internal.vm.Continuation` and `java.lang.VirtualThread`.
+
+use crate::class;
+use crate::jdk::fields::java_fields;
+use crate::jdk::objects;
+use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
+use crate::thread::continuation::{self, Continuation, VirtualThreadFields};
+use crate::thread::{Exception, Handle, Result, Thread, Thrown};
+
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "jdk/internal/vm/Continuation" {
+        "enterSpecial" => enter,
+        "doYield" => suspend,
+        "isPinned0" => |thread: &mut Thread, _scope: Unused| pinned(thread),
+        "pin" => |thread: &mut Thread| count_critical_section(thread, 1, "Too many pins"),
+        "unpin" => |thread: &mut Thread| count_critical_section(thread, -1, "Not pinned"),
+    }
+    "java/lang/VirtualThread" {
+        "registerNatives" => introduce_virtual_threads,
+        "takeVirtualThreadListToUnblock" => next_to_unblock,
+        // These only inform debuggers and the flight recorder.
+        "notifyJvmtiStart" => |_: &mut Thread, _: Unused| (),
+        "notifyJvmtiEnd" => |_: &mut Thread, _: Unused| (),
+        "notifyJvmtiMount" => |_: &mut Thread, _: Unused, _: Unused| (),
+        "notifyJvmtiUnmount" => |_: &mut Thread, _: Unused, _: Unused| (),
+        "notifyJvmtiHideFrames" => |_: &mut Thread, _: Unused, _: Unused| (),
+        "notifyJvmtiDisableSuspend" => |_: &mut Thread, _: Unused| (),
+        "postPinnedEvent" => |_: &mut Thread, _: Unused| (),
+    }
+};
+
+jvm_exports! {
+    JVM_IsContinuationsSupported [no_env] => |_: &mut Thread| true,
+    // The natives above are bound on first use.
+    JVM_RegisterContinuationMethods => |_: &mut Thread, _class: Unused| (),
+}
+
+const CONTINUATION: &str = "jdk/internal/vm/Continuation";
+
+java_fields!("jdk/internal/vm/Continuation" { CHUNK = "tail", PLACE = "place" });
+java_fields!("jdk/internal/vm/StackChunk" { CHUNK_SIZE = "bottom" });
+java_fields!("java/lang/VirtualThread" { ON_WAITING_LIST = "onWaitingList" });
+
+/// Where the frames of a continuation are, if it has yielded and has not been resumed since.
+pub fn suspended(thread: &Thread, continuation: Handle) -> Option<&'static Continuation> {
+    // SAFETY: only `record` writes the injected field, and places are never freed.
+    unsafe { (PLACE.get::<u64>(thread.get(continuation)) as *const Continuation).as_ref() }
+}
+
+/// The JDK takes a continuation with a chunk for started, and one whose chunk is not empty for suspended.
+fn record(thread: &Thread, continuation: Handle, place: Option<&'static Continuation>) {
+    let object = thread.get(continuation);
+    PLACE.set(object, place.map_or(0, |place| std::ptr::from_ref(place) as u64));
+    CHUNK.get_ref(object).inspect(|&chunk| CHUNK_SIZE.set(chunk, i32::from(place.is_some())));
+}
+
+fn enter(thread: &mut Thread, continuation: Handle, _is_continue: Unused, _is_virtual_thread: Unused) -> Result<()> {
+    let place = if let Some(place) = suspended(thread, continuation) {
+        record(thread, continuation, None);
+        thread.resume_continuation(place)
+    } else {
+        let chunk = objects::blank(thread, "jdk/internal/vm/StackChunk")?;
+        CHUNK.set_ref(thread.get(continuation), thread.get(chunk));
+        thread.start_continuation(continuation, run).map_err(|error| {
+            thread.throw(Exception::OutOfMemoryError, format!("unable to map the stack of a virtual thread: {error}"))
+        })?
+    };
+    record(thread, continuation, place);
+    if thread.pending_exception().is_some() { Err(Thrown) } else { Ok(()) }
+}
+
+/// An exception stays pending for [`enter`].
+fn run(thread: &mut Thread, continuation: Handle) {
+    if let Ok(method) = objects::method(thread, CONTINUATION, "enter", "(Ljdk/internal/vm/Continuation;Z)V") {
+        let _ = crate::hooks::call(thread, method, &[continuation.into(), false.into()]);
+    }
+}
+
+/// The reason, or zero.
+fn pinned(thread: &mut Thread) -> i32 {
+    let is_virtual = thread.current_thread() != thread.object();
+    let reason = thread.pinned(!(is_virtual && VirtualThreadFields::are_installed()));
+    reason.filter(|_| thread.state().is_continuation()).map_or(0, |reason| reason as i32)
+}
+
+fn suspend(thread: &mut Thread) -> i32 {
+    let reason = pinned(thread);
+    if reason == 0 {
+        thread.yield_continuation();
+    }
+    reason
+}
+
+fn count_critical_section(thread: &mut Thread, change: i32, complaint: &str) -> Result<()> {
+    if thread.count_critical_section(change) {
+        Ok(())
+    } else {
+        Err(thread.throw(Exception::IllegalStateException, complaint))
+    }
+}
+
+/// A release whose virtual threads can be notified expects them to leave their carriers inside monitors.
+fn introduce_virtual_threads(thread: &mut Thread) -> Result<()> {
+    let class = class::boot_class(thread, "java/lang/VirtualThread")?;
+    if let [Some(state), Some(notified), Some(timeout)] =
+        ["state", "notified", "timeout"].map(|it| class.field_offset(it))
+    {
+        VirtualThreadFields { state, notified, timeout }.install();
+    }
+    Ok(())
+}
+
+/// A list of one.
+fn next_to_unblock(thread: &mut Thread) -> Option<Handle> {
+    continuation::await_unblocked(thread).inspect(|&next| ON_WAITING_LIST.set(thread.get(next), 1u8))
+}

@@ -1,0 +1,212 @@
+//! Continuations, on which the JDK builds virtual threads.
+//!
+//! Each has a [`ThreadState`], a machine stack and an interpreter stack at addresses that never change, so its frames
+//! need no adjusting, whichever engine made them. Mounting one switches stacks, and lends it what belongs to the OS
+//! thread: the allocation buffer, the control block and the safepoint mode.
+
+mod freezing;
+pub(super) mod monitors;
+mod pool;
+
+use std::cell::Cell;
+use std::io;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicUsize};
+
+use parking_lot::Mutex;
+
+pub use self::freezing::frozen_code;
+pub use self::monitors::{VirtualThreadFields, await_unblocked};
+pub(super) use self::pool::resident_states;
+use super::{Handle, Thread, ThreadState};
+use crate::arch::switch;
+
+/// Running, in the hands of the pool, or held by one thread for a moment.
+const CLAIMED: u8 = 0;
+const SUSPENDED: u8 = 1;
+/// Suspended, with its stacks copied out and their pages given back.
+const FROZEN: u8 = 2;
+
+/// The place of one continuation. It is used again when that has ended, and never freed.
+pub struct Continuation {
+    /// Where its state lies. The machine stack grows down from here, and the interpreter's stack follows.
+    address: usize,
+    phase: AtomicU8,
+    /// The machine stack's pointer while it is suspended, and zero once it has ended.
+    stack_pointer: AtomicUsize,
+    /// Its position in the pool's list of resident continuations.
+    position: AtomicUsize,
+    frozen: Mutex<Option<freezing::Frozen>>,
+}
+
+/// How a [`ThreadState`] relates to those of continuations.
+#[derive(Default)]
+pub(super) struct Mounting {
+    /// In a continuation's state: its place.
+    place: Option<&'static Continuation>,
+    /// While mounted: the machine stack pointer of what entered it.
+    parent_stack: Cell<usize>,
+    /// How many critical sections the JDK has opened.
+    critical_sections: Cell<u32>,
+}
+
+/// Why a continuation cannot yield, by the JDK's numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pinned {
+    CriticalSection = 2,
+    Native = 3,
+    Monitor = 4,
+}
+
+/// What a continuation runs.
+pub type Body = fn(&mut Thread, Handle);
+
+impl Continuation {
+    fn state(&self) -> &'static ThreadState {
+        // SAFETY: callers hold a continuation that has been started, and is neither frozen nor released.
+        unsafe { &*(self.address as *const ThreadState) }
+    }
+
+    /// Takes a suspended continuation for this thread alone, with its stacks in place. May collect.
+    fn claim(&'static self, thread: &mut Thread) {
+        loop {
+            match self.phase.swap(CLAIMED, Acquire) {
+                SUSPENDED => return,
+                FROZEN => {
+                    self.thaw(thread);
+                    return freezing::make_room(thread);
+                }
+                _ => thread.safe_region(std::thread::yield_now),
+            }
+        }
+    }
+
+    /// Shows the state of a suspended continuation, which nothing resumes meanwhile.
+    pub fn inspect<T>(&'static self, thread: &mut Thread, look: impl FnOnce(&Thread, &ThreadState) -> T) -> T {
+        self.claim(thread);
+        let result = look(thread, self.state());
+        self.phase.store(SUSPENDED, Release);
+        result
+    }
+
+    /// Runs this continuation, through `enter`, until it yields. None if it has ended instead.
+    fn run(&'static self, thread: &mut Thread, enter: impl FnOnce(*mut usize)) -> Option<&'static Continuation> {
+        let (outer, inner) = (thread.state(), self.state());
+        inner.carrier.set(outer.carrier());
+        inner.control.set(outer.control());
+        inner.object.set(outer.object.get());
+        outer.hand_over(inner);
+        enter(inner.mounting.parent_stack.as_ptr());
+        inner.hand_over(outer);
+        inner.object.set(0);
+        if self.stack_pointer.load(Relaxed) != 0 {
+            self.phase.store(SUSPENDED, Release);
+            return Some(self);
+        }
+        // SAFETY: the continuation has ended, so nothing uses its state.
+        unsafe { (self.address as *mut ThreadState).drop_in_place() };
+        pool::release(self);
+        None
+    }
+}
+
+impl ThreadState {
+    /// The state of the OS thread on which this one runs: itself, unless it is a continuation's.
+    #[inline(always)]
+    pub fn carrier(&self) -> &ThreadState {
+        // SAFETY: a thread outlives the mounting of a continuation on it.
+        unsafe { self.carrier.get().as_ref() }.unwrap_or(self)
+    }
+
+    /// The state that runs on this OS thread's behalf: itself, or that of the innermost mounted continuation. Unless
+    /// the thread is the caller or is stopped, that may be out of date, and only its atomic fields may be written.
+    #[inline(always)]
+    pub fn active(&self) -> &ThreadState {
+        // SAFETY: the memory of a continuation's state stays mapped for ever.
+        unsafe { self.active.load(SeqCst).as_ref() }.unwrap_or(self)
+    }
+
+    pub fn is_continuation(&self) -> bool {
+        self.mounting.place.is_some()
+    }
+
+    /// Makes `next` the state that runs on the calling OS thread.
+    fn hand_over(&self, next: &ThreadState) {
+        next.allocation_top.set(self.allocation_top.take());
+        next.allocation_end.set(self.allocation_end.take());
+        next.buffer_size.set(self.buffer_size.get());
+        next.hash_seed.set(self.hash_seed.get());
+        next.exception.set(self.exception.take());
+        next.current_thread.set(self.current_thread.take());
+        next.scoped_values.set(self.scoped_values.take());
+        self.carrier().active.store(std::ptr::from_ref(next).cast_mut(), SeqCst);
+        // A safepoint that has just begun may have asked the other state to poll.
+        next.renew_poll_request();
+    }
+}
+
+/// The bottom of every continuation's machine stack.
+unsafe extern "C" fn begin(argument: *const ()) -> ! {
+    // SAFETY: `start_continuation` passes this tuple, and has mounted the state.
+    unsafe {
+        let (state, body, handle) = *argument.cast::<(&ThreadState, Body, Handle)>();
+        body(&mut Thread::from_state(state), handle);
+        state.mounting.place.inspect(|place| place.stack_pointer.store(0, Relaxed));
+        switch::switch(&mut 0, state.mounting.parent_stack.get());
+    }
+    unreachable!("a continuation that had ended was resumed")
+}
+
+impl Thread {
+    /// Runs `body` on a new continuation, which it returns if that yields. An exception of `body` is left pending.
+    pub fn start_continuation(&mut self, argument: Handle, body: Body) -> io::Result<Option<&'static Continuation>> {
+        freezing::make_room(self);
+        let place = pool::acquire()?;
+        let (machine_end, interpreter_stack) = pool::stacks_of(place);
+        let mut state = ThreadState::new(self.state().role, self.state().control(), interpreter_stack);
+        state.mounting.place = Some(place);
+        // SAFETY: the place is this thread's now, and the token is used only to make the first handle.
+        let handle = unsafe {
+            (place.address as *mut ThreadState).write(state);
+            Thread::from_state(place.state()).root(self.get(argument))
+        };
+        place.state().set_stack_limits(machine_end, place.address);
+        let argument = (place.state(), body, handle);
+        // SAFETY: the machine stack is empty, and `begin` reads its argument before this frame goes on.
+        Ok(place.run(self, |save| unsafe { switch::start(save, place.address, begin, (&raw const argument).cast()) }))
+    }
+
+    /// Like [`Thread::start_continuation`], for one that has yielded.
+    pub fn resume_continuation(&mut self, place: &'static Continuation) -> Option<&'static Continuation> {
+        place.claim(self);
+        // SAFETY: the claim gives this thread the suspended stack.
+        place.run(self, |save| unsafe { switch::switch(save, place.stack_pointer.load(Relaxed)) })
+    }
+
+    /// What keeps the continuation that this token belongs to from yielding.
+    pub fn pinned(&self, by_monitors: bool) -> Option<Pinned> {
+        let state = self.state();
+        if state.mounting.critical_sections.get() != 0 {
+            Some(Pinned::CriticalSection)
+        } else if by_monitors && super::monitor::holds_any(self) {
+            Some(Pinned::Monitor)
+        } else {
+            // Beyond the call that began the continuation, one comes from C code, an initialiser or a linker.
+            (state.upcalls.get() > 1).then_some(Pinned::Native)
+        }
+    }
+
+    /// Returns to whatever entered this continuation, and comes back when it is resumed. Does nothing outside one.
+    pub fn yield_continuation(&mut self) {
+        let Mounting { place: Some(place), parent_stack, .. } = &self.state().mounting else { return };
+        // SAFETY: the parent has been stopped in `run` since it mounted this state.
+        unsafe { switch::switch(place.stack_pointer.as_ptr(), parent_stack.get()) };
+    }
+
+    /// Opens or closes a critical section. False if that would take their number out of range.
+    pub fn count_critical_section(&self, change: i32) -> bool {
+        let sections = &self.state().mounting.critical_sections;
+        let count = sections.get().checked_add_signed(change);
+        !self.state().is_continuation() || count.map(|count| sections.set(count)).is_some()
+    }
+}
