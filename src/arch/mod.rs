@@ -1,6 +1,8 @@
 //! All assembly and every target `cfg`.
 
 pub mod foreign;
+pub mod features;
+pub mod fixup;
 pub mod native;
 pub mod stubs;
 pub mod switch;
@@ -25,7 +27,6 @@ pub fn prefetch(address: usize) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }
-pub mod features;
 
 /// Whether the processor has each of the optional features that compiled code may use.
 pub fn processor_features() -> impl std::hash::Hash {

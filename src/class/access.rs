@@ -53,6 +53,10 @@ impl Class {
         std::ptr::eq(self.package, other.package)
     }
 
+    pub(super) fn can_access_class(&self, class: &Class) -> bool {
+        self.is_reflection_accessor() || deny_class(self.package, self.module(), class).is_none()
+    }
+
     /// Throws `IllegalAccessError` unless this class can access `class`.
     pub fn check_class_access(&self, thread: &mut Thread, class: &Class) -> Result<()> {
         let denial = deny_class(self.package, self.module(), class).filter(|_| !self.is_reflection_accessor());

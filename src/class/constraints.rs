@@ -83,6 +83,18 @@ pub(super) fn contestable_names(descriptor: &[u8]) -> impl Iterator<Item = &[u8]
         .filter(|name| !name.starts_with(b"java/"))
 }
 
+/// Whether [`impose`] would change nothing.
+pub(super) fn are_imposed(descriptor: &[u8], first: &Class, second: &Class) -> bool {
+    let loaders = [first.loader(), second.loader()];
+    let agree = |name: &[u8]| {
+        let [first, second] = loaders.map(|loader| loader.find_loaded(name));
+        let has_both = |agreement: &mut Agreement| agreement.loaders.contains(&key(loaders[1]));
+        first.is_some() && first == second
+            || registry::lock().constraints.agreement(name, loaders[0]).is_some_and(has_both)
+    };
+    loaders[0] == loaders[1] || contestable_names(descriptor).all(agree)
+}
+
 /// Makes the defining loaders of two classes agree on the types in `descriptor`, or throws `LinkageError`.
 pub(super) fn impose(
     thread: &mut Thread,

@@ -5,9 +5,8 @@ use std::sync::LazyLock;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
-use super::{Class, Method, out_of_memory, release, well_known};
+use super::{Class, Method, release, well_known};
 use crate::classfile::{AccessFlags, BasicType, descriptor};
-use crate::thread::{Result, Thread};
 
 /// There is one `Method` for each of these and each erased descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,19 +60,18 @@ fn erase(method_descriptor: &[u8]) -> Vec<u8> {
 }
 
 /// The method for calls of `linker` with this descriptor, which for `linkTo*` ends in the `MemberName`.
-pub fn linker_method(thread: &mut Thread, linker: Linker, descriptor: &[u8]) -> Result<&'static Method> {
+/// None if the class space is full.
+pub fn linker_method(linker: Linker, descriptor: &[u8]) -> Option<&'static Method> {
     type Linkers = HashMap<(Linker, &'static [u8]), &'static Method>;
     static LINKERS: LazyLock<Mutex<Linkers>> = LazyLock::new(Mutex::default);
     let erased = erase(descriptor);
     let mut linkers = LINKERS.lock();
     let known: &HashMap<(Linker, &[u8]), &'static Method> = &linkers;
-    let method = known.get(&(linker, erased.as_slice())).copied().or_else(|| {
+    known.get(&(linker, erased.as_slice())).copied().or_else(|| {
         let method = Method::make_linker(well_known().method_handle, linker, erased.clone())?;
         linkers.insert((linker, method.descriptor()), method);
         Some(method)
-    });
-    drop(linkers);
-    method.ok_or_else(|| out_of_memory(thread, "Metaspace"))
+    })
 }
 
 impl Class {

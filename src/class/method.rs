@@ -91,7 +91,7 @@ impl Method {
     }
 
     /// This method as a member of `interface`, which inherits it. `None` if the class space is full.
-    pub(super) fn inherited_by(&'static self, interface: &'static Class) -> Option<&'static Method> {
+    pub fn inherited_by(&'static self, interface: &'static Class) -> Option<&'static Method> {
         let mut accrued = interface.accrued.lock();
         if let Some(known) = accrued.made_methods.iter().find(|made| made.declaration() == self) {
             return Some(known);

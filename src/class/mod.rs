@@ -14,6 +14,8 @@ mod definition;
 mod dynamic;
 mod errors;
 mod field;
+mod fingerprint;
+mod foresight;
 mod initialization;
 mod itable;
 mod layout;
@@ -46,6 +48,7 @@ pub use calls::{boot_class, call_static, call_virtual, construct, new_instance, 
 pub use definition::{Definition, Hidden};
 pub use errors::{class_cast_message, is_exception, out_of_memory, stack_overflow, throw_new, throw_with_cause};
 pub use field::Field;
+pub use fingerprint::{Fingerprints, fingerprints};
 pub use linker::{Linker, linker_method};
 pub use loaded::Class;
 pub use loader::Loader;

@@ -110,6 +110,14 @@ impl Revision {
         Class::in_word(self.resolved().get()?[index.as_usize()].load(Ordering::Acquire))
     }
 
+    /// Makes `class` the outcome of an entry, unless its resolution has failed.
+    pub(super) fn settle_class(self, index: PoolIndex, class: &Class) {
+        let accrued = self.class.accrued.lock();
+        if !accrued.outcomes.contains_key(&(self.id(), Site::Entry(index))) {
+            self.word(index).store(class.address(), Ordering::Release);
+        }
+    }
+
     pub fn resolve_class(self, thread: &mut Thread, index: PoolIndex) -> Result<&'static Class> {
         if let Some(class) = self.resolved_class(index) {
             return Ok(class);
@@ -124,12 +132,7 @@ impl Revision {
             let is_own = self.file().is_some_and(|file| file.this_class() == index);
             let loaded = if is_own { Ok(self.class) } else { self.class.load_for(thread, name) };
             match loaded.and_then(|class| self.class.check_class_access(thread, class).map(|()| class)) {
-                Ok(class) => {
-                    let accrued = self.class.accrued.lock();
-                    if !accrued.outcomes.contains_key(&(self.id(), Site::Entry(index))) {
-                        self.word(index).store(class.address(), Ordering::Release);
-                    }
-                }
+                Ok(class) => self.settle_class(index, class),
                 Err(thrown) if self.resolved_class(index).is_some() => thread.scope(|thread| _ = thread.catch(thrown)),
                 Err(thrown) => drop(self.record_failure(thread, Site::Entry(index), thrown)?),
             }

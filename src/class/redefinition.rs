@@ -94,7 +94,7 @@ impl Class {
         let positions = new.methods().map(|info| {
             let method = self.method_with(Signature::new(info.name(), info.descriptor())).ok_or("add a method")?;
             require(method.access == info.access(), "change method modifiers")?;
-            Ok(method.position().expect("the method is declared"))
+            Ok::<_, &str>(method.position().expect("the method is declared"))
         });
         let positions = positions.collect::<std::result::Result<Vec<_>, _>>()?;
         require(BTreeSet::from_iter(&positions).len() == positions.len(), "add a method")?;

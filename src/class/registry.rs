@@ -54,6 +54,10 @@ impl Registry {
         self.classes.iter().copied()
     }
 
+    pub fn classes_from(&self, start: usize) -> &[&'static Class] {
+        &self.classes[start..]
+    }
+
     pub fn add(&mut self, class: &'static Class) {
         self.classes.push(class);
         self.statistics.loaded += usize::from(class.file().is_some());
@@ -189,6 +193,7 @@ pub fn trace_permanent_classes(visit: &mut dyn FnMut(RootCell)) {
 /// Frees the classes and loaders that a full collection found dead. The world is stopped, and no code names them.
 pub fn unload_classes() {
     string::sweep();
+    super::fingerprint::forget_dead();
     let mut registry = lock();
     let dead_loaders: Vec<_> =
         LOADERS.write().extract_if(|_, loader| !loader.is_alive()).map(|entry| entry.1).collect();

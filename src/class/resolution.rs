@@ -98,7 +98,7 @@ fn find_method(
         _ => {}
     }
     let method = match linker::named(class, name) {
-        Some(linker) => linker::linker_method(thread, linker, descriptor)?,
+        Some(linker) => linker::linker_method(linker, descriptor).ok_or_else(|| out_of_memory(thread, "Metaspace"))?,
         None => class.lookup_method(name, descriptor).ok_or_else(|| no_such_method(thread, class, name, descriptor))?,
     };
     if let Some(caller) = caller {

@@ -36,7 +36,8 @@ pub enum Source {
     Number(u32),
     /// Zero or null.
     Zero,
-    Cell(RootCell),
+    /// An index into [`CompiledCode::cells`].
+    Cell(u32),
     /// An index into [`Exit::objects`].
     Object(u32),
 }

@@ -109,10 +109,63 @@ fn quicken_field(instruction: &Instruction, form: Form, field: &'static Field) {
     instruction.quicken(op);
 }
 
+fn quicken_class(instruction: &Instruction, class: &Class) {
+    instruction.set_x(class.address());
+    instruction.quicken(match instruction.op().form() {
+        Form::New => Op::New,
+        Form::NewArray => Op::NewArray,
+        Form::CheckCast => Op::CheckCast,
+        _ => Op::InstanceOf,
+    });
+}
+
+fn is_instantiable(class: &Class) -> bool {
+    !class.is_array() && !class.access().intersects(AccessFlags::INTERFACE | AccessFlags::ABSTRACT)
+}
+
+/// Quickens an instruction before it has run, if no program could tell.
+pub fn link_early(thread: &mut Thread, code: &RegisterCode, pc: Pc) {
+    if code[pc].op().is_unresolved() {
+        thread.scope(|thread| _ = try_link_early(thread, code, pc).map_err(|thrown| thread.catch(thrown)));
+    }
+}
+
+fn try_link_early(thread: &mut Thread, code: &RegisterCode, pc: Pc) -> Result<()> {
+    let (instruction, owner, form, call) = (&code[pc], code.owner(), code.form(pc), code.origin(pc).call);
+    let index = PoolIndex(instruction.c);
+    let is_ready =
+        |is_static: bool| owner.foresee_member(thread, index).is_some_and(|it| !is_static || it.is_initialized());
+    let (is_static, is_put) = field_usage(form);
+    match form {
+        Form::GetField | Form::PutField | Form::GetStatic | Form::PutStatic if is_ready(is_static) => {
+            quicken_field(
+                instruction,
+                form,
+                owner.resolve_field_access(thread, code.method, index, is_static, is_put)?,
+            );
+        }
+        Form::Invoke if call != CallKind::Dynamic && is_ready(!call.has_receiver()) => _ = link_call(thread, code, pc)?,
+        Form::LoadConstant if owner.foresee_constant(thread, index) => _ = perform(thread, code, pc, &[])?,
+        Form::New | Form::NewArray | Form::CheckCast | Form::InstanceOf => match owner.foresee_class(thread, index) {
+            Some(class) if form == Form::NewArray => quicken_class(instruction, class.array_class(thread)?),
+            Some(class) if form != Form::New || is_instantiable(class) && class.is_initialized() => {
+                quicken_class(instruction, class)
+            }
+            _ => {}
+        },
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Whether an access is to a static field, and whether it writes.
+fn field_usage(form: Form) -> (bool, bool) {
+    (matches!(form, Form::GetStatic | Form::PutStatic), matches!(form, Form::PutField | Form::PutStatic))
+}
+
 fn access_field(thread: &mut Thread, code: &RegisterCode, pc: Pc, operands: &[Value]) -> Result<u64> {
     let (instruction, form) = (&code[pc], code.form(pc));
-    let is_static = matches!(form, Form::GetStatic | Form::PutStatic);
-    let is_put = matches!(form, Form::PutField | Form::PutStatic);
+    let (is_static, is_put) = field_usage(form);
     let field = code.owner().resolve_field_access(thread, code.method, PoolIndex(instruction.c), is_static, is_put)?;
     if is_static {
         field.class.initialize(thread)?;
@@ -144,8 +197,7 @@ fn test_type(thread: &mut Thread, code: &RegisterCode, pc: Pc, object: Value) ->
         return Ok(0);
     };
     let wanted = code.owner().resolve_class(thread, PoolIndex(instruction.c))?;
-    instruction.set_x(wanted.address());
-    instruction.quicken(if is_cast { Op::CheckCast } else { Op::InstanceOf });
+    quicken_class(instruction, wanted);
     let class = Class::of(thread.get(object));
     record_class(&instruction.y, class.address());
     let passes = class.is_subtype_of(wanted);
@@ -185,20 +237,18 @@ pub fn perform(thread: &mut Thread, code: &RegisterCode, pc: Pc, operands: &[Val
         }
         Form::New => {
             let class = owner.resolve_class(thread, index)?;
-            if class.is_array() || class.access().intersects(AccessFlags::INTERFACE | AccessFlags::ABSTRACT) {
+            if !is_instantiable(class) {
                 return Err(thread.throw(Exception::InstantiationError, class.java_name()));
             }
             class.initialize(thread)?;
             if class.is_initialized() {
-                instruction.set_x(class.address());
-                instruction.quicken(Op::New);
+                quicken_class(instruction, class);
             }
             thread.allocate(&class.shape)?
         }
         Form::NewArray => {
             if instruction.op().is_unresolved() {
-                instruction.set_x(owner.resolve_class(thread, index)?.array_class(thread)?.address());
-                instruction.quicken(Op::NewArray);
+                quicken_class(instruction, owner.resolve_class(thread, index)?.array_class(thread)?);
             }
             // SAFETY: the instruction is quickened.
             thread.allocate_array(&unsafe { Class::from_address(instruction.x()) }.shape, operands[0].int())?
@@ -283,7 +333,7 @@ pub fn member_method(member: Ref<'_>) -> Option<&'static Method> {
 }
 
 /// The `MemberName` of the code behind a method handle.
-pub fn handle_entry(handle: Ref<'_>) -> Option<Ref<'_>> {
+fn handle_entry(handle: Ref<'_>) -> Option<Ref<'_>> {
     let offsets = class::invoke_offsets();
     handle.get_ref(offsets.form)?.get_ref(offsets.vmentry)
 }

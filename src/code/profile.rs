@@ -84,6 +84,10 @@ pub fn record_null(word: &AtomicU32) {
     word.store(word.load(Relaxed) | NULL, Relaxed);
 }
 
+pub fn record_others(word: &AtomicU32) {
+    word.fetch_or(OTHERS, Relaxed);
+}
+
 /// A decoded profile word. The class is held weakly: it is good until the next safepoint.
 #[derive(Clone, Copy)]
 pub struct ClassProfile {

@@ -205,5 +205,6 @@ pub fn shut_down(mut thread: Thread) {
         thread.catch(thrown);
     }
     archive::save(&mut thread);
+    jit::save();
     thread.detach();
 }

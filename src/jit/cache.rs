@@ -6,7 +6,9 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use hashbrown::{HashMap, HashSet};
 use parking_lot::Mutex;
 
-use super::lower::MachineCode;
+use super::constants::Constants;
+use super::history::History;
+use super::lower::{MachineCode, Symbol};
 use super::queue::{self, Task};
 use super::space::CodeSpace;
 use crate::arch::stubs;
@@ -15,7 +17,7 @@ use crate::code::RegisterCode;
 use crate::code::compiled::CompiledCode;
 use crate::code::obsolete;
 use crate::code::stack::{self, Activation};
-use crate::heap::RootCell;
+use crate::heap::{RootCell, Strength};
 use crate::thread::ThreadState;
 
 struct Cache {
@@ -29,23 +31,31 @@ struct Cache {
 /// Never held across a safepoint.
 static CACHE: Mutex<Cache> = Mutex::new(Cache { space: CodeSpace::new(), code: None, dependents: None });
 
-pub struct Finished {
-    pub task: Task,
-    pub number: u32,
-    pub machine_code: MachineCode,
-    pub cells: Box<[RootCell]>,
-    pub invalid: Box<AtomicU32>,
-    pub inlined: Box<[&'static RegisterCode]>,
-}
-
-/// Makes the code the one that its method or loop runs. None if one of `assumptions` has been overridden, or a
-/// method in it has been redefined.
-pub fn install(finished: Finished, assumptions: &[&'static Method]) -> Result<Option<&'static CompiledCode>, String> {
-    let Finished { task, number, machine_code, cells, invalid, inlined } = finished;
-    let MachineCode { bytes, stub_calls, frame_size, slots_below_frame, tables, .. } = machine_code;
+/// Makes the code the one that its method or loop runs. None if one of its assumptions has failed, or a method in it
+/// has been redefined.
+pub fn install(
+    task: Task,
+    number: u32,
+    code: MachineCode,
+    constants: &mut Constants<'_>,
+) -> Result<Option<&'static CompiledCode>, String> {
+    let MachineCode { bytes, relocations, objects, frame_size, slots_below_frame, tables, nodes, .. } = code;
+    let (inlined, assumptions): (Box<[_]>, _) = (std::mem::take(&mut constants.inlined).into(), &constants.assumptions);
+    let cells: Box<[_]> =
+        objects.iter().map(|&index| RootCell::new(Some(constants.get(index)), Strength::Owned)).collect();
+    let invalid = Box::new(AtomicU32::new(0));
+    let locate = |symbol| match symbol {
+        Symbol::SlowPath => CodeSpace::SLOW_PATH,
+        Symbol::InterpreterEntry => stubs::interpreter_entry_address(),
+        Symbol::Invalid => invalid.as_ptr() as usize,
+        Symbol::Leaf(leaf) => leaf.address(),
+        Symbol::Class(class) => class.0.address() as usize,
+        Symbol::Method(method) => method.0.address() as usize,
+        Symbol::Cell(index) => cells[index as usize].address() as usize,
+    };
     let mut cache = CACHE.lock();
     let is_current = !assumptions.iter().any(|method| method.is_overridden()) && !is_outdated(task, &inlined);
-    let Some(memory) = is_current.then(|| cache.space.place(bytes, &stub_calls)).flatten() else {
+    let Some(memory) = is_current.then(|| cache.space.place(bytes, &relocations, locate)).flatten() else {
         cells.iter().for_each(|cell| cell.free());
         return if is_current { Err("the code cache is full".into()) } else { Ok(None) };
     };
@@ -76,6 +86,7 @@ pub fn install(finished: Finished, assumptions: &[&'static Method]) -> Result<Op
         None => counters.entry.swap(start, Release),
     };
     if task.loop_entry.is_none() {
+        History::of(task.code.method).set_compiled_size(nodes);
         let unused = counters.countdown.swap(0, Relaxed).max(0) as u32;
         counters.granted.store(counters.granted.load(Relaxed).saturating_sub(unused), Relaxed);
     }

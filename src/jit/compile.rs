@@ -9,9 +9,9 @@ use std::time::Instant;
 use super::constants::Constants;
 use super::history::History;
 use super::ir::{Graph, Id, Op};
-use super::lower::{Backend, Environment};
+use super::lower::{Backend, MachineCode};
 use super::queue::Task;
-use super::{build, cache, opt, policy};
+use super::{build, cache, opt, policy, saved};
 use crate::code::compiled::{COMPILATION_NANOSECONDS, CompiledCode};
 use crate::code::{EngineOptions, stack};
 use crate::thread::Thread;
@@ -26,11 +26,29 @@ pub fn report(line: std::fmt::Arguments<'_>) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
 
+fn name_of(task: Task) -> String {
+    let entry = task.loop_entry.map(|pc| format!(" @ {}", task.code.origin(pc).bci)).unwrap_or_default();
+    format!("{:?}{entry}", Id(task.code.method))
+}
+
+/// Installs code from an earlier run, whose facts `constants` has just found to hold.
+pub fn install_restored(task: Task, code: MachineCode, constants: &mut Constants<'_>) -> Option<()> {
+    let (options, number) = (EngineOptions::get(), NUMBER.fetch_add(1, Ordering::Relaxed));
+    let compiled = cache::install(task, number, code, constants).ok()??;
+    crate::accounts::count(|| "cache hits, compilations".into());
+    if options.print_compilation {
+        report(format_args!("{number:>6}  {}  (from the cache, {} bytes)", name_of(task), compiled.memory.len()));
+    }
+    if options.perf_map {
+        add_to_perf_map(compiled, &name_of(task));
+    }
+    Some(())
+}
+
 pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task: Task) {
     let (options, method, start) = (EngineOptions::get(), task.code.method, Instant::now());
     let _span = crate::accounts::Activity::Compiling.begin();
-    let entry = task.loop_entry.map(|pc| format!(" @ {}", task.code.origin(pc).bci)).unwrap_or_default();
-    let name = format!("{:?}{entry}", Id(method));
+    let name = name_of(task);
     if stack::is_privileged_call(method) || options.compile_only.as_ref().is_some_and(|wanted| !name.contains(wanted)) {
         return History::of(method).refuse();
     }
@@ -90,45 +108,23 @@ fn compile_and_install(
     }
     let mut constants = Constants::new(thread);
     let mut graph = optimized_graph(&mut constants, task, name);
-    let (mut objects, mut nodes) = (Vec::new(), 0);
+    let mut objects: Vec<u32> = constants.ties().collect();
     for &value in graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)) {
         graph.for_each_use(value, &mut |used| {
             if let Op::Object(index) = graph[used].op {
                 objects.push(index)
             }
         });
-        nodes += 1;
     }
     objects.sort_unstable();
-    let cells = constants.cells_for_code(|index| objects.binary_search(&index).is_ok());
-    let invalid = Box::new(AtomicU32::new(0));
-    let environment = Environment {
-        cells: &cells,
-        invalid: invalid.as_ptr() as usize,
-        root: task.code.method,
-        is_loop_entry: task.loop_entry.is_some(),
-    };
-    let lowered = constants.thread.safe_region(|| backend.compile(&mut graph, &environment));
-    let cells: Box<[_]> = cells.into_iter().flatten().collect();
-    let machine_code = lowered.inspect_err(|_| cells.iter().for_each(|cell| cell.free()))?;
-    if let Some(listing) = &machine_code.listing {
+    objects.dedup();
+    let code = constants.thread.safe_region(|| backend.compile(&mut graph, task, objects))?;
+    if let Some(listing) = &code.listing {
         report(format_args!("Machine code of {name}\n{listing}"));
     }
-    if task.loop_entry.is_none() {
-        History::of(task.code.method).set_compiled_size(nodes);
-    }
-    let installed = cache::install(
-        cache::Finished {
-            task,
-            number,
-            machine_code,
-            cells,
-            invalid,
-            inlined: std::mem::take(&mut constants.inlined).into(),
-        },
-        &constants.assumptions,
-    )?;
-    Ok(installed.map(|compiled| (compiled, nodes)))
+    saved::record(task, &constants, &code);
+    let nodes = code.nodes;
+    Ok(cache::install(task, number, code, &mut constants)?.map(|compiled| (compiled, nodes)))
 }
 
 /// Names the code for Linux's `perf`, in the file where that looks.

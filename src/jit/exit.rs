@@ -36,7 +36,9 @@ impl Values {
             Source::Slot(slot, _) => self.slots[&slot.0],
             Source::Number(index) => Value::Long(self.frame.code.numbers[index as usize] as i64),
             Source::Zero => Value::Long(0),
-            Source::Cell(cell) => Value::Object(thread.root_nullable(thread.load(cell))),
+            Source::Cell(index) => {
+                Value::Object(thread.root_nullable(thread.load(self.frame.code.cells[index as usize])))
+            }
             Source::Object(index) => self.objects[index as usize].into(),
         }
     }

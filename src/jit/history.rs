@@ -7,6 +7,7 @@ use crate::class::Method;
 
 const QUEUED: u32 = 1;
 const REFUSED: u32 = 2;
+const UNSAVED: u32 = 4;
 const RETRIES_SHIFT: u32 = 8;
 const SIZE_SHIFT: u32 = 16;
 
@@ -33,6 +34,15 @@ impl History {
 
     pub fn is_refused(self) -> bool {
         self.0.load(Relaxed) & REFUSED != 0
+    }
+
+    /// Notes that earlier runs have left nothing for it.
+    pub fn mark_unsaved(self) {
+        self.0.fetch_or(UNSAVED, Relaxed);
+    }
+
+    pub fn is_unsaved(self) -> bool {
+        self.0.load(Relaxed) & UNSAVED != 0
     }
 
     /// How often its code has been given up because guesses failed.

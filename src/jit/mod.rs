@@ -2,7 +2,8 @@
 //!
 //! `policy` picks hot methods and `queue` hands them to background threads. There `build` makes SSA from register code
 //! and profiles, `opt` improves it, `lower` has Cranelift turn it into machine code, and `cache` installs that.
-//! Running code comes back through `runtime`, and through `exit` when a guess fails.
+//! Running code comes back through `runtime`, and through `exit` when a guess fails. `saved` keeps code for the
+//! next run.
 
 mod build;
 mod cache;
@@ -18,8 +19,10 @@ mod opt;
 mod policy;
 mod queue;
 mod runtime;
+mod saved;
 mod space;
 
 pub use cache::{classes_redefined, method_overridden, purge_code};
 pub use policy::{initialize, loop_iterated, method_entered, start};
 pub use runtime::{find_landing, serve_compiled};
+pub use saved::save;

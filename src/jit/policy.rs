@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::cache;
 use super::history::History;
 use super::queue::{self, Task};
+use super::saved::{self, Restoration};
 use crate::code::compiled::CompiledCode;
 use crate::code::{EngineOptions, ExecutionMode, Pc, RegisterCode};
 use crate::thread::Thread;
@@ -36,6 +37,7 @@ pub fn initialize(options: &EngineOptions) {
 
 /// Lets compilation begin. What is hot only while the VM boots is not worth it.
 pub fn start() {
+    saved::open();
     IS_STARTED.store(EngineOptions::get().mode != ExecutionMode::Interpret, Relaxed);
 }
 
@@ -58,11 +60,16 @@ fn warm(code: &RegisterCode, amount: u32) -> bool {
 pub fn method_entered(thread: &mut Thread, code: &'static RegisterCode) {
     let (counters, history) = (&code.method.code, History::of(code.method));
     let compiles_first = EngineOptions::get().mode == ExecutionMode::CompileFirst && !history.is_refused();
-    let grant = if compiles_first { 1 } else { GRANT.min(threshold().max(1)) };
-    let granted = counters.granted.load(Relaxed);
+    let (task, granted) = (Task { code, loop_entry: None }, counters.granted.load(Relaxed));
+    let grant = match saved::restore(thread, task) {
+        Restoration::Installed => return,
+        // The first few calls tend to load what the code is waiting for.
+        Restoration::Premature => granted.clamp(1, GRANT),
+        Restoration::Absent if compiles_first => 1,
+        Restoration::Absent => GRANT.min(threshold().max(1)),
+    };
     counters.granted.store(granted.saturating_add(grant), Relaxed);
     counters.countdown.store(grant as i32 - 1, Relaxed);
-    let task = Task { code, loop_entry: None };
     if compiles_first && IS_STARTED.load(Relaxed) {
         if history.try_queue() {
             queue::compile_now(thread, task);
@@ -78,6 +85,10 @@ fn request(thread: &mut Thread, task: Task) {
 
 pub fn loop_iterated(thread: &mut Thread, code: &'static RegisterCode, pc: Pc, iterations: u32) {
     let (counters, history) = (&code.method.code, History::of(code.method));
+    let is_due = code[pc].y() == 0 && (code.iterations(pc) / iterations).is_power_of_two();
+    if is_due && saved::restore(thread, Task { code, loop_entry: Some(pc) }) == Restoration::Installed {
+        return;
+    }
     if !warm(code, iterations / ITERATIONS_PER_CALL) || history.is_refused() {
         return;
     }
@@ -99,10 +110,16 @@ pub fn count_miss(thread: &mut Thread, compiled: &'static CompiledCode) {
     if !compiled.is_valid() || history.retries() >= 2 * GUESSING_RETRIES {
         return;
     }
+    let task = Task { code: compiled.root, loop_entry: compiled.loop_entry };
+    if (misses.is_power_of_two() || misses == EXITS_BEFORE_RECOMPILING)
+        && saved::restore(thread, task) == Restoration::Installed
+    {
+        return;
+    }
     if misses == EXITS_BEFORE_RECOMPILING {
         history.count_retry();
         if compiled.loop_entry.is_some() || history.try_queue() {
-            request(thread, Task { code: compiled.root, loop_entry: compiled.loop_entry });
+            request(thread, task);
         }
     } else if misses == EXITS_BEFORE_DROPPING {
         cache::invalidate(compiled);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::lower::{Relocation, Symbol};
 use crate::arch::stubs;
 use crate::code::compiled::GRANULE;
 use crate::heap::address_space::{self, CODE};
@@ -18,6 +19,8 @@ pub struct CodeSpace {
 }
 
 impl CodeSpace {
+    pub const SLOW_PATH: usize = CODE.start;
+
     pub const fn new() -> CodeSpace {
         CodeSpace { free: BTreeMap::new(), mapped: CODE.start }
     }
@@ -45,17 +48,21 @@ impl CodeSpace {
         self.free.insert(before.map_or(code.start, |(&start, _)| start), end);
     }
 
-    /// Copies code into the space, with its calls of the slow-path stub linked. None if there is no room.
-    pub fn place(&mut self, mut bytes: Vec<u8>, stub_calls: &[(usize, i64)]) -> Option<Range<usize>> {
+    /// Copies code into the space, with the addresses that `locate` gives for its symbols. None if there is no room.
+    pub fn place(
+        &mut self,
+        mut bytes: Vec<u8>,
+        relocations: &[Relocation],
+        locate: impl Fn(Symbol) -> usize,
+    ) -> Option<Range<usize>> {
         if self.mapped == CODE.start {
             let jump = stubs::far_jump(stubs::slow_path_address());
             let start = self.allocate(jump.len())?;
             write(start, &jump);
         }
         let start = self.allocate(bytes.len())?;
-        for &(offset, addend) in stub_calls {
-            let distance = CODE.start as i64 + addend - (start + offset) as i64;
-            stubs::link_call(bytes[offset..].first_chunk_mut()?, distance as i32);
+        for &Relocation { offset, fixup, symbol, bias } in relocations {
+            fixup.apply(&mut bytes[offset as usize..], start + offset as usize, locate(symbol) - usize::from(bias));
         }
         write(start, &bytes);
         Some(start..start + bytes.len())

@@ -11,7 +11,7 @@
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod machine;
 
-pub use machine::{ENTRY_FRAME_SIZE, WEAKLY_ORDERED, call_compiled, far_jump, flush_instructions, link_call};
+pub use machine::{ENTRY_FRAME_SIZE, WEAKLY_ORDERED, call_compiled, far_jump, flush_instructions};
 
 pub const REGISTER_ARGUMENTS: usize = 5;
 

@@ -97,10 +97,5 @@ pub fn far_jump(target: usize) -> Vec<u8> {
     [0xff, 0x25, 0, 0, 0, 0].into_iter().chain(target.to_le_bytes()).collect()
 }
 
-/// Points the direct call whose relocation is `field` at what lies `distance` bytes from the field, addend included.
-pub fn link_call(field: &mut [u8; 4], distance: i32) {
-    *field = distance.to_le_bytes();
-}
-
 /// Makes newly written code visible to instruction fetch, which on this machine it already is.
 pub fn flush_instructions(_code: std::ops::Range<usize>) {}

@@ -11,6 +11,7 @@ use crate::code::link;
 use crate::code::profile::{ClassProfile, Surprises, counts};
 use crate::code::{Binary, CallKind, Condition, Form, Kind};
 use crate::heap::FieldOffset;
+use crate::jit::constants::Linked;
 use crate::jit::ir::{Access, Callee, Id, Op, Order, RuntimeCall, Value};
 
 /// Where many classes have been seen, the share that the first needs to be tested for.
@@ -19,14 +20,16 @@ const DOMINANT_SHARE: f32 = 0.7;
 impl Builder<'_, '_> {
     pub(super) fn invoke(&mut self, arguments: &[Value]) -> Option<()> {
         let (code, pc) = self.location();
-        let results = match link::quickened_call(code, pc) {
-            Some(CallTarget::Adapter(method, Some(appendix))) => {
-                let appendix = self.ir.object_in(appendix);
-                self.call_target(CallTarget::Direct(method), &[arguments, &[appendix]].concat(), false)
+        let results = match self.ir.constants.linked(code, pc) {
+            Some(Linked::Adapter(method, appendix)) => {
+                let appendix = self.ir.object(Some(appendix));
+                self.call_target(CallTarget::Direct(method.0), &[arguments, &[appendix]].concat(), false)
             }
-            Some(target) => self.call_target(target, arguments, true),
-            None if self.exits_if_unlinked() => return self.guard(Value::ZERO, Surprises::UNREACHED),
-            None => self.call_unlinked(arguments),
+            Some(Linked::Direct(method)) => self.call_target(CallTarget::Direct(method.0), arguments, true),
+            Some(Linked::Virtual(method)) => self.call_target(CallTarget::Virtual(method.0), arguments, true),
+            Some(Linked::Interface(method)) => self.call_target(CallTarget::Interface(method.0), arguments, true),
+            _ if self.exits_if_unlinked() => return self.guard(Value::ZERO, Surprises::UNREACHED),
+            _ => self.call_unlinked(arguments),
         };
         self.conclude(&results)
     }
@@ -93,8 +96,7 @@ impl Builder<'_, '_> {
         let below = bound.filter(|class| !class.is_interface()).and_then(|class| select(class, target));
         let method = below.unwrap_or(resolved);
         let is_worth_it = self.may_guess && !method.is_abstract() && self.would_inline(method);
-        (is_worth_it && method.watch_overrides()).then(|| self.ir.constants.assumptions.push(method))?;
-        Some(method)
+        (is_worth_it && self.ir.constants.assume_no_override(method)).then_some(method)
     }
 
     fn call_by_profile(&mut self, target: CallTarget, arguments: &[Value]) -> Results {
@@ -163,19 +165,25 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// The method behind a constant `MemberName`, or behind a constant `MethodHandle`.
+    fn known_member(&self, source: Value, is_handle: bool) -> Option<&'static Method> {
+        let (constants, offsets) = (&self.ir.constants, class::invoke_offsets());
+        let (name, path): (&[u8], &[FieldOffset]) = match is_handle {
+            true => (b"java/lang/invoke/MethodHandle", &[offsets.form, offsets.vmentry]),
+            false => (b"java/lang/invoke/MemberName", &[]),
+        };
+        let source = self.ir.object_index(source)?;
+        Class::of(constants.get(source)).lineage().find(|class| class.name() == name)?;
+        constants
+            .member_method(path.iter().try_fold(source, |holder, &offset| constants.object_at(holder, offset, false)?)?)
+    }
+
     fn call_linker(&mut self, method: &'static Method, linker: Linker, arguments: &[Value]) -> Results {
         let is_basic = linker == Linker::InvokeBasic;
         let (last, rest) = (arguments[arguments.len() - 1], &arguments[..arguments.len() - 1]);
         let (source, passed) = if is_basic { (arguments[0], arguments) } else { (last, rest) };
-        let member = self.ir.as_object(source).filter(|object| {
-            Class::of(*object).lineage().any(|class| {
-                class.name()
-                    == if is_basic { &b"java/lang/invoke/MethodHandle"[..] } else { b"java/lang/invoke/MemberName" }
-            })
-        });
-        let member = if is_basic { member.and_then(link::handle_entry) } else { member };
         // A call that a failing check makes unreachable need not fit its target.
-        if let Some(member) = member.and_then(link::member_method).filter(|member| fits(member, method, passed.len())) {
+        if let Some(member) = self.known_member(source, is_basic).filter(|member| fits(member, method, passed.len())) {
             self.ir.constants.keep(member.class);
             return self.call_target(link::linker_call(linker, member), passed, false);
         }

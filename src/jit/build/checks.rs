@@ -109,7 +109,7 @@ impl Builder<'_, '_> {
     fn offer_to_handlers(&mut self, exception: Value) -> Option<()> {
         let (code, pc) = self.location();
         for handler in code.catchers(pc) {
-            let matches = match handler.catch_type.map(|index| code.owner().resolved_class(index)) {
+            let matches = match handler.catch_type.map(|index| self.ir.constants.caught_class(code, index)) {
                 None => Value::ONE,
                 Some(Some(wanted)) => {
                     let (class, wanted) = (self.ir.class_of(exception), self.ir.class(wanted));

@@ -108,6 +108,7 @@ impl Builder<'_, '_> {
         self.check_not_redefined(code.method);
         if !self.ir.constants.inlined.iter().any(|&other| std::ptr::eq(other, code)) {
             self.ir.constants.inlined.push(code);
+            crate::jit::saved::restore_profile(code);
         }
         let flow = Rc::clone(self.flows.entry(Id(code)).or_insert_with(|| Rc::new(Flow::analyze(code, Pc(0)))));
         let (returns, throws) = self.run_scope(code, flow, arguments.to_vec());

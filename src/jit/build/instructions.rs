@@ -8,9 +8,10 @@ use crate::class::{Class, Field};
 use crate::classfile::BasicType;
 use crate::code::compiled::ExitReason;
 use crate::code::fault::Fault;
-use crate::code::link::{self, Operand};
+
 use crate::code::profile::{ClassProfile, Surprises};
 use crate::code::{Binary, Condition, Form, Kind};
+use crate::jit::constants::Linked;
 use crate::jit::ir::{Access, Id, Op, Order, RuntimeCall, Value};
 use crate::jit::leaf::Leaf;
 
@@ -31,13 +32,13 @@ impl Builder<'_, '_> {
             let goes_on = self.ir.emit(Op::Leaf(Leaf::Chance), Kind::Int, &[]);
             self.guard_for(goes_on, ExitReason::Blameless)?;
         }
-        let linked = link::quickened_operand(self.ir.constants.thread, instruction);
+        let linked = (form != Form::Invoke).then(|| self.ir.constants.linked(code, pc)).flatten();
         let value = match (form, linked) {
             (Form::Move, _) => operands[0],
-            (Form::Constant, _) | (Form::LoadConstant, Some(Operand::Raw)) => {
+            (Form::Constant, _) | (Form::LoadConstant, Some(Linked::Number(_))) => {
                 self.ir.graph.constant(code.origin(pc).kind?, instruction.wide())
             }
-            (Form::LoadConstant, Some(Operand::Cell(cell))) => self.ir.object_in(cell),
+            (Form::LoadConstant, Some(Linked::Object(index))) => self.ir.object(index),
             (Form::OwnMirror, _) => self.ir.mirror(code.method.class),
             (Form::Binary(op, kind), _) => {
                 if form.can_throw() {
@@ -81,14 +82,14 @@ impl Builder<'_, '_> {
             (Form::ArrayStore(element), _) => {
                 return self.store_element(element, operands[1], operands[2], operands[0]);
             }
-            (_, Some(Operand::Field(field))) => self.access_field(form, field, &operands)?,
-            (Form::New, Some(Operand::Class(class))) => self.allocate_instance(class),
-            (Form::NewArray, Some(Operand::Class(class))) => {
+            (_, Some(Linked::Field(Id(field)))) => self.access_field(form, field, &operands)?,
+            (Form::New, Some(Linked::Class(Id(class)))) => self.allocate_instance(class),
+            (Form::NewArray, Some(Linked::Class(Id(class)))) => {
                 let class = self.ir.class(class);
                 self.allocate_array(class, operands[0])
             }
-            (Form::CheckCast, Some(Operand::Class(class))) => return self.check_cast(operands[0], class),
-            (Form::InstanceOf, Some(Operand::Class(class))) => return self.instance_of(operands[0], class),
+            (Form::CheckCast, Some(Linked::Class(Id(class)))) => return self.check_cast(operands[0], class),
+            (Form::InstanceOf, Some(Linked::Class(Id(class)))) => return self.instance_of(operands[0], class),
             (Form::CheckCast | Form::InstanceOf, _) if self.exits_if_unlinked() || operands[0] == Value::NULL => {
                 let is_null = self.ir.compare(Condition::Eq, operands[0], Value::NULL);
                 self.guard(is_null, Surprises::UNREACHED)?;
@@ -181,10 +182,10 @@ impl Builder<'_, '_> {
     /// A known call site is guessed to keep its target, so that the target can be inlined.
     fn call_site_target(&mut self, site: Value, field: &'static Field) -> Option<Value> {
         let target = self.ir.load(Access { order: Order::Ordered, ..Access::field(field) }, &[site]);
-        let known =
-            self.ir.as_object(site).filter(|site| self.may_guess && Class::of(*site).is_subtype_of(field.class));
-        let Some(index) = known.and_then(|site| site.get_ref(field.offset)).map(|now| self.ir.constants.add(now))
-        else {
+        let is_site =
+            |&index: &u32| self.may_guess && Class::of(self.ir.constants.get(index)).is_subtype_of(field.class);
+        let known = self.ir.object_index(site).filter(is_site);
+        let Some(index) = known.and_then(|site| self.ir.constants.object_at(site, field.offset, false)?) else {
             return Some(target);
         };
         let expected = self.ir.object(Some(index));

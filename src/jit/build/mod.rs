@@ -83,6 +83,7 @@ pub fn build(
     loop_entry: Option<Pc>,
     may_guess: bool,
 ) -> Graph {
+    super::saved::restore_profile(code);
     let mut graph = Graph::default();
     let entry = loop_entry.unwrap_or(Pc(0));
     graph.positions.push(Position { code, pc: entry, caller: None });

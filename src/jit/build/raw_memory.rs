@@ -46,7 +46,8 @@ impl Builder<'_, '_> {
         let class = self.ir.as_object(mirror).filter(|mirror| mirror.shape().kind == ShapeKind::Mirror);
         let class = class.map(crate::class::Class::from_mirror).filter(|class| {
             let is_concrete = !class.access().intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE);
-            class.file().is_some() && class.is_initialized() && is_concrete && class.shape.kind != ShapeKind::Mirror
+            let is_plain = class.file().is_some() && class.shape.kind != ShapeKind::Mirror;
+            is_plain && is_concrete && self.ir.constants.is_initialized(class)
         });
         Ok(self.allocate_instance(class.ok_or(Attempt::Declined)?))
     }

@@ -20,7 +20,7 @@ use super::ir::{Access, Arguments, Block, Graph, Id, Math, Node, Op, Value};
 use crate::class::{Class, Method};
 use crate::code::compiled::PositionId;
 use crate::code::{Binary, Condition, Kind, Unary};
-use crate::heap::{Ref, RootCell};
+use crate::heap::Ref;
 
 pub struct Emitter<'c, 't> {
     pub graph: &'c mut Graph,
@@ -161,8 +161,9 @@ impl<'c, 't> Emitter<'c, 't> {
         let is_later = |&check: &Value| {
             self.sequence[check.index()] > self.sequence[object.index()] && self.is_on_path(self.graph[check].block)
         };
-        !(node.op.is_floating() || matches!(node.op, Op::Parameter(_) | Op::LoopInput(_) | Op::CurrentThread))
-            && !self.validity_checks.iter().rev().any(is_later)
+        let is_old =
+            node.op.is_floating() || matches!(node.op, Op::Parameter(_) | Op::LoopInput(_) | Op::CurrentThread);
+        !is_old && !self.validity_checks.iter().rev().any(is_later)
     }
 
     pub fn emit(&mut self, op: Op, kind: Kind, arguments: &[Value]) -> Value {
@@ -243,13 +244,7 @@ impl<'c, 't> Emitter<'c, 't> {
     }
 
     pub fn mirror(&mut self, class: &'static Class) -> Value {
-        self.object_in(class.mirror_cell)
-    }
-
-    /// The object that is in `cell` now.
-    pub fn object_in(&mut self, cell: RootCell) -> Value {
-        let index = self.constants.thread.load(cell).map(|object| self.constants.add(object));
-        self.object(index)
+        self.object(Some(self.constants.mirror(class)))
     }
 
     /// The object constant with this index, or null.
@@ -257,8 +252,13 @@ impl<'c, 't> Emitter<'c, 't> {
         index.map_or(Value::NULL, |index| self.graph.floating(Op::Object(index), Kind::Reference))
     }
 
+    pub fn object_index(&self, value: Value) -> Option<u32> {
+        if let Op::Object(index) = self.graph[value].op { Some(index) } else { None }
+    }
+
+    /// Only for its class, its length, or the class that it mirrors: all else is read through the constants.
     pub fn as_object(&self, value: Value) -> Option<Ref<'_>> {
-        if let Op::Object(index) = self.graph[value].op { Some(self.constants.get(index)) } else { None }
+        self.object_index(value).map(|index| self.constants.get(index))
     }
 
     pub fn as_class(&self, value: Value) -> Option<&'static Class> {

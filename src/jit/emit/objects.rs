@@ -5,13 +5,14 @@ use std::mem::offset_of;
 use super::Emitter;
 use crate::class::{self, Class, Field, VtableIndex};
 use crate::classfile::{AccessFlags, BasicType, VmAnnotations, descriptor};
-use crate::code::link::read_field;
-use crate::code::{Condition, Kind};
-use crate::heap::{FieldOffset, Ref, ShapeKind};
+
+use crate::code::Condition;
+use crate::heap::{FieldOffset, ShapeKind};
+use crate::jit::constants::Constants;
 use crate::jit::ir::{Access, Op, Space, Value};
 
 /// Whether the JDK never changes this final field once its holder is complete. Reflection may change other ones.
-fn is_trusted_final(field: &Field, holder: &Class) -> bool {
+fn is_trusted_final(constants: &Constants<'_>, field: &Field, holder: &Class) -> bool {
     let (owner, name) = (field.class, field.class.name());
     if !field.access.contains(AccessFlags::FINAL) {
         return false;
@@ -19,7 +20,7 @@ fn is_trusted_final(field: &Field, holder: &Class) -> bool {
     if field.is_static() {
         // JLS 17.5.4: the standard streams are final, and change. Before version 53 any method could assign a final.
         let is_stream = name == b"java/lang/System" && matches!(field.name(), b"in" | b"out" | b"err");
-        return owner.is_initialized() && !is_stream && !owner.assigns_finals_late();
+        return !is_stream && !owner.assigns_finals_late() && constants.is_initialized(owner);
     }
     owner.is_hidden()
         || owner.is_record()
@@ -100,7 +101,7 @@ impl Emitter<'_, '_> {
             Space::Field(field) => {
                 let (field, class) = (field.0, Class::of(object));
                 let is_stable = field.annotations().contains(VmAnnotations::STABLE);
-                let is_final = is_trusted_final(field, class);
+                let is_final = is_trusted_final(self.constants, field, class);
                 if !(is_stable || is_final) || !(field.is_static() || class.is_subtype_of(field.class)) {
                     return None;
                 }
@@ -119,12 +120,11 @@ impl Emitter<'_, '_> {
             Space::Metadata | Space::Raw => return None,
         };
         if access.basic_type != BasicType::Reference {
-            let bits = read_field(object, offset, access.basic_type);
-            return (is_final || bits != 0).then(|| self.graph.constant(access.kind(), bits));
+            let bits = self.constants.number_at(index, offset, access.basic_type, is_final)?;
+            return Some(self.graph.constant(access.kind(), bits));
         }
-        let index = object.get_ref(offset).map(|found: Ref<'_>| self.constants.add(found));
-        index.inspect(|&index| self.constants.mark_stable(index, dimensions));
-        debug_assert_eq!(access.kind(), Kind::Reference);
-        (is_final || index.is_some()).then(|| self.object(index))
+        let found = self.constants.object_at(index, offset, is_final)?;
+        found.inspect(|&found| self.constants.mark_stable(found, dimensions));
+        Some(self.object(found))
     }
 }

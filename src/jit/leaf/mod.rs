@@ -29,6 +29,8 @@ macro_rules! leaves {
         pub enum Leaf { $($name,)* }
 
         impl Leaf {
+            pub const ALL: &[Leaf] = &[$(Leaf::$name),*];
+
             pub fn effect(self) -> Effect {
                 match self { $(Leaf::$name => Effect::$effect,)* }
             }

@@ -35,7 +35,7 @@ fn find_byte(wanted: u8, text: &[u8]) -> Option<usize> {
     const ONES: u64 = u64::MAX / 0xff;
     match text.len() {
         ..8 => text.iter().position(|&byte| byte == wanted),
-        ..SHORT => first_marked(0, text.len(), |at| {
+        8..SHORT => first_marked(0, text.len(), |at| {
             // Subtracting one borrows first from the lowest byte that is zero.
             let difference = word(text, at) ^ (ONES * u64::from(wanted));
             difference.wrapping_sub(ONES) & !difference & ONES << 7

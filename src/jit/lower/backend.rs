@@ -4,26 +4,31 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self as clif, types};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{Context, FinalizedMachExceptionHandler, FinalizedRelocTarget};
+use cranelift_codegen::{Context, FinalizedMachExceptionHandler};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use hashbrown::HashMap;
 
 use super::calls::{passed_type, signature};
 use super::exits::Tables;
 use super::references::{References, Set};
-use super::{Environment, Lowering};
+use super::{Lowering, Relocation};
 use crate::arch::stubs::REGISTER_ARGUMENTS;
 use crate::code::{EngineOptions, Kind, argument_kinds};
 use crate::jit::ir::{Cfg, Graph};
+use crate::jit::queue::Task;
 
 /// The largest frame. The reserve below the stack's limit must have room for one.
 const MAX_FRAME_SIZE: u32 = 32 << 10;
 
-/// Code that can run at any address once its calls of the slow-path stub are linked.
+/// Code that can run at any address, in any run, once its relocations have been applied.
+#[derive(Default)]
 pub struct MachineCode {
     pub bytes: Vec<u8>,
-    /// The offset and addend of each such call.
-    pub stub_calls: Vec<(usize, i64)>,
+    pub relocations: Vec<Relocation>,
+    /// For each cell, the index of its object constant.
+    pub objects: Vec<u32>,
+    /// The size of its graph.
+    pub nodes: usize,
     pub frame_size: u32,
     pub slots_below_frame: u32,
     pub tables: Tables,
@@ -54,13 +59,14 @@ impl Backend {
         Ok(Backend { isa, context: Context::new(), builder: FunctionBuilderContext::new() })
     }
 
-    pub fn compile(&mut self, graph: &mut Graph, environment: &Environment<'_>) -> Result<MachineCode, String> {
+    /// `objects` are those that get a cell, ascending.
+    pub fn compile(&mut self, graph: &mut Graph, task: Task, objects: Vec<u32>) -> Result<MachineCode, String> {
         let cfg = Cfg::analyze(graph);
         let references = References::analyze(graph, &cfg).ok_or("too many references are live")?;
-        let (root, context) = (environment.root, &mut self.context);
+        let (root, context) = (task.code.method, &mut self.context);
         context.clear();
         context.set_disasm(EngineOptions::get().print_assembly);
-        let parameters: Vec<Kind> = match environment.is_loop_entry {
+        let parameters: Vec<Kind> = match task.loop_entry.is_some() {
             true => vec![Kind::Long],
             false => argument_kinds(root.descriptor(), !root.is_static()).take(REGISTER_ARGUMENTS).collect(),
         };
@@ -75,7 +81,8 @@ impl Backend {
             variables: references.values.iter().map(|_| b.declare_var(types::I64)).collect(),
             b,
             graph,
-            environment,
+            task,
+            objects: &objects,
             references,
             blocks,
             values: vec![None; graph.nodes.len()],
@@ -87,10 +94,12 @@ impl Backend {
             slot_count: 0,
             signatures: HashMap::new(),
             stubs: [None; 2],
+            symbols: Vec::new(),
+            globals: HashMap::new(),
             tables: Tables::default(),
         };
         lowering.run(&cfg);
-        let Lowering { b, mut tables, slot_count, .. } = lowering;
+        let Lowering { b, mut tables, slot_count, symbols, .. } = lowering;
         b.finalize(self.isa.frontend_config());
         context.func.sized_stack_slots[frame].size = slot_count as u32 * 8;
 
@@ -112,15 +121,12 @@ impl Backend {
         }
         tables.sites.retain(|site| site.offset != 0);
         tables.sites.sort_unstable_by_key(|site| site.offset);
-        let stub_calls = buffer.relocs().iter().map(|relocation| match relocation.target {
-            FinalizedRelocTarget::ExternalName(clif::ExternalName::User(_)) => {
-                Ok((relocation.offset as usize, relocation.addend))
-            }
-            ref other => Err(format!("this processor needs {other:?}")),
-        });
+        let relocations = buffer.relocs().iter().map(|relocation| Relocation::new(relocation, &symbols));
         Ok(MachineCode {
             bytes: buffer.data().to_vec(),
-            stub_calls: stub_calls.collect::<Result<_, _>>()?,
+            relocations: relocations.collect::<Result<_, _>>()?,
+            objects,
+            nodes: graph.blocks.iter().map(|block| block.phis.len() + block.nodes.len()).sum(),
             frame_size: layout.frame_to_fp_offset,
             slots_below_frame: layout.frame_to_fp_offset - layout.stackslots[frame].offset,
             tables,

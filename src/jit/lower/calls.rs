@@ -8,12 +8,12 @@ use cranelift_codegen::isa::CallConv;
 use smallvec::SmallVec;
 
 use super::references::Set;
-use super::{Lowering, TRUSTED, scalar_type};
-use crate::arch::stubs::{self, REGISTER_ARGUMENTS};
+use super::{Lowering, Symbol, TRUSTED, scalar_type};
+use crate::arch::stubs::REGISTER_ARGUMENTS;
 use crate::class::{Class, Method};
 use crate::code::Kind;
 use crate::code::compiled::{PositionId, Request, Slot};
-use crate::jit::ir::{Block, Callee, Op, RuntimeCall, Value};
+use crate::jit::ir::{Block, Callee, Id, Op, RuntimeCall, Value};
 use crate::jit::leaf::Leaf;
 use crate::thread::ThreadState;
 
@@ -60,7 +60,7 @@ impl Lowering<'_> {
         }
         let calls = |value: &Value| matches!(graph[*value].op, Op::Call(_) | Op::Runtime(RuntimeCall::Perform));
 
-        if !self.environment.is_loop_entry && graph.blocks.iter().flat_map(|block| &block.nodes).any(calls) {
+        if self.task.loop_entry.is_none() && graph.blocks.iter().flat_map(|block| &block.nodes).any(calls) {
             let (pointer, limit) = (self.b.ins().get_stack_pointer(types::I64), self.stack_limit());
             let has_room = self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, pointer, limit);
             self.unless(has_room, &[], |this, rejoin| {
@@ -85,8 +85,7 @@ impl Lowering<'_> {
         }
         let signature =
             self.import(signature(if lands { CallConv::Tail } else { CallConv::PreserveAll }, [].into_iter(), None));
-        let name =
-            clif::ExternalName::user(self.b.func.declare_imported_user_function(clif::UserExternalName::new(0, 0)));
+        let name = self.name(Symbol::SlowPath);
         let stub = self.b.import_function(clif::ExtFuncData { name, signature, colocated: true, patchable: false });
         *self.stubs[usize::from(lands)].insert(stub)
     }
@@ -213,18 +212,22 @@ impl Lowering<'_> {
     }
 
     /// The method that a class selects and its entry. If the first probe misses, the runtime is left to select.
-    fn probe_itable(&mut self, class: clif::Value, resolved: &Method) -> [clif::Value; 2] {
-        let word = self.b.ins().load(types::I64, TRUSTED, class, offset_of!(Class, itable) as i32);
-        let (table, index) =
-            (self.b.ins().ushr_imm_u(word, 16), self.b.ins().band_imm_u(word, i64::from(resolved.hash & 0xffff)));
+    fn probe_itable(&mut self, class: clif::Value, resolved: Id<Method>) -> [clif::Value; 2] {
+        let (word, resolved) = (
+            self.b.ins().load(types::I64, TRUSTED, class, offset_of!(Class, itable) as i32),
+            self.address(Symbol::Method(resolved)),
+        );
+        // The low half of the hash, which is all that the table's mask covers.
+        let hash = self.b.ins().uload16(types::I64, TRUSTED, resolved, offset_of!(Method, hash) as i32);
+        let (table, index) = (self.b.ins().ushr_imm_u(word, 16), self.b.ins().band(word, hash));
         let distance = self.b.ins().ishl_imm_u(index, 3);
         let address = self.b.ins().iadd(table, distance);
         let pair = self.b.ins().load(types::I64, TRUSTED, address, 0);
         let (key, done) = (self.b.ins().ireduce(types::I32, pair), self.b.create_block());
-        let is_hit = self.b.ins().icmp_imm_u(IntCC::Equal, key, i64::from(resolved.address()));
+        let wanted = self.b.ins().ireduce(types::I32, resolved);
+        let is_hit = self.b.ins().icmp(IntCC::Equal, key, wanted);
         self.unless(is_hit, &[], |this, _| {
-            let missed =
-                [resolved.address() as usize + 1, stubs::interpreter_entry_address()].map(|it| this.address(it).into());
+            let missed = [this.b.ins().iadd_imm_s(resolved, 1).into(), this.address(Symbol::InterpreterEntry).into()];
             this.b.ins().jump(done, &missed);
         });
         let selected = self.b.ins().ushr_imm_u(pair, 32);
@@ -245,7 +248,7 @@ impl Lowering<'_> {
         let target = self.pointer(node.arguments[0]);
         let [method, entry] = match callee {
             Callee::Method => [target, self.entry_of(target)],
-            Callee::Interface(resolved) => self.probe_itable(target, resolved.0),
+            Callee::Interface(resolved) => self.probe_itable(target, resolved),
         };
         let mut arguments = SmallVec::<[clif::Value; 6]>::from_elem(method, 1);
         for (position, &argument) in node.arguments[1..].iter().enumerate() {
@@ -268,7 +271,7 @@ impl Lowering<'_> {
     pub(super) fn leaf_call(&mut self, leaf: Leaf, arguments: &[clif::Value], result: clif::Type) -> clif::Value {
         let all: SmallVec<[clif::Value; 6]> = [self.thread()].into_iter().chain(arguments.iter().copied()).collect();
         let signature = self.import(signature(CallConv::SystemV, all.iter().map(|&it| self.type_of(it)), Some(result)));
-        let address = self.address(leaf.address());
+        let address = self.address(Symbol::Leaf(leaf));
         let call = self.b.ins().call_indirect(signature, address, &all);
         self.b.inst_results(call)[0]
     }
@@ -284,8 +287,10 @@ impl Lowering<'_> {
             Op::MonitorEnter => (self.leaf_call(Leaf::TryEnter, &arguments, types::I32), Request::MonitorEnter),
             Op::MonitorExit => return Some(self.leaf_call(Leaf::TryExit, &arguments, types::I32)),
             _ => {
-                let (exception, none) =
-                    (self.load_thread(types::I64, offset_of!(ThreadState, exception)), self.address(0));
+                let (exception, none) = (
+                    self.load_thread(types::I64, offset_of!(ThreadState, exception)),
+                    self.b.ins().iconst(types::I64, 0),
+                );
                 self.store_thread(none, offset_of!(ThreadState, exception));
                 return Some(exception);
             }

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::calls::passed_type;
-use super::{Lowering, TRUSTED};
+use super::{Lowering, Symbol, TRUSTED};
 use crate::code::Kind;
 use crate::code::compiled::{
     Exit, ExitFrame, ExitObject, ExitReason, Position, PositionId, Request, Site, Slot, Source,
@@ -26,7 +26,7 @@ pub struct Tables {
     pub exits: Vec<Exit>,
     pub numbers: Vec<u64>,
     /// The graph has a position for every instruction; the code keeps only those that it needs.
-    kept_positions: HashMap<PositionId, PositionId>,
+    pub kept_positions: HashMap<PositionId, PositionId>,
 }
 
 impl Tables {
@@ -76,7 +76,7 @@ impl Lowering<'_> {
         let (holds, failure) = match node.op {
             Op::Guard(failure) => (self.condition(node.arguments[0]), failure),
             _ => {
-                let address = self.address(self.environment.invalid);
+                let address = self.address(Symbol::Invalid);
                 let invalid = self.b.ins().load(types::I32, TRUSTED, address, 0);
                 (self.b.ins().icmp_imm_u(IntCC::Equal, invalid, 0), Failure::Exit(ExitReason::Invalidated))
             }
@@ -119,7 +119,7 @@ impl Lowering<'_> {
             exception,
         });
         self.final_call(node.position, Request::Exit(self.tables.exits.len() as u32 - 1));
-        let result = Kind::of(self.environment.root.return_type());
+        let result = Kind::of(self.task.code.method.return_type());
         let result = result.map(|kind| self.load_thread(passed_type(kind), offset_of!(ThreadState, result)));
         self.b.ins().return_(result.as_slice());
     }

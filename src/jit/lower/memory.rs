@@ -5,14 +5,14 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, types};
 
-use super::{Lowering, TRUSTED, vector_of};
+use super::{Lowering, Symbol, TRUSTED, vector_of};
 use crate::arch::stubs::WEAKLY_ORDERED;
 use crate::class::{self, Class, SubtypeTest};
 use crate::classfile::BasicType;
 use crate::code::compiled::{ExitReason, Request};
 use crate::heap::address_space::{CARD_SHIFT, CARDS, DIRTY_CARD, REFERENCE_SHIFT};
 use crate::heap::{Shape, header};
-use crate::jit::ir::{Access, Atomic, Node, Op, Order, Space, Value};
+use crate::jit::ir::{Access, Atomic, Id, Node, Op, Order, Space, Value};
 use crate::jit::leaf::Leaf;
 use crate::thread::ThreadState;
 
@@ -198,14 +198,14 @@ impl Lowering<'_> {
             this.b.ins().icmp(IntCC::Equal, entry, wanted)
         };
         let known = if let Op::Class(class) = self.graph[supertype].op { Some(class.0) } else { None };
-        match known.map(|known| (known.subtype_test(), known.hash)) {
-            Some((SubtypeTest::Display(depth), _)) => {
-                holds_wanted(self, pointer, offset_of!(Class, display) + depth * 4)
-            }
-            Some((SubtypeTest::Secondary, hash)) => {
+        match known.map(Class::subtype_test) {
+            Some(SubtypeTest::Display(depth)) => holds_wanted(self, pointer, offset_of!(Class, display) + depth * 4),
+            Some(SubtypeTest::Secondary) => {
+                let supertype = self.pointer(supertype);
+                let hash = self.b.ins().uload32(TRUSTED, supertype, offset_of!(Class, hash) as i32);
                 let mask = self.b.ins().uload32(TRUSTED, pointer, offset_of!(Class, secondary_mask) as i32);
                 let table = self.b.ins().load(types::I64, TRUSTED, pointer, offset_of!(Class, secondary) as i32);
-                let index = self.b.ins().band_imm_u(mask, i64::from(hash & i32::MAX as u32));
+                let index = self.b.ins().band(mask, hash);
                 let distance = self.b.ins().ishl_imm_u(index, 2);
                 let entries = self.b.ins().iadd(table, distance);
                 let (first, second) = (holds_wanted(self, entries, 0), holds_wanted(self, entries, 4));
@@ -216,8 +216,9 @@ impl Lowering<'_> {
                 let is_of_object = self.graph[class].op == Op::ClassOf;
                 let class = self.get(class);
                 let is_same = self.b.ins().icmp(IntCC::Equal, class, wanted);
-                let is_object =
-                    self.b.ins().icmp_imm_u(IntCC::Equal, wanted, i64::from(class::well_known().object.address()));
+                let object = self.address(Symbol::Class(Id(class::well_known().object)));
+                let object = self.b.ins().ireduce(types::I32, object);
+                let is_object = self.b.ins().icmp(IntCC::Equal, wanted, object);
                 let is_plain = if is_of_object { self.b.ins().bor(is_same, is_object) } else { is_same };
                 let yes = self.b.ins().iconst(types::I32, 1);
                 self.unless(is_plain, &[yes], |this, rejoin| {
@@ -272,7 +273,7 @@ impl Lowering<'_> {
         });
         self.store_thread(end, offset_of!(ThreadState, allocation_top));
         let class = if let Op::New(class) = node.op {
-            self.address(class.0.address() as usize)
+            self.address(Symbol::Class(class))
         } else {
             self.pointer(node.arguments[0])
         };

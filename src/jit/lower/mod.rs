@@ -1,7 +1,7 @@
 //! Lowers the IR to Cranelift's, and has Cranelift make machine code of it. Nothing else in rjvm names Cranelift.
 //!
 //! Cranelift's own optimiser is off: the passes before this have done its work, and it must not move a computation
-//! across a safepoint. Every address that the code depends on is made by [`Lowering::address`].
+//! across a safepoint. Every address that the code depends on is a [`Symbol`], which is filled in when it is installed.
 #![forbid(unsafe_code)]
 
 mod arithmetic;
@@ -10,6 +10,7 @@ mod calls;
 mod exits;
 mod memory;
 mod references;
+mod symbols;
 
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, types};
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
@@ -17,29 +18,22 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 pub use self::backend::{Backend, MachineCode};
-use self::exits::Tables;
+pub use self::exits::Tables;
 use self::references::{References, Set};
+pub use self::symbols::{Relocation, Symbol};
 use super::ir::{Block, Cfg, Graph, Op, Value};
+use super::queue::Task;
 use crate::code::Kind;
 use crate::code::compiled::Slot;
-use crate::heap::RootCell;
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
-
-/// What the code names besides the graph.
-pub struct Environment<'a> {
-    /// The cell of each object constant that the graph uses.
-    pub cells: &'a [Option<RootCell>],
-    /// The address of the word that is set when the code's assumptions fail.
-    pub invalid: usize,
-    pub root: &'static crate::class::Method,
-    pub is_loop_entry: bool,
-}
 
 struct Lowering<'a> {
     b: FunctionBuilder<'a>,
     graph: &'a Graph,
-    environment: &'a Environment<'a>,
+    task: Task,
+    /// The object constants that have a cell, ascending.
+    objects: &'a [u32],
     references: References,
     blocks: Vec<clif::Block>,
     values: Vec<Option<clif::Value>>,
@@ -56,6 +50,8 @@ struct Lowering<'a> {
     slot_count: usize,
     signatures: HashMap<clif::Signature, clif::SigRef>,
     stubs: [Option<clif::FuncRef>; 2],
+    symbols: Vec<Symbol>,
+    globals: HashMap<Symbol, clif::GlobalValue>,
     tables: Tables,
 }
 
@@ -152,10 +148,6 @@ impl Lowering<'_> {
         used
     }
 
-    fn address(&mut self, address: usize) -> clif::Value {
-        self.b.ins().iconst(types::I64, address as i64)
-    }
-
     fn thread(&mut self) -> clif::Value {
         self.b.ins().get_pinned_reg(types::I64)
     }
@@ -207,18 +199,20 @@ impl Lowering<'_> {
             }
             (Op::Constant(bits), Kind::Double) => self.b.ins().f64const(clif::immediates::Ieee64::with_bits(bits)),
             (Op::Constant(bits), kind) => self.b.ins().iconst(scalar_type(kind), bits as i64),
-            (Op::Class(class), _) => self.b.ins().iconst(types::I32, i64::from(class.0.address())),
-            (Op::Method(method), _) => self.b.ins().iconst(types::I32, i64::from(method.0.address())),
+            (Op::Class(_) | Op::Method(_), _) => {
+                let pointer = self.pointer(value);
+                self.b.ins().ireduce(types::I32, pointer)
+            }
             (Op::Object(index), _) => {
-                let cell = self.address(self.cell(index).address() as usize);
+                let cell = self.address(Symbol::Cell(self.cell(index)));
                 self.b.ins().load(types::I64, TRUSTED, cell, 0)
             }
             _ => self.values[value.index()].expect("a value is lowered before its uses"),
         }
     }
 
-    fn cell(&self, index: u32) -> RootCell {
-        self.environment.cells[index as usize].expect("every object in the graph has a cell")
+    fn cell(&self, index: u32) -> u32 {
+        self.objects.binary_search(&index).expect("every object in the graph has a cell") as u32
     }
 
     fn get(&mut self, value: Value) -> clif::Value {
@@ -229,8 +223,8 @@ impl Lowering<'_> {
     /// The address of a class or method, as a pointer.
     fn pointer(&mut self, value: Value) -> clif::Value {
         match self.graph[value].op {
-            Op::Class(class) => self.address(class.0.address() as usize),
-            Op::Method(method) => self.address(method.0.address() as usize),
+            Op::Class(class) => self.address(Symbol::Class(class)),
+            Op::Method(method) => self.address(Symbol::Method(method)),
             _ => {
                 let narrow = self.get(value);
                 self.b.ins().uextend(types::I64, narrow)

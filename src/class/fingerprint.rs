@@ -1,0 +1,69 @@
+//! Names for classes that hold from one run to the next.
+//!
+//! A fingerprint covers all that decides a class's code, layout, method tables and place in the hierarchy, and no two
+//! classes that are loaded at once share one. It says nothing of what the class's constants resolve to.
+
+use std::sync::LazyLock;
+
+use hashbrown::HashMap;
+use parking_lot::{Mutex, MutexGuard};
+
+use super::{Class, registry};
+use crate::cache;
+
+/// Classes that are alike get their fingerprints in the order of definition. Past this many, chance decides.
+const MOST_TWINS: usize = 64;
+
+/// Worked out on demand, for a prefix of the registry's classes.
+#[derive(Default)]
+pub struct Fingerprints {
+    by_address: HashMap<u32, u64>,
+    classes: HashMap<u64, &'static Class>,
+}
+
+static FINGERPRINTS: LazyLock<Mutex<Fingerprints>> = LazyLock::new(Mutex::default);
+
+/// The fingerprints of all classes that are loaded now.
+pub fn fingerprints() -> MutexGuard<'static, Fingerprints> {
+    let mut known = FINGERPRINTS.lock();
+    let newcomers = registry::lock().classes_from(known.classes.len()).to_vec();
+    newcomers.into_iter().for_each(|class| known.add(class));
+    known
+}
+
+/// The world is stopped, and the registry has yet to drop the dead.
+pub(super) fn forget_dead() {
+    let Fingerprints { by_address, classes } = &mut *FINGERPRINTS.lock();
+    classes.extract_if(|_, class| !class.is_alive()).for_each(|(_, class)| _ = by_address.remove(&class.address()));
+}
+
+/// A hidden class counts without its name, which tends to hold a serial number and which nothing resolves.
+fn content(class: &Class) -> u64 {
+    let Some(file) = class.original_file().filter(|_| class.is_hidden()) else { return class.content_hash() };
+    let start = file.name().as_ptr().addr() - file.bytes().as_ptr().addr();
+    cache::key((&file.bytes()[..start - size_of::<u16>()], &file.bytes()[start + file.name().len()..]))
+}
+
+impl Fingerprints {
+    pub fn of(&self, class: &Class) -> u64 {
+        self.by_address[&class.address()]
+    }
+
+    pub fn find(&self, fingerprint: u64) -> Option<&'static Class> {
+        self.classes.get(&fingerprint).copied()
+    }
+
+    fn add(&mut self, class: &'static Class) {
+        let parents = class.superclass().into_iter().chain(class.interfaces().iter().copied());
+        let parents = parents.chain(class.component_class()).fold(0, |sum, parent| cache::key((sum, self.of(parent))));
+        // JVMS 5.4.5: run-time packages decide what overrides what.
+        let neighbours: Vec<bool> = class.lineage().map(|above| above.is_same_package(class)).collect();
+        let traits = (class.loader().kind as u8, class.is_hidden(), class.shape.unloadable);
+        let base = cache::key((content(class), parents, neighbours, traits));
+        let by_chance = || (class.address() as usize..).map(|number| cache::key((base, number)));
+        let mut candidates = (0..MOST_TWINS as u64).map(|twin| base.wrapping_add(twin)).chain(by_chance());
+        let fingerprint = candidates.find(|it| !self.classes.contains_key(it)).expect("there is no end of them");
+        self.by_address.insert(class.address(), fingerprint);
+        self.classes.insert(fingerprint, class);
+    }
+}

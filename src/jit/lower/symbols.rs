@@ -1,0 +1,71 @@
+//! The addresses that machine code names. They differ from run to run, so the code has only relocations for them.
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use cranelift_codegen::{FinalizedMachReloc, FinalizedRelocTarget};
+
+use super::Lowering;
+use crate::arch::fixup::Fixup;
+use crate::class::{Class, Method};
+use crate::jit::ir::Id;
+use crate::jit::leaf::Leaf;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    SlowPath,
+    InterpreterEntry,
+    /// The word that is set when the code's assumptions fail.
+    Invalid,
+    Leaf(Leaf),
+    Class(Id<Class>),
+    Method(Id<Method>),
+    /// One of the code's cells.
+    Cell(u32),
+}
+
+pub struct Relocation {
+    pub offset: u32,
+    pub fixup: Fixup,
+    pub symbol: Symbol,
+    /// What is taken from the symbol's address.
+    pub bias: u8,
+}
+
+impl Relocation {
+    pub(super) fn new(relocation: &FinalizedMachReloc, symbols: &[Symbol]) -> Result<Relocation, String> {
+        let unknown = || format!("this processor needs {:?}", relocation.target);
+        let FinalizedRelocTarget::ExternalName(clif::ExternalName::User(name)) = relocation.target else {
+            return Err(unknown());
+        };
+        let fixup = match relocation.kind {
+            Reloc::Abs8 => Fixup::Absolute,
+            Reloc::X86CallPCRel4 => Fixup::Distance,
+            Reloc::Arm64Call => Fixup::Branch,
+            Reloc::Aarch64AdrPrelPgHi21 => Fixup::Page,
+            Reloc::Aarch64AddAbsLo12Nc => Fixup::WithinPage,
+            _ => return Err(unknown()),
+        };
+        let bias = u8::try_from(-relocation.addend).map_err(|_| unknown())?;
+        Ok(Relocation { offset: relocation.offset, fixup, symbol: symbols[name.as_u32() as usize], bias })
+    }
+}
+
+impl Lowering<'_> {
+    /// A new name, whose number is the symbol's position in `symbols`.
+    pub(super) fn name(&mut self, symbol: Symbol) -> clif::ExternalName {
+        self.symbols.push(symbol);
+        let name = clif::UserExternalName::new(0, self.symbols.len() as u32);
+        clif::ExternalName::user(self.b.func.declare_imported_user_function(name))
+    }
+
+    pub(super) fn address(&mut self, symbol: Symbol) -> clif::Value {
+        let global = self.globals.get(&symbol).copied().unwrap_or_else(|| {
+            // Code, classes and cells all lie below 2 GB, within reach of each other.
+            let colocated = matches!(symbol, Symbol::Class(_) | Symbol::Method(_) | Symbol::Cell(_));
+            let data =
+                clif::GlobalValueData::Symbol { name: self.name(symbol), offset: 0.into(), colocated, tls: false };
+            *self.globals.entry(symbol).or_insert(self.b.create_global_value(data))
+        });
+        self.b.ins().symbol_value(types::I64, global)
+    }
+}

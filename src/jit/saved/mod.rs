@@ -1,0 +1,130 @@
+//! Compiled code and profiles, kept from one run of a program for the next.
+//!
+//! Saved code is installed when its method is called, if every class that it names has been loaded with the same
+//! fingerprint and every [fact](super::constants::Fact) that it rests on holds. Finding that out loads nothing. Profiles
+//! need no such check, as compiled code tests whatever it guesses from them.
+#![forbid(unsafe_code)]
+
+mod compilation;
+mod encoding;
+mod profile;
+mod shelf;
+
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use self::shelf::{Key, Shelf, Version};
+use super::constants::Constants;
+use super::history::History;
+use super::lower::MachineCode;
+use super::queue::Task;
+use crate::cache::{self, Scope};
+use crate::class::{self, Fingerprints, Method};
+use crate::code::{EngineOptions, ExecutionMode, RegisterCode};
+use crate::thread::Thread;
+
+const FILE: &str = "code";
+/// What a program compiles later than this would not help it to start, and is not worth the memory.
+const WARM_UP: Duration = Duration::from_secs(60);
+
+struct Saved {
+    /// Never held across a safepoint. It is taken before the fingerprints.
+    shelf: Mutex<Shelf>,
+    was_empty: bool,
+    opened: Instant,
+}
+
+static SAVED: OnceLock<Saved> = OnceLock::new();
+
+/// Reads what earlier runs have saved, unless an option asks for other code or wants to see it being made.
+pub fn open() {
+    let options = EngineOptions::get();
+    let is_watched = options.print_ir || options.print_assembly || options.check_ir || options.deoptimize_often;
+    let is_narrowed =
+        options.compile_only.is_some() || options.compile_range.is_some() || options.compile_threshold.is_some();
+    if options.mode == ExecutionMode::Mixed && !is_watched && !is_narrowed && cache::is_on(Scope::Program) {
+        let shelf = cache::load(Scope::Program, FILE).and_then(|bytes| Shelf::decode(bytes.leak())).unwrap_or_default();
+        SAVED.get_or_init(|| Saved {
+            was_empty: shelf.records.is_empty(),
+            shelf: shelf.into(),
+            opened: Instant::now(),
+        });
+    }
+}
+
+/// Writes the file, if this run has added enough to it.
+pub fn save() {
+    if let Some(bytes) = SAVED.get().and_then(|saved| saved.shelf.lock().encode()) {
+        cache::store(Scope::Program, FILE, &bytes);
+    }
+}
+
+/// With an agent about, code needs checks that saved code lacks, and a fingerprint may be of an old revision.
+fn saved() -> Option<&'static Saved> {
+    SAVED.get().filter(|_| !class::is_redefinition_expected())
+}
+
+fn key(method: &Method, fingerprints: &Fingerprints) -> Key {
+    (fingerprints.of(method.class), method.position().expect("it has code") as u16)
+}
+
+/// Notes a finished compilation, with the profiles from which it was made.
+pub fn record(task: Task, constants: &Constants<'_>, code: &MachineCode) {
+    let Some(saved) = saved().filter(|it| it.opened.elapsed() < WARM_UP && it.shelf.lock().has_room()) else { return };
+    let (bytes, clock) = (compilation::encode(constants, code).into(), class::statistics().loaded as u32);
+    let (mut shelf, fingerprints) = (saved.shelf.lock(), class::fingerprints());
+    for code in constants.inlined.iter().chain([&task.code]) {
+        shelf.set_profile(key(code.method, &fingerprints), profile::encode(code, &fingerprints));
+    }
+    let version = Version { loop_entry: task.loop_entry, clock, bytes, is_used: true };
+    shelf.add(key(task.code.method, &fingerprints), version);
+}
+
+/// Adds what earlier runs have seen to the profile of `code`.
+pub fn restore_profile(code: &RegisterCode) {
+    if let Some(saved) = saved().filter(|saved| !saved.was_empty) {
+        let (mut shelf, fingerprints) = (saved.shelf.lock(), class::fingerprints());
+        if let Some(record) = shelf.visit(key(code.method, &fingerprints)) {
+            profile::merge(code, &record.profile, &fingerprints);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Restoration {
+    Installed,
+    /// There is saved code, which may fit later.
+    Premature,
+    Absent,
+}
+
+/// Installs the latest saved code that fits the task, if it is later than what this run has had. May collect.
+pub fn restore(thread: &mut Thread, task: Task) -> Restoration {
+    let history = History::of(task.code.method);
+    let Some(saved) = saved().filter(|it| !it.was_empty && !history.is_unsaved()) else { return Restoration::Absent };
+    let key = key(task.code.method, &class::fingerprints());
+    let candidates: SmallVec<[&[u8]; 4]> = match saved.shelf.lock().visit(key) {
+        Some(record) => record.candidates(task.loop_entry).collect(),
+        None => {
+            history.mark_unsaved();
+            SmallVec::new()
+        }
+    };
+    for &bytes in candidates.iter().filter(|_| thread.has_stack()).collect::<SmallVec<[_; 4]>>() {
+        let installs = |thread: &mut Thread| {
+            let mut constants = Constants::new(thread);
+            let code = compilation::decode(&mut constants, bytes)?;
+            super::compile::install_restored(task, code, &mut constants)
+        };
+        if thread.scope(installs).is_some() {
+            let mut shelf = saved.shelf.lock();
+            let versions = shelf.visit(key).into_iter().flat_map(|record| &mut record.versions);
+            versions.filter(|version| std::ptr::eq(&*version.bytes, bytes)).for_each(|version| version.is_used = true);
+            return Restoration::Installed;
+        }
+    }
+    if candidates.is_empty() { Restoration::Absent } else { Restoration::Premature }
+}
