@@ -22,6 +22,8 @@ const MODES: &[Mode] = &[
     Mode { name: "int", options: &["-Xint"], patience: 3 },
     Mode { name: "comp", options: &["-Xcomp"], patience: 3 },
     Mode { name: "gc", options: &["-XX:GCEvery=1000"], patience: 3 },
+    // It comes after the default mode, and finds what that has left in the cache.
+    Mode { name: "warm", options: &[], patience: 1 },
 ];
 
 /// The applications that every run of the suite includes.
@@ -30,7 +32,8 @@ const REPRESENTATIVE_APPS: &[&str] = &["ecj", "rhino", "h2", "jackson"];
 /// The modes of the cases that have no `modes` directive.
 fn modes_of_group(group: &str) -> &'static [&'static str] {
     match group {
-        "language" => &["default", "int", "comp", "gc"],
+        "language" => &["default", "int", "comp", "gc", "warm"],
+        "jit" => &["default", "comp", "warm"],
         // These start the VM dozens of times, or do too much work for the slower modes.
         "launcher" | "apps" | "steady" | "stress" => &["default"],
         _ => &["default", "int", "comp"],
@@ -59,7 +62,8 @@ impl Subject {
         let (compiled, expected) = reference.as_ref()?;
         let program = rjvm_under_test(env!("CARGO_BIN_EXE_rjvm"))?;
         let options = mode.options.iter().map(|&option| option.into()).collect();
-        let actual = compiled.run(&Vm { program, options, patience: mode.patience })?;
+        let slowness: u32 = env::var("RJVM_PATIENCE").map_or(Ok(1), |factor| factor.parse())?;
+        let actual = compiled.run(&Vm { program, options, patience: mode.patience * slowness })?;
         actual.difference_from(expected).map_or(Ok(()), |report| Err(report.into()))
     }
 }

@@ -38,7 +38,7 @@ fn without_frequency(line: &str) -> String {
 #[test]
 fn each_pass_fires_where_it_should_and_nowhere_else() {
     let (jdk, classes) = (Jdk::find().unwrap(), tempfile::tempdir().unwrap());
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime-tests/passes/Passes.java");
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime-tests/passes/fixtures/Passes.java");
     assert!(jdk.command(jdk.tool("javac")).arg("-d").arg(classes.path()).arg(source).status().unwrap().success());
     let mut rjvm = jdk.command(rjvm_under_test(env!("CARGO_BIN_EXE_rjvm")).unwrap());
     rjvm.args(["-Xshare:off", "-Xbatch", "-XX:+VerifyIR", "-XX:+PrintIR", "-XX:CompileOnly=Passes::", "-cp"]);

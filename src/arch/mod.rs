@@ -1,8 +1,8 @@
 //! All assembly and every target `cfg`.
 
-pub mod foreign;
 pub mod features;
 pub mod fixup;
+pub mod foreign;
 pub mod native;
 pub mod stubs;
 pub mod switch;

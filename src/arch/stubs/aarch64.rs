@@ -1,4 +1,7 @@
 //! The stubs for aarch64. `x21` is pinned; the method is in `x2`, arguments in `x3` to `x7`, and the result in `x2`.
+//!
+//! Compiled code publishes an object with a plain store, having fenced those that it made itself. So each way from the
+//! runtime into compiled code has a fence for the objects that the runtime or the interpreter made.
 
 use std::arch::{asm, naked_asm};
 
@@ -24,7 +27,7 @@ pub unsafe extern "C" fn call_compiled(state: *const (), method: usize, argument
         "stp d8, d9, [sp, #80]; stp d10, d11, [sp, #96]; stp d12, d13, [sp, #112]; stp d14, d15, [sp, #128]",
         "mov x21, x0; mov x16, x3",
         "ldp x3, x4, [x2]; ldp x5, x6, [x2, #16]; ldr x7, [x2, #32]; mov x2, x1",
-        "blr x16",
+        "dmb ish; blr x16",
         "mov x0, x2",
         "ldp x19, x20, [sp]; ldp x21, x22, [sp, #16]; ldp x23, x24, [sp, #32]",
         "ldp x25, x26, [sp, #48]; ldp x27, x28, [sp, #64]",
@@ -43,7 +46,7 @@ pub unsafe extern "C" fn interpreter_entry() {
         "mov x0, x21; mov x1, x2",
         "bl {enter}",
         "ldr x9, [x21, #{exception}]; cbz x9, 1f; b {unwind}",
-        "1: ldp x29, x30, [sp], #16",
+        "1: dmb ish; ldp x29, x30, [sp], #16",
         "cbnz x1, 2f",
         "mov x2, x0; ret",
         "2: mov x2, x1; add x9, x21, #{arguments}",
@@ -72,7 +75,7 @@ pub unsafe extern "C" fn slow_path() {
         "mov x0, x21; mov x1, x29",
         "bl {serve}",
         "ldr x9, [x21, #{exception}]; cbz x9, 1f; b {unwind}",
-        "1:",
+        "1: dmb ish",
         ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
         "ldr x\\n, [sp, #512 + 8 * \\n]",
         ".endr",
@@ -95,7 +98,7 @@ unsafe extern "C" fn unwind() {
         "mov x0, x29; mov x1, sp",
         "bl {find}",
         "ldp x16, x29, [sp]; ldr x17, [sp, #16]; mov sp, x17",
-        "br x16",
+        "dmb ish; br x16",
         find = sym hooks::find_landing,
     )
 }

@@ -126,7 +126,9 @@ impl Builder<'_, '_> {
 
     fn leave(&mut self, result: &[Value]) -> Option<()> {
         // JLS 17.5: what a constructor wrote to final fields is seen by whoever sees the object.
-        if WEAKLY_ORDERED && self.scope().code.method.is_constructor() {
+        let method = self.scope().code.method;
+        let is_frozen = |field: &Field| !field.is_static() && field.access.is_final();
+        if WEAKLY_ORDERED && method.is_constructor() && method.class.fields().iter().any(is_frozen) {
             self.ir.effect(Op::Fence(Order::Plain), &[]);
         }
         let block = self.ir.block;

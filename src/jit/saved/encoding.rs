@@ -231,7 +231,7 @@ impl ClassName {
 }
 
 fields! { ClassName { element, dimensions } }
-variants! { Linker { InvokeBasic, ToStatic, ToSpecial, ToVirtual, ToInterface } }
+variants! { Linker { InvokeBasic, ToStatic, ToSpecial, ToVirtual, ToInterface, ToNative } }
 
 impl Encoded for &'static Class {
     fn write(&self, out: &mut Writer) {
