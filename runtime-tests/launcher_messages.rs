@@ -142,7 +142,7 @@ fn bad_jdks() {
     with_release("").is_refused("its `release` file has no JAVA_VERSION");
     with_release("JAVA_VERSION=\"11.0.2\"")
         .is_refused("(from --java-home) is Java 11.0.2, which rjvm does not support");
-    with_release("JAVA_VERSION=\"17\"").is_refused("it has no lib/modules. Install OpenJDK 17");
+    with_release("JAVA_VERSION=\"17\"").is_refused("it has no lib/modules. Install OpenJDK 8, 17, 21 or 25");
     let damaged = with_release("JAVA_VERSION=\"17\"").with_file("jdk/lib/modules", "text");
     damaged.with_file("jdk/lib/libjava.so", "text").is_refused("jdk/lib/");
 }

@@ -59,7 +59,7 @@ impl Class {
 
     /// Throws `IllegalAccessError` unless this class can access `class`.
     pub fn check_class_access(&self, thread: &mut Thread, class: &Class) -> Result<()> {
-        let denial = deny_class(self.package, self.module(), class).filter(|_| !self.is_reflection_accessor());
+        let denial = deny_class(self.package, self.module(), class).filter(|_| !self.is_unchecked());
         let Some(denial) = denial else { return Ok(()) };
         let message = denial.explain(&self.java_name(), self.module(), class).unwrap_or_else(|| {
             let class = class.element_class();
@@ -76,7 +76,7 @@ impl Class {
         declarer: &'static Class,
         access: AccessFlags,
     ) -> Result<bool> {
-        if access.is_public() || self == declarer || self.is_reflection_accessor() {
+        if access.is_public() || self == declarer || self.is_unchecked() {
             return Ok(true);
         }
         if access.is_private() {

@@ -7,9 +7,9 @@ use crate::classfile::descriptor;
 use crate::hooks;
 use crate::thread::{Exception, Handle, Result, Thread, Thrown, Value};
 
-/// Loads a class by its internal name with the boot loader, without initialising it.
+/// Loads a class by the internal name that it has in JDK 17 with the boot loader, without initialising it.
 pub fn boot_class(thread: &mut Thread, name: impl AsRef<[u8]>) -> Result<&'static Class> {
-    Loader::boot().load_class(thread, name.as_ref())
+    Loader::boot().load_class(thread, release::local_name(name.as_ref()))
 }
 
 pub(super) fn no_such_method(thread: &mut Thread, class: &Class, name: &[u8], descriptor: &[u8]) -> Thrown {

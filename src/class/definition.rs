@@ -37,6 +37,8 @@ pub struct Hidden {
     /// Whether it lasts as long as its loader.
     pub strong: bool,
     pub class_data: Option<Handle>,
+    /// Whether it comes from JDK 8's `Unsafe.defineAnonymousClass`, whose caller vouches for it.
+    pub is_anonymous: bool,
 }
 
 impl<'a> Definition<'a> {
@@ -125,7 +127,7 @@ impl Loader {
             let host = hidden.nestmate_of.map_or(Ok(class), |mate| mate.nest_host(thread))?;
             class.nest_host.store(host.address(), Ordering::Release);
         }
-        registry::report("load", || format!("{class} source: {}", definition.source.unwrap_or("__JVM_DefineClass__")));
+        registry::report_load(class, definition.source.unwrap_or("__JVM_DefineClass__"));
         Ok(class)
     }
 
@@ -136,7 +138,8 @@ impl Loader {
             let message = format!("{} (wrong name: {})", mutf8::to_string(name), mutf8::to_string(file.name()));
             return Err(thread.throw(Exception::NoClassDefFoundError, message));
         }
-        if !self.is_privileged() && name.starts_with(b"java/") {
+        let is_anonymous = definition.hidden.is_some_and(|hidden| hidden.is_anonymous);
+        if !self.is_privileged() && !is_anonymous && name.starts_with(b"java/") {
             let message = format!("Prohibited package name: {}", binary_name(package_name(name)));
             return Err(thread.throw(Exception::SecurityException, message));
         }
@@ -189,7 +192,8 @@ impl Loader {
         let inherited = superclass.map_or(Traits::empty(), |parent| parent.traits);
         let mut traits = inherited & (Traits::FINALIZER | Traits::REFLECTION_ACCESSOR);
         traits.set(Traits::HIDDEN, hidden.is_some());
-        if self.is_boot() && *name == *release::REFLECTION_ACCESSOR {
+        traits.set(Traits::ANONYMOUS, hidden.is_some_and(|hidden| hidden.is_anonymous));
+        if self.is_boot() && *name == *release::local_name(release::REFLECTION_ACCESSOR.as_bytes()) {
             traits |= Traits::REFLECTION_ACCESSOR;
         }
         if file.access().is_interface() {

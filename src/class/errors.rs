@@ -127,5 +127,8 @@ pub(super) fn whereabouts(thread: &Thread, first: &Class, second: &Class) -> Str
 
 /// HotSpot's text for a failed cast, with modules and loaders.
 pub fn class_cast_message(thread: &Thread, from: &Class, to: &Class) -> String {
+    if !super::has_modules() {
+        return format!("{from} cannot be cast to {to}");
+    }
     format!("class {from} cannot be cast to class {to} ({})", whereabouts(thread, from, to))
 }

@@ -31,6 +31,8 @@ bitflags! {
         const REFLECTION_ACCESSOR = 1 << 2;
         /// An interface that declares an instance method with a body.
         const DEFAULT_METHODS = 1 << 3;
+        /// A hidden class of JDK 8, which acts as its host.
+        const ANONYMOUS = 1 << 4;
     }
 }
 
@@ -389,6 +391,11 @@ impl Class {
     /// Whether core reflection generated this class, or it is a base of those that it generates.
     pub fn is_reflection_accessor(&self) -> bool {
         self.traits.contains(Traits::REFLECTION_ACCESSOR)
+    }
+
+    /// Whether the JDK generated this class to do what bytecode may not, so that neither its code nor its access is checked.
+    pub(super) fn is_unchecked(&self) -> bool {
+        self.traits.intersects(Traits::REFLECTION_ACCESSOR | Traits::ANONYMOUS)
     }
 
     pub fn is_record(&self) -> bool {

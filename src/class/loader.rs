@@ -78,11 +78,10 @@ impl Loader {
         let mut loaders = LOADERS.write();
         Loader::recorded(&loaders, object).unwrap_or_else(|| {
             let class = Class::of(object);
-            let kind = match class.name() {
-                _ if !class.is_boot() => LoaderKind::User,
-                release::PLATFORM_LOADER => LoaderKind::Platform,
-                release::APPLICATION_LOADER => LoaderKind::Application,
-                release::REFLECTION_LOADER => LoaderKind::Reflection,
+            let kind = match () {
+                _ if class.is_jdk_class(release::PLATFORM_LOADER) => LoaderKind::Platform,
+                _ if class.is_jdk_class(release::APPLICATION_LOADER) => LoaderKind::Application,
+                _ if class.is_jdk_class(release::REFLECTION_LOADER) => LoaderKind::Reflection,
                 _ => LoaderKind::User,
             };
             let loader = &*Box::leak(Box::new(Loader::new(kind, Some(RootCell::new(Some(object), Strength::Owned)))));

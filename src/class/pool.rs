@@ -6,7 +6,7 @@ use super::errors::{self, is_exception};
 use super::{CallTarget, Class, Field, Method, Revision, boxing, construct, dynamic, offsets, resolution, string};
 use crate::classfile::bytecode::InvokeKind;
 use crate::classfile::{BasicType, Bci, Constant, MemberKind, MemberRef, PoolIndex, descriptor};
-use crate::heap::{RootCell, Strength};
+use crate::heap::{Ref, RootCell, ShapeKind, Strength};
 use crate::thread::{Exception, Handle, Result, Thread, Thrown};
 
 #[derive(Clone, Copy)]
@@ -270,6 +270,20 @@ impl Revision {
             Ok(Outcome::Constant(self.class.keep(thread.get_nullable(object))))
         })?;
         if let Outcome::Constant(cell) = outcome { Ok(cell) } else { Err(self.bad_entry(thread, index)) }
+    }
+
+    /// Makes a String entry stand for any object, or a Class entry for the class of a mirror. False for anything else.
+    pub fn patch_constant(self, index: PoolIndex, value: Ref<'_>) -> bool {
+        let word = match self.constant(index) {
+            Some(Constant::String(_)) => self.class.keep(Some(value)).address(),
+            Some(Constant::Class(_)) if value.shape().kind == ShapeKind::Mirror => {
+                self.class.keep(Some(value));
+                Class::from_mirror(value).address()
+            }
+            _ => return false,
+        };
+        self.word(index).store(word, Ordering::Release);
+        true
     }
 
     fn resolve_string(self, thread: &mut Thread, index: PoolIndex, text: &[u8]) -> Result<RootCell> {

@@ -57,6 +57,6 @@ pub(super) fn publish(thread: &mut Thread, definition: &Definition<'_>) -> Resul
     registry.add(class);
     registry.record_definition(class);
     drop(registry);
-    registry::report("load", || format!("{class} source: {}", definition.source.unwrap_or_default()));
+    registry::report_load(class, definition.source.unwrap_or_default());
     Ok(Some(class))
 }

@@ -2,6 +2,7 @@
 //!
 //! A class is alive while its mirror is. A loader's tables change only under the registry's lock, which comes first.
 
+use std::fmt;
 use std::io::Write;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -125,13 +126,21 @@ pub fn set_verbose(verbose: bool) {
     VERBOSE.store(verbose, Ordering::Relaxed);
 }
 
-/// One line of `-verbose:class`, in the form of HotSpot's.
-pub(super) fn report(event: &str, text: impl FnOnce() -> String) {
+/// One line of `-verbose:class`, in the form that HotSpot has in this release: `text`, or on JDK 8 `old_text`.
+fn report(event: &str, text: fmt::Arguments<'_>, old_text: fmt::Arguments<'_>) {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    if is_verbose() {
-        // A closed standard output is no reason to fail a load.
-        let _ = writeln!(std::io::stdout(), "[{:.3}s][info][class,{event}] {}", START.elapsed().as_secs_f64(), text());
-    }
+    // A closed standard output is no reason to fail a load.
+    let _ = match is_verbose().then(super::has_modules) {
+        Some(true) => {
+            writeln!(std::io::stdout(), "[{:.3}s][info][class,{event}] {text}", START.elapsed().as_secs_f64())
+        }
+        Some(false) => writeln!(std::io::stdout(), "[{old_text}]"),
+        None => Ok(()),
+    };
+}
+
+pub(super) fn report_load(class: &Class, source: &str) {
+    report("load", format_args!("{class} source: {source}"), format_args!("Loaded {class} from {source}"));
 }
 
 /// The heap does not see what classes take outside it, so this much growth brings on a full collection by itself.
@@ -205,8 +214,12 @@ pub fn unload_classes() {
         statistics.unloaded += usize::from(class.file().is_some());
         statistics.bytes -= weight(class.original_file());
     });
-    let dead: Vec<u32> =
-        dead.inspect(|class| report("unload", || format!("unloading class {class}"))).map(Class::address).collect();
+    let dead: Vec<u32> = dead
+        .inspect(|class| {
+            report("unload", format_args!("unloading class {class}"), format_args!("Unloading class {class}"))
+        })
+        .map(Class::address)
+        .collect();
 
     let live =
         registry.classes().filter(|class| class.shape.unloadable).map(|class| weight(class.original_file())).sum();

@@ -15,12 +15,46 @@ const CLASS_LOADER: &[u8] = b"java/lang/ClassLoader";
 const MEMBER_NAME: &[u8] = b"java/lang/invoke/MemberName";
 const MODULE: &[u8] = b"java/lang/Module";
 
-pub const PLATFORM_LOADER: &[u8] = b"jdk/internal/loader/ClassLoaders$PlatformClassLoader";
-pub const APPLICATION_LOADER: &[u8] = b"jdk/internal/loader/ClassLoaders$AppClassLoader";
+pub const PLATFORM_LOADER: &str = "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
+pub const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
 /// Defines the accessors that core reflection generates.
-pub const REFLECTION_LOADER: &[u8] = b"jdk/internal/reflect/DelegatingClassLoader";
+pub const REFLECTION_LOADER: &str = "jdk/internal/reflect/DelegatingClassLoader";
 /// The base class of those accessors.
-pub const REFLECTION_ACCESSOR: &[u8] = b"jdk/internal/reflect/MagicAccessorImpl";
+pub const REFLECTION_ACCESSOR: &str = "jdk/internal/reflect/MagicAccessorImpl";
+
+/// The classes that the VM names, and that JDK 8 has under another name.
+const NAMES_IN_8: &[(&str, &str)] = &[
+    (PLATFORM_LOADER, "sun/misc/Launcher$ExtClassLoader"),
+    (APPLICATION_LOADER, "sun/misc/Launcher$AppClassLoader"),
+    (REFLECTION_LOADER, "sun/reflect/DelegatingClassLoader"),
+    (REFLECTION_ACCESSOR, "sun/reflect/MagicAccessorImpl"),
+    ("com/sun/management/internal/Flag", "sun/management/Flag"),
+    ("com/sun/management/internal/GarbageCollectorExtImpl", "sun/management/GarbageCollectorImpl"),
+    ("com/sun/management/internal/GcInfoBuilder", "sun/management/GcInfoBuilder"),
+    ("com/sun/management/internal/HotSpotDiagnostic", "sun/management/HotSpotDiagnostic"),
+    ("java/lang/VersionProps", "sun/misc/Version"),
+    ("jdk/internal/loader/NativeLibraries", "java/lang/ClassLoader$NativeLibrary"),
+    ("jdk/internal/misc/Signal", "sun/misc/Signal"),
+    ("jdk/internal/misc/Unsafe", "sun/misc/Unsafe"),
+    ("jdk/internal/perf/Perf", "sun/misc/Perf"),
+    ("jdk/internal/reflect/ConstantPool", "sun/reflect/ConstantPool"),
+    ("jdk/internal/reflect/MethodAccessorImpl", "sun/reflect/MethodAccessorImpl"),
+    ("jdk/internal/reflect/NativeConstructorAccessorImpl", "sun/reflect/NativeConstructorAccessorImpl"),
+    ("jdk/internal/reflect/NativeMethodAccessorImpl", "sun/reflect/NativeMethodAccessorImpl"),
+    ("jdk/internal/reflect/Reflection", "sun/reflect/Reflection"),
+    ("jdk/internal/vm/VMSupport", "sun/misc/VMSupport"),
+];
+
+/// False only for JDK 8.
+pub fn has_modules() -> bool {
+    super::feature_release() > 8
+}
+
+/// What this JDK calls the class that JDK 17 has under `name`.
+pub fn local_name(name: &[u8]) -> &[u8] {
+    let renamed = if has_modules() { &[] } else { NAMES_IN_8 };
+    renamed.iter().find(|(later, _)| later.as_bytes() == name).map_or(name, |(_, old)| old.as_bytes())
+}
 
 /// The boot classes at which the collector's treatment of instances changes.
 pub fn shape_kind(class_name: &[u8]) -> Option<ShapeKind> {
@@ -43,9 +77,15 @@ pub struct Injected {
     offset: AtomicU32,
 }
 
-static INJECTED: [Injected; 9] = [
+static INJECTED: [Injected; 15] = [
+    Injected::new(CLASS, "classData", BasicType::Reference),
+    Injected::new(CLASS, "componentType", BasicType::Reference),
+    Injected::new(CLASS, "module", BasicType::Reference),
     Injected::new(CLASS, "protectionDomain", BasicType::Reference),
     Injected::new(CLASS, "signers", BasicType::Reference),
+    Injected::new(b"java/lang/Thread", "interrupted", BasicType::Boolean),
+    Injected::new(CLASS_LOADER, "nameAndId", BasicType::Reference),
+    Injected::new(CLASS_LOADER, "unnamedModule", BasicType::Reference),
     Injected::new(CLASS_LOADER, "vmid", BasicType::Long),
     Injected::new(MODULE, "vmrecord", BasicType::Long),
     Injected::new(MEMBER_NAME, "vmtarget", BasicType::Int),
@@ -71,6 +111,11 @@ impl Injected {
 }
 
 impl Class {
+    /// Whether this is the boot class that JDK 17 has under `name`.
+    pub fn is_jdk_class(&self, name: &str) -> bool {
+        self.is_boot() && self.name() == local_name(name.as_bytes())
+    }
+
     /// The offset of a field that this boot class declares, or that the VM has added to it.
     pub fn vm_field_offset(&self, name: &str) -> Option<FieldOffset> {
         let declared = self.fields().iter().find(|field| field.name() == name.as_bytes()).map(|field| field.offset);
@@ -82,7 +127,8 @@ impl Class {
 /// Where the fields that the VM reads and writes lie.
 pub struct Offsets {
     pub string_value: FieldOffset,
-    pub string_coder: FieldOffset,
+    /// None where a string holds a `char[]`.
+    pub string_coder: Option<FieldOffset>,
     pub class_loader: FieldOffset,
     pub class_module: FieldOffset,
     pub class_component: FieldOffset,
@@ -131,14 +177,19 @@ pub fn invoke_offsets() -> &'static InvokeOffsets {
 pub fn find_offsets(thread: &mut Thread) -> Result<()> {
     let class = Loader::boot().load_class(thread, CLASS)?;
     let class_kind = class.field_offset("modifiers").zip(class.field_offset("primitive"));
+    let string_coder = Loader::boot().load_class(thread, b"java/lang/String")?.field_offset("coder");
     let mut offset = |class_name: &[u8], name: &str| {
+        // Where the class is missing, so is any object to read.
+        if class_name == MODULE && !has_modules() {
+            return Ok(FieldOffset::default());
+        }
         let class = Loader::boot().load_class(thread, class_name)?;
         class.vm_field_offset(name).ok_or_else(|| thread.throw(Exception::NoSuchFieldError, format!("{class}.{name}")))
     };
 
     let found = Offsets {
         string_value: offset(b"java/lang/String", "value")?,
-        string_coder: offset(b"java/lang/String", "coder")?,
+        string_coder,
         class_loader: offset(CLASS, "classLoader")?,
         class_module: offset(CLASS, "module")?,
         class_component: offset(CLASS, "componentType")?,

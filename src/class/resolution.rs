@@ -130,7 +130,7 @@ fn select_special(
         return Ok(resolved);
     }
     let mut start = class;
-    if let Some(caller) = caller.filter(|&caller| caller != class && !caller.is_reflection_accessor()) {
+    if let Some(caller) = caller.filter(|&caller| caller != class && !caller.is_unchecked()) {
         if class.is_interface() && !caller.interfaces().contains(&class) {
             let message =
                 format!("Interface method reference: '{resolved}', is in an indirect superinterface of {caller}");

@@ -15,6 +15,7 @@ const LATIN1: u8 = 0;
 const UTF16: u8 = 1;
 
 /// A string's fields. The JDK compares coders before contents, so Latin-1 is used whenever it suffices.
+/// JDK 8 has only UTF-16, in a `char[]`.
 #[derive(PartialEq)]
 struct Text<'a> {
     coder: u8,
@@ -23,12 +24,25 @@ struct Text<'a> {
 
 impl<'a> Text<'a> {
     fn of(string: Ref<'a>) -> Text<'a> {
-        let bytes = string.get_ref(offsets().string_value).map_or(&[][..], Ref::elements);
-        Text { coder: string.get(offsets().string_coder), bytes: bytes.into() }
+        let value = string.get_ref(offsets().string_value);
+        match offsets().string_coder {
+            Some(coder) => Text { coder: string.get(coder), bytes: value.map_or(&[][..], Ref::elements).into() },
+            // SAFETY: any memory that holds `u16`s can be read as bytes.
+            None => {
+                Text { coder: UTF16, bytes: unsafe { value.map_or(&[][..], Ref::elements::<u16>).align_to().1 }.into() }
+            }
+        }
+    }
+
+    fn from_latin1(bytes: &'a [u8]) -> Text<'a> {
+        match offsets().string_coder {
+            Some(_) => Text { coder: LATIN1, bytes: bytes.into() },
+            None => Text::from_units(bytes.iter().map(|&byte| byte.into())),
+        }
     }
 
     fn from_units(units: impl Iterator<Item = u16> + Clone) -> Text<'a> {
-        if units.clone().all(|unit| unit <= 0xff) {
+        if offsets().string_coder.is_some() && units.clone().all(|unit| unit <= 0xff) {
             Text { coder: LATIN1, bytes: units.map(|unit| unit as u8).collect() }
         } else {
             Text { coder: UTF16, bytes: units.flat_map(u16::to_ne_bytes).collect() }
@@ -36,20 +50,26 @@ impl<'a> Text<'a> {
     }
 
     fn from_mutf8(bytes: &'a [u8]) -> Text<'a> {
-        if bytes.is_ascii() {
-            Text { coder: LATIN1, bytes: bytes.into() }
-        } else {
-            Text::from_units(mutf8::units(bytes))
-        }
+        if bytes.is_ascii() { Text::from_latin1(bytes) } else { Text::from_units(mutf8::units(bytes)) }
     }
 
     fn allocate(&self, thread: &mut Thread) -> Result<Handle> {
         thread.scope_returning(|thread| {
-            let length = i32::try_from(self.bytes.len()).unwrap_or(i32::MAX);
-            let value = thread.allocate_array(&Class::primitive_array(BasicType::Byte).shape, length)?;
-            thread.get(value).set_elements(0, &self.bytes[..length as usize]);
+            let length = |count: usize| i32::try_from(count).unwrap_or(i32::MAX);
             let string = thread.allocate(&well_known().string.shape)?;
-            thread.get(string).set(offsets().string_coder, self.coder);
+            let value = if let Some(coder) = offsets().string_coder {
+                thread.get(string).set(coder, self.coder);
+                let value =
+                    thread.allocate_array(&Class::primitive_array(BasicType::Byte).shape, length(self.bytes.len()))?;
+                thread.get(value).set_elements(0, &self.bytes);
+                value
+            } else {
+                let units: Vec<_> = self.bytes.as_chunks().0.iter().map(|&unit| u16::from_ne_bytes(unit)).collect();
+                let value =
+                    thread.allocate_array(&Class::primitive_array(BasicType::Char).shape, length(units.len()))?;
+                thread.get(value).set_elements(0, &units);
+                value
+            };
             thread.get(string).set_ref(offsets().string_value, Some(thread.get(value)));
             Ok(string)
         })
@@ -65,7 +85,7 @@ pub fn new(thread: &mut Thread, text: &str) -> Result<Handle> {
 }
 
 pub fn from_latin1(thread: &mut Thread, bytes: &[u8]) -> Result<Handle> {
-    Text { coder: LATIN1, bytes: bytes.into() }.allocate(thread)
+    Text::from_latin1(bytes).allocate(thread)
 }
 
 pub fn from_utf16(thread: &mut Thread, units: &[u16]) -> Result<Handle> {
@@ -83,9 +103,10 @@ pub fn length(string: Ref<'_>) -> usize {
 
 /// Skipping is constant-time.
 pub fn units(string: Ref<'_>) -> impl ExactSizeIterator<Item = u16> + Clone {
-    let bytes: &[u8] = string.get_ref(offsets().string_value).map_or(&[], Ref::elements);
-    let wide = string.get::<u8>(offsets().string_coder) == UTF16;
-    bytes.chunks_exact(1 << u8::from(wide)).map(move |unit| match *unit {
+    let Text { coder, bytes: Cow::Borrowed(bytes) } = Text::of(string) else {
+        unreachable!("the text is the string's own")
+    };
+    bytes.chunks_exact(1 << coder).map(move |unit| match *unit {
         [low, high] => u16::from_ne_bytes([low, high]),
         _ => unit[0].into(),
     })

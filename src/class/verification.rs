@@ -45,9 +45,9 @@ pub(super) fn verify(thread: &mut Thread, class: &'static Class) -> Result<()> {
     class.file().filter(|_| !class.loader().is_trusted()).map_or(Ok(()), |file| verify_file(thread, class, file))
 }
 
-/// Verifies `file` as that of `class`, unless core reflection generated the class.
+/// Verifies `file` as that of `class`, unless the JDK generated the class and vouches for it.
 pub(super) fn verify_file(thread: &mut Thread, class: &'static Class, file: &ClassFile) -> Result<()> {
-    if class.is_reflection_accessor() {
+    if class.is_unchecked() {
         return Ok(());
     }
     let _span = Activity::Verifying.begin();

@@ -63,8 +63,10 @@ pub enum Source {
 pub type Found = (Cow<'static, [u8]>, Source);
 
 /// Classes are asked for by internal name, in modified UTF-8.
+#[derive(Default)]
 pub struct BootClassPath {
-    image: Jimage,
+    /// None for JDK 8, whose own jars are appended.
+    image: Option<Jimage>,
     image_path: PathBuf,
     /// Opened for the first class that is compressed.
     unpacker: OnceLock<Option<Unpacker>>,
@@ -77,18 +79,12 @@ impl BootClassPath {
     /// Maps the image of the JDK in `java_home` for the rest of the process's life.
     pub fn open(java_home: &Path) -> Result<Self, ClassPathError> {
         let image_path = java_home.join("lib/modules");
-        Ok(BootClassPath {
-            image: Jimage::open(&image_path)?,
-            image_path,
-            unpacker: OnceLock::new(),
-            appended: RwLock::default(),
-            patches: Vec::new(),
-        })
+        Ok(BootClassPath { image: Some(Jimage::open(&image_path)?), image_path, ..Self::default() })
     }
 
     #[cfg(test)]
     pub fn image(&self) -> &Jimage {
-        &self.image
+        self.image.as_ref().unwrap()
     }
 
     /// Adds a jar or directory, as `-Xbootclasspath/a` does. HotSpot passes over one that cannot be opened.
@@ -116,15 +112,17 @@ impl BootClassPath {
     /// Searches every module of the image, whichever loader it belongs to, and then the appended entries.
     #[cfg(any(test, feature = "fuzz"))]
     pub fn find(&self, name: &[u8]) -> Result<Option<Found>, ClassPathError> {
-        let module = self.image.module_of_package(descriptor::package_name(name));
+        let module = self.image.as_ref().and_then(|image| image.module_of_package(descriptor::package_name(name)));
         match module.map_or(Ok(None), |module| self.find_in_module(module, name))? {
             Some(found) => Ok(Some(found)),
             None => self.find_appended(name),
         }
     }
 
+    /// With no image, the appended entries stand for every module.
     pub fn find_in_module(&self, module: &[u8], name: &[u8]) -> Result<Option<Found>, ClassPathError> {
-        let Some(class) = self.image.find_class(module, name) else { return Ok(None) };
+        let Some(image) = &self.image else { return self.find_appended(name) };
+        let Some(class) = image.find_class(module, name) else { return Ok(None) };
         let bytes = if class.is_compressed {
             let unpacker = self.unpacker.get_or_init(|| Unpacker::open(&self.image_path)).as_ref();
             let bytes = unpacker.and_then(|unpacker| unpacker.read_class(module, name));

@@ -27,7 +27,12 @@ impl Fault {
             Fault::NullPointer => thread.throw_bare(Exception::NullPointerException),
             Fault::DivideByZero => thread.throw(Exception::ArithmeticException, "/ by zero"),
             Fault::Index => {
-                let message = format!("Index {} out of bounds for length {}", details[0] as i32, details[1]);
+                let (index, length) = (details[0] as i32, details[1]);
+                let message = if class::has_modules() {
+                    format!("Index {index} out of bounds for length {length}")
+                } else {
+                    index.to_string()
+                };
                 thread.throw(Exception::ArrayIndexOutOfBoundsException, message)
             }
             Fault::Cast => {

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::objects;
-use crate::class::{self, Class, Method, RevisionId};
+use crate::class::{self, Method, RevisionId};
 use crate::classfile::{BasicType, Bci, VmAnnotations};
 use crate::code::stack::JavaFrame;
 use crate::heap::{Ref, ShapeKind};
@@ -94,10 +94,9 @@ impl Backtrace {
 
 /// Whether the method belongs to the machinery of `Method.invoke` or of method handles, which caller lookup ignores.
 pub fn is_invocation_plumbing(method: &Method) -> bool {
-    let is_boot = |class: &Class, name: &[u8]| class.is_boot() && class.name() == name;
     method.linker.is_some()
         || method.annotations().contains(VmAnnotations::LAMBDA_FORM_COMPILED)
-        || is_boot(method.class, b"java/lang/reflect/Method") && method.name() == b"invoke"
+        || method.name() == b"invoke" && method.class.is_jdk_class("java/lang/reflect/Method")
         || (method.class.is_boot() || method.class.is_reflection_accessor())
-            && method.class.lineage().any(|class| is_boot(class, b"jdk/internal/reflect/MethodAccessorImpl"))
+            && method.class.lineage().any(|class| class.is_jdk_class("jdk/internal/reflect/MethodAccessorImpl"))
 }

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use super::lang::thread as java_thread;
-use super::release::{add_to_group, new_thread_group, thread_fields};
-use super::{Config, Release, archive, objects};
+use super::release::{add_to_group, new_thread_group, only_8, thread_fields};
+use super::{Config, Installation, Release, archive, objects};
 use crate::class::{self, Class, string};
 use crate::classpath::BootClassPath;
 use crate::heap::{self, FieldOffset, Primitive, RootCell, Strength};
@@ -44,7 +44,8 @@ pub fn start_time() -> Instant {
 /// Starts the VM on the calling thread, which becomes Java's `main` thread. Fails with a message for the user.
 pub fn boot(config: Config) -> std::result::Result<Thread, String> {
     let start_time = Instant::now();
-    let release = Release::of(&config.java_home)?;
+    let home = &config.java_home;
+    let release = Installation::open(home).map_err(|problem| format!("{} {problem}", home.display()))?.release;
     VM.set(Vm { config, release, start_time }).map_err(|_| "a process can start only one VM")?;
     let mut thread = start_runtime(self::config())?;
     thread.scope(|thread| match start_library(thread) {
@@ -76,9 +77,13 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread, String> {
     jit::initialize(&config.engine);
     crate::hooks::start_diagnostics()?;
 
-    let path = BootClassPath::open(&config.java_home).map_err(|error| error.to_string())?;
+    let (path, entries) = if release().has_modules() {
+        (BootClassPath::open(&config.java_home).map_err(|error| error.to_string())?, config.boot_append.clone())
+    } else {
+        (BootClassPath::default(), only_8::start::boot_class_path(config))
+    };
     // As on HotSpot, an entry that cannot be opened is passed over.
-    config.boot_append.iter().for_each(|entry| _ = path.append(entry));
+    entries.iter().for_each(|entry| _ = path.append(entry));
     let options = class::Options {
         verify: config.verify,
         verbose: config.verbose_class,
@@ -90,21 +95,30 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread, String> {
     class::bootstrap(&mut thread, path, options)?;
     archive::open(config);
     jni::set_verbose(config.verbose_jni);
-    jni::initialize(&config.java_home)?;
+    jni::initialize(&config.java_home.join(release().library_folder()))?;
     Ok(thread)
 }
 
 /// False if the module system failed, which the JDK has then explained.
 fn start_library(thread: &mut Thread) -> Result<bool> {
     archive::modules::restore(thread)?;
-    set_static(thread, "java/lang/String", "COMPACT_STRINGS", 1u8)?;
-    initialize_all(thread, &[SYSTEM, "java/lang/Class", THREAD_GROUP])?;
+    let has_modules = release().has_modules();
+    if has_modules {
+        set_static(thread, "java/lang/String", "COMPACT_STRINGS", 1u8)?;
+    }
+    initialize_all(thread, &["java/lang/String", SYSTEM, "java/lang/Class", THREAD_GROUP])?;
     create_main_thread(thread)?;
-    initialize_all(thread, &["java/lang/Module"])?;
-    describe_machine(thread)?;
+    if has_modules {
+        initialize_all(thread, &["java/lang/Module"])?;
+        describe_machine(thread)?;
+    }
     // Finalizer's initialiser starts the Reference Handler and Finalizer threads.
     initialize_all(thread, &["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
-    objects::call(thread, SYSTEM, "initPhase1", "()V", &[])?;
+    if has_modules {
+        objects::call(thread, SYSTEM, "initPhase1", "()V", &[])?;
+    } else {
+        only_8::start::initialize_system(thread)?;
+    }
 
     // These are raised where there may be no heap or stack left for running an initialiser.
     for exception in [Exception::OutOfMemoryError, Exception::StackOverflowError] {
@@ -116,12 +130,16 @@ fn start_library(thread: &mut Thread) -> Result<bool> {
         &["java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"],
     )?;
 
-    if !archive::modules::start_and_store(thread, start_modules)? {
+    if has_modules && !archive::modules::start_and_store(thread, start_modules)? {
         return Ok(false);
     }
     // A program sees the same identity hashes whether the modules came from the archive or not.
     thread.restart_hashes();
-    objects::call(thread, SYSTEM, "initPhase3", "()V", &[])?;
+    if has_modules {
+        objects::call(thread, SYSTEM, "initPhase3", "()V", &[])?;
+    } else {
+        objects::call(thread, "java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+    }
     jit::start();
     Ok(true)
 }
@@ -147,10 +165,8 @@ fn set_static<T: Primitive>(thread: &mut Thread, class: &str, field: &str, value
 
 fn describe_machine(thread: &mut Thread) -> Result<()> {
     const CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
-    // SAFETY: `sysconf` has no precondition.
-    let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) };
     set_static(thread, CONSTANTS, "ADDRESS_SIZE0", size_of::<usize>() as i32)?;
-    set_static(thread, CONSTANTS, "PAGE_SIZE", page_size as i32)?;
+    set_static(thread, CONSTANTS, "PAGE_SIZE", super::unsafe_api::page_size())?;
     set_static(thread, CONSTANTS, "UNALIGNED_ACCESS", 1u8)
 }
 

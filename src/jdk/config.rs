@@ -16,6 +16,9 @@ pub struct Config {
     pub arguments: Vec<String>,
     /// Searched by the boot loader after the run-time image.
     pub boot_append: Vec<PathBuf>,
+    /// On JDK 8: searched before the JDK's jars, and in their place.
+    pub boot_prepend: Vec<PathBuf>,
+    pub boot_replacement: Option<Vec<PathBuf>>,
     /// `--patch-module`: a module's name, and the paths searched before it.
     pub patch_modules: Vec<(String, Vec<PathBuf>)>,
     pub initial_heap: Option<usize>,

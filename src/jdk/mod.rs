@@ -30,7 +30,7 @@ pub use instrument::{attach as attach_agent, native_prefixes, start_all as start
 pub use lang::thread::exit as exit_thread;
 pub use management::snapshot;
 pub use reflect::members::{field_of, method_of, reflect_field, reflect_method};
-pub use release::{MainMethod, Release, main_method};
+pub use release::{Installation, MainMethod, Release, Unusable, main_method, release_field};
 
 use crate::class::Method;
 pub use crate::class::VerifyMode;
@@ -68,5 +68,10 @@ pub fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
     if method.is_downcall() {
         return Some(&foreign::downcall::LINK_TO_NATIVE);
     }
-    NATIVES.iter().copied().flatten().find(|native| native.implements(method))
+    let mut natives = NATIVES.iter().copied().flatten();
+    if crate::class::has_modules() {
+        natives.find(|native| native.implements(method, method.name()))
+    } else {
+        release::only_8::find_native(method, natives)
+    }
 }

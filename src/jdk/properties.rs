@@ -26,13 +26,16 @@ pub fn initial(config: &Config, release: Release) -> Vec<(String, String)> {
         ("java.vm.vendor", "The rjvm authors".into()),
         ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
         ("jdk.debug", "release".into()),
-        ("sun.boot.library.path", text(&config.java_home.join("lib"))),
+        ("sun.boot.library.path", text(&config.java_home.join(release.library_folder()))),
     ];
     let optional = [
-        (!boot_append.is_empty()).then(|| ("jdk.boot.class.path.append", boot_append.join(":"))),
+        (release.has_modules() && !boot_append.is_empty())
+            .then(|| ("jdk.boot.class.path.append", boot_append.join(":"))),
         (config.engine.mode != ExecutionMode::Interpret).then(|| ("sun.management.compiler", "Cranelift".into())),
     ];
-    let own = own.into_iter().chain(optional.into_iter().flatten()).map(|(name, value)| (name.to_owned(), value));
+    let old = (!release.has_modules()).then(|| super::release::only_8::start::properties(config));
+    let own = own.into_iter().chain(optional.into_iter().flatten()).chain(old.into_iter().flatten());
+    let own = own.map(|(name, value)| (name.to_owned(), value));
     own.chain(config.properties.iter().cloned()).collect()
 }
 

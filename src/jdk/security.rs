@@ -30,7 +30,7 @@ java_fields!("java/security/AccessControlContext" {
 });
 
 /// The class that called the method which calls `getCallerClass`.
-fn caller_class(thread: &mut Thread) -> Result<Option<&'static Class>> {
+pub fn caller_class(thread: &mut Thread) -> Result<Option<&'static Class>> {
     let mut methods = stack::frames(thread.state()).map(|frame| frame.method).skip(1);
     if methods.next().is_some_and(|asker| !asker.annotations().contains(VmAnnotations::CALLER_SENSITIVE)) {
         return Err(thread.throw(Exception::InternalError, "CallerSensitive annotation expected at frame 1"));
@@ -58,11 +58,15 @@ fn inherited_context(thread: &mut Thread, _class: Unused) -> Option<Handle> {
 fn stack_context(thread: &mut Thread, _class: Unused) -> Result<Option<Handle>> {
     let mut domains: Vec<Option<Handle>> = Vec::new();
     let mut privileged = None;
-    for frame in stack::frames(thread.state()) {
+    let mut frames = stack::frames(thread.state());
+    while let Some(frame) = frames.next() {
         let mut class = Some(frame.method.class);
         if stack::is_privileged_call(frame.method) {
             let [context, caller] = [1, 2].map(|slot| stack::reference_local(thread, frame.method, slot));
             (privileged, class) = (Some(thread.root_nullable(context)), caller.map(Class::from_mirror));
+        } else if let context @ Some(_) = super::release::only_8::privileged_context(frame.method) {
+            let caller = frames.find(|frame| !is_invocation_plumbing(frame.method));
+            (privileged, class) = (context, caller.map(|frame| frame.method.class));
         }
         let domain = class.and_then(|class| class.mirror(thread).get_ref(class::offsets().class_protection_domain));
         if domain.is_some() && !domains.iter().any(|&known| thread.get_nullable(known) == domain) {

@@ -3,11 +3,8 @@
 use std::io::Write;
 
 use super::fields::java_fields;
-use super::objects;
 use crate::class::{Class, string};
 use crate::thread::{Exception, Result, SpawnOptions, Thread};
-
-const THREAD: &str = "java/lang/Thread";
 
 java_fields!("java/lang/Thread" {
     GROUP = "group",
@@ -24,9 +21,8 @@ const SERVICE_PRIORITY: i32 = 9;
 pub fn spawn(thread: &mut Thread, name: &str, body: fn(&mut Thread)) -> Result<()> {
     let own_group = thread.object().and_then(|current| GROUP.get_ref(current));
     let group = thread.root_nullable(std::iter::successors(own_group, |&group| PARENT.get_ref(group)).last());
-    let arguments = [group.into(), None.into(), string::new(thread, name)?.into(), 0i64.into(), false.into()];
-    let descriptor = "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;Ljava/lang/String;JZ)V";
-    let service = objects::construct(thread, THREAD, descriptor, &arguments)?;
+    let java_name = string::new(thread, name)?;
+    let service = super::release::new_thread(thread, group, java_name)?;
     let object = thread.get(service);
     DAEMON.set(object, 1u8);
     PRIORITY.set(object, SERVICE_PRIORITY);

@@ -51,12 +51,12 @@ impl VmNative {
         VmNative { class, name, descriptor, argument_count: F::ARGUMENT_COUNT, function: F::DIRECT }
     }
 
-    pub fn implements(&self, method: &Method) -> bool {
-        self.name.as_bytes() == method.name()
-            && self.class.as_bytes() == method.class.name()
+    /// Whether this serves `method`, if that goes by `name`.
+    pub fn implements(&self, method: &Method, name: &[u8]) -> bool {
+        self.name.as_bytes() == name
+            && method.class.is_jdk_class(self.class)
             && self.argument_count == usize::from(method.argument_count)
             && (self.descriptor.is_empty() || self.descriptor.as_bytes() == method.descriptor())
-            && method.class.is_boot()
     }
 }
 

@@ -22,8 +22,8 @@ fn open(path: &CStr) -> std::result::Result<*mut c_void, String> {
 }
 
 /// Loads the library with the natives of `java.base`. Must precede any Java code. Fails with a message for the user.
-pub fn initialize(java_home: &Path) -> std::result::Result<(), String> {
-    let path = CString::new(java_home.join("lib/libjava.so").into_os_string().into_vec());
+pub fn initialize(library_folder: &Path) -> std::result::Result<(), String> {
+    let path = CString::new(library_folder.join("libjava.so").into_os_string().into_vec());
     let library = path.map_err(|error| error.to_string()).and_then(|path| open(&path));
     LIBJAVA.store(library.map_err(|error| format!("cannot load the JDK's native code: {error}"))?, Ordering::Release);
     invocation::set_life(Life::Running);
@@ -39,7 +39,8 @@ pub fn find_in_libjava(symbol: &CStr) -> *const c_void {
 fn load(thread: &mut Thread, path: &'static CStr, throw_on_failure: bool) -> Result<*mut c_void> {
     match thread.safe_region(|| open(path)) {
         Ok(library) => Ok(library),
-        Err(_) if !throw_on_failure => Ok(std::ptr::null_mut()),
+        // JDK 8 passes only the path.
+        Err(_) if crate::class::has_modules() && !throw_on_failure => Ok(std::ptr::null_mut()),
         Err(error) => {
             Err(thread.throw(Exception::UnsatisfiedLinkError, format!("{}: {error}", path.to_string_lossy())))
         }

@@ -17,7 +17,7 @@ fn calling_loader(thread: &mut Thread) -> Result<&'static Loader> {
             class::call_static(thread, class_loader, "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
         return Ok(Loader::of(thread.get_nullable(loader.object())));
     };
-    if caller.is_boot() && caller.name() == b"jdk/internal/loader/NativeLibraries" {
+    if caller.is_jdk_class("jdk/internal/loader/NativeLibraries") {
         let mirror = class::call_static(thread, caller, "getFromClass", "()Ljava/lang/Class;", &[])?.object();
         // There is no class during `JNI_OnUnload`.
         return Ok(thread.get_nullable(mirror).map_or(Loader::boot(), |mirror| Class::from_mirror(mirror).loader()));

@@ -30,10 +30,7 @@ unsupported! { JVM_LogLambdaFormInvoker JVM_RegisterLambdaProxyClassForArchiving
 
 // The VM binds the native methods that would call these.
 unsupported! {
-    JVM_ExpandStackFrameInfo JVM_SetStackWalkContinuation JVM_TakeVirtualThreadListToUnblock
+    JVM_DoPrivileged JVM_ExpandStackFrameInfo JVM_SetStackWalkContinuation JVM_TakeVirtualThreadListToUnblock
     JVM_VirtualThreadDisableSuspend JVM_VirtualThreadEnd JVM_VirtualThreadHideFrames JVM_VirtualThreadMount
     JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount
 }
-
-// Serves `Thread.dump_to_file`.
-unsupported! { JVM_CreateThreadSnapshot }

@@ -85,8 +85,7 @@ fn choose_jdk(settings: &mut Settings) -> Result<(), LaunchError> {
     let own = around_library.or_else(java_home::around_executable);
     let jdk = java_home::find(named, own)?;
     settings.config.java_home = jdk.home;
-    settings.adapt_to(jdk.release);
-    Ok(())
+    settings.adapt_to(jdk.release)
 }
 
 /// The file that this code was loaded from.

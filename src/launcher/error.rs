@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::jdk::Release;
+use crate::jdk::{Release, Unusable};
 
 #[derive(Debug, thiserror::Error)]
 pub enum LaunchError {
@@ -29,10 +29,8 @@ pub enum LaunchError {
     DamagedJar { path: String },
     #[error("found no JDK. {}", install_advice())]
     NoJdk,
-    #[error("{} (from {found_by}) is not a JDK: {reason}. {}", .home.display(), install_advice())]
-    NotAJdk { home: PathBuf, found_by: &'static str, reason: String },
-    #[error("{} (from {found_by}) is Java {version}, which rjvm does not support. {}", .home.display(), install_advice())]
-    UnsupportedJdk { home: PathBuf, found_by: &'static str, version: String },
+    #[error("{} (from {found_by}) {problem}. {}", .home.display(), install_advice())]
+    UnusableJdk { home: PathBuf, found_by: &'static str, problem: Unusable },
     #[error("there is no cache folder, because neither XDG_CACHE_HOME nor HOME is an absolute path")]
     NoCacheFolder,
     #[error("cannot use the cache folder {}: {cause}", .path.display())]

@@ -4,21 +4,13 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::error::LaunchError;
-use crate::jdk::Release;
+use crate::jdk::{Installation, Unusable};
 
 const SYSTEM_FOLDER: &str = "/usr/lib/jvm";
 
-pub struct Jdk {
-    /// Absolute, and free of symbolic links.
-    pub home: PathBuf,
-    pub release: Release,
-    /// With the build, as in `17.0.2+8-86`.
-    pub runtime_version: String,
-}
-
 /// A JDK that the user names must be the right one. Those that happen to be on `PATH` or in the system's folder are
 /// passed over until one fits. `own` is the home that the VM lies in.
-pub fn find(option: Option<&Path>, own: Option<PathBuf>) -> Result<Jdk, LaunchError> {
+pub fn find(option: Option<&Path>, own: Option<PathBuf>) -> Result<Installation, LaunchError> {
     if let Some(home) = option {
         return open(home, "--java-home");
     }
@@ -56,38 +48,25 @@ fn folders_in(folder: &Path) -> Vec<PathBuf> {
     folders
 }
 
-fn first_supported(candidates: impl Iterator<Item = (PathBuf, &'static str)>) -> Result<Jdk, LaunchError> {
+fn first_supported(candidates: impl Iterator<Item = (PathBuf, &'static str)>) -> Result<Installation, LaunchError> {
     let mut first_unsupported = None;
     for (home, found_by) in candidates {
         match open(&home, found_by) {
             Ok(jdk) => return Ok(jdk),
-            Err(error @ LaunchError::UnsupportedJdk { .. }) => _ = first_unsupported.get_or_insert(error),
+            Err(error @ LaunchError::UnusableJdk { problem: Unusable::Unsupported(_), .. }) => {
+                _ = first_unsupported.get_or_insert(error)
+            }
             Err(_) => {}
         }
     }
     Err(first_unsupported.unwrap_or(LaunchError::NoJdk))
 }
 
-fn open(home: &Path, found_by: &'static str) -> Result<Jdk, LaunchError> {
-    let not_a_jdk = |reason: String| LaunchError::NotAJdk { home: home.to_owned(), found_by, reason };
-    let home = home.canonicalize().map_err(|error| not_a_jdk(error.to_string()))?;
-    let text = fs::read_to_string(home.join("release"))
-        .map_err(|error| not_a_jdk(format!("its `release` file cannot be read: {error}")))?;
-    let version =
-        field(&text, "JAVA_VERSION").ok_or_else(|| not_a_jdk("its `release` file has no JAVA_VERSION".into()))?;
-    let Some(release) = Release::from_version(version).filter(|release| Release::SUPPORTED.contains(release)) else {
-        return Err(LaunchError::UnsupportedJdk { home, found_by, version: version.into() });
-    };
-    if let Some(missing) = ["lib/modules", "lib/libjava.so"].into_iter().find(|file| !home.join(file).is_file()) {
-        return Err(not_a_jdk(format!("it has no {missing}")));
-    }
-    let runtime_version = field(&text, "JAVA_RUNTIME_VERSION").unwrap_or(version).into();
-    Ok(Jdk { home, release, runtime_version })
-}
-
-/// A value in the text of a `release` file.
-pub fn field<'a>(release: &'a str, name: &str) -> Option<&'a str> {
-    release.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.trim().trim_matches('"')))
+fn open(home: &Path, found_by: &'static str) -> Result<Installation, LaunchError> {
+    Installation::open(home).map_err(|problem| {
+        let home = home.canonicalize().unwrap_or_else(|_| home.to_owned());
+        LaunchError::UnusableJdk { home, found_by, problem }
+    })
 }
 
 #[cfg(test)]

@@ -78,7 +78,7 @@ fn run_jlink(folder: &Path, jdk: &Path, options: &[OsString]) -> io::Result<Vec<
 /// All of the JDK's modules but the incubating ones, which would make every run print a warning.
 fn default_modules(jdk: &Path) -> io::Result<String> {
     let release = fs::read_to_string(jdk.join("release"))?;
-    let modules = super::java_home::field(&release, "MODULES").unwrap_or("java.se").split(' ');
+    let modules = crate::jdk::release_field(&release, "MODULES").unwrap_or("java.se").split(' ');
     Ok(modules.filter(|name| !name.starts_with("jdk.incubator.")).collect::<Vec<_>>().join(","))
 }
 

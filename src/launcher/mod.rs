@@ -71,7 +71,7 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     }
     let jdk = find_jdk()?;
     settings.config.java_home = jdk.home;
-    settings.adapt_to(jdk.release);
+    settings.adapt_to(jdk.release)?;
 
     // Beyond this first stretch, glibc grows a thread's arena by one system call for each page.
     // SAFETY: the setting changes only how much address space the allocator takes at a time.

@@ -29,8 +29,14 @@ fn perform(thread: &mut Thread, settings: &Settings, sizes: [Option<usize>; 3]) 
     if let Some(which) = &settings.show_settings {
         let option = platform_string(thread, format!("-XshowSettings:{which}").as_ref())?;
         let [initial_heap, max_heap, stack] = sizes.map(|size| Value::Long(size.unwrap_or(0) as i64));
-        let arguments = [REPORT_ON_STANDARD_ERROR, option, initial_heap, max_heap, stack];
-        call_static(thread, LAUNCHER_HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V", &arguments)?;
+        let arguments = [REPORT_ON_STANDARD_ERROR, option, initial_heap, max_heap, stack, true.into()];
+        // JDK 8 also asks whether this is a server.
+        let (descriptor, count) = if jdk::release().has_modules() {
+            ("(ZLjava/lang/String;JJJ)V", 5)
+        } else {
+            ("(ZLjava/lang/String;JJJZ)V", 6)
+        };
+        call_static(thread, LAUNCHER_HELPER, "showSettings", descriptor, &arguments[..count])?;
     }
     if let Some(stream) = settings.show_version {
         print_version(thread, stream)?;
@@ -49,7 +55,14 @@ fn perform(thread: &mut Thread, settings: &Settings, sizes: [Option<usize>; 3]) 
 }
 
 fn print_version(thread: &mut Thread, stream: Stream) -> Result<()> {
-    call_static(thread, "java/lang/VersionProps", "print", "(Z)V", &[(stream == Stream::Error).into()]).map(drop)
+    const VERSION: &str = "java/lang/VersionProps";
+    if jdk::release().has_modules() {
+        return call_static(thread, VERSION, "print", "(Z)V", &[(stream == Stream::Error).into()]).map(drop);
+    }
+    let system = class::boot_class(thread, "java/lang/System")?;
+    let field = system.field_offset(if stream == Stream::Error { "err" } else { "out" });
+    let stream = thread.root_nullable(field.and_then(|field| system.mirror(thread).get_ref(field)));
+    call_static(thread, VERSION, "print", "(Ljava/io/PrintStream;)V", &[stream.into()]).map(drop)
 }
 
 fn run_program(thread: &mut Thread, program: &Program, settings: &Settings) -> Result<()> {

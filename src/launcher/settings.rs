@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use super::error::LaunchError;
 use super::wildcards;
 use crate::jdk::{Config, Release};
 
@@ -124,10 +125,22 @@ impl Settings {
     }
 
     /// Settles what depends on the JDK's release.
-    pub fn adapt_to(&mut self, release: Release) {
-        let Some(program) = &self.program else { return };
+    pub fn adapt_to(&mut self, release: Release) -> Result<(), LaunchError> {
+        let refuse = |option: &str, reason: String| Err(LaunchError::BadOption { option: option.into(), reason });
+        if release.has_modules() && (self.config.boot_replacement.is_some() || !self.config.boot_prepend.is_empty()) {
+            return refuse("-Xbootclasspath", "since Java 9 the JDK's classes are replaced with --patch-module".into());
+        }
+        let is_module_option = |(name, _): &(String, String)| name.starts_with("jdk.module.");
+        let needs_modules = !self.ignore_unknown && self.config.properties.iter().any(is_module_option)
+            || matches!(self.program, Some(Program::Module(_) | Program::Source))
+            || matches!(self.query, Some(Query::ListModules | Query::DescribeModule(_)));
+        if needs_modules && !release.has_modules() {
+            return refuse("modules or source files", format!("{} is JDK 8", self.config.java_home.display()));
+        }
+        let Some(program) = &self.program else { return Ok(()) };
         let arguments = self.program_arguments.iter().map(|argument| argument.to_string_lossy());
         let command: Vec<_> = std::iter::once(program.name(release).into()).chain(arguments).collect();
         self.set_property("sun.java.command", &command.join(" "));
+        Ok(())
     }
 }

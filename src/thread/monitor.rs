@@ -233,7 +233,8 @@ pub(super) fn notify_waiters(thread: &Thread, object: Ref<'_>, limit: usize) {
         return;
     }
     let notified = Queue::lock(thread, object).notify(limit);
-    if notified && limit == 1 || unmounting::notify(thread, object, limit) || notified {
+    let notified_virtual = !(notified && limit == 1) && unmounting::notify(thread, object, limit);
+    if notified || notified_virtual {
         object.header().fetch_or(INFLATED, Relaxed);
     }
 }

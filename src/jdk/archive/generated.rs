@@ -176,7 +176,7 @@ pub fn find_proxy(
     let source = class::is_verbose().then(|| caller.java_name());
     let definition = Definition {
         source: source.as_deref(),
-        hidden: Some(Hidden { nestmate_of: Some(caller.nest_host(thread)?), strong: true, class_data: None }),
+        hidden: Some(Hidden { nestmate_of: Some(caller.nest_host(thread)?), strong: true, ..Hidden::default() }),
         protection_domain: thread.root_nullable(caller.mirror(thread).get_ref(offsets().class_protection_domain)),
         ..Definition::new(Some(&name), bytes.into())
     };

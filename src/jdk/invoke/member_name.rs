@@ -110,6 +110,32 @@ pub fn initialize(thread: &mut Thread, name: Handle, reflected: Handle) {
     }
 }
 
+/// JDK 8's `getMembers`: fills `results` with the methods that a class declares, from the `skip`th on. Returns how many
+/// of those there are.
+#[expect(clippy::too_many_arguments, reason = "the Java method has them")]
+pub fn list_methods(
+    thread: &mut Thread,
+    class: &'static Class,
+    name: Option<Handle>,
+    descriptor: Option<Handle>,
+    flags: u32,
+    _caller: crate::jni::Unused,
+    skip: u32,
+    results: Handle,
+) -> Result<i32> {
+    // The JDK asks for nothing else.
+    if flags != IS_METHOD || name.is_some() || descriptor.is_some() {
+        return Err(
+            thread.throw(Exception::UnsupportedOperationException, "rjvm's getMembers lists only all declared methods")
+        );
+    }
+    let methods = class.methods().iter().filter(|method| !method.name().starts_with(b"<")).skip(skip as usize);
+    let results = thread.get(results);
+    let places = (0..results.length() as usize).filter_map(|index| results.element(index));
+    places.zip(methods.clone()).for_each(|(place, method)| set_method(thread, place, method, class, true));
+    Ok(methods.count() as i32)
+}
+
 /// Fills in the class, name and type of a resolved member where they are null.
 pub fn expand(thread: &mut Thread, name: Handle) -> Result<()> {
     let object = thread.get(name);

@@ -112,7 +112,12 @@ fn define_by_lookup(
     class_data: Option<Handle>,
 ) -> Result<&'static Class> {
     let nestmate_of = (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?;
-    let hidden = (flags & HIDDEN != 0).then_some(Hidden { nestmate_of, strong: flags & STRONG != 0, class_data });
+    let hidden = (flags & HIDDEN != 0).then_some(Hidden {
+        nestmate_of,
+        strong: flags & STRONG != 0,
+        class_data,
+        is_anonymous: false,
+    });
     let source = lookup.java_name();
     let plain = Definition::new(name.map(CStr::to_bytes), copied(bytes, length).into());
     let definition = Definition { source: Some(&source), protection_domain, hidden, ..plain };

@@ -5,7 +5,7 @@ use crate::jdk::fields::java_fields;
 use crate::jdk::objects;
 use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
 use crate::thread::continuation::{self, Continuation, VirtualThreadFields};
-use crate::thread::{Exception, Handle, Result, Thread, Thrown};
+use crate::thread::{Exception, Handle, Result, Thread, ThreadState, Thrown};
 
 pub const NATIVES: &[VmNative] = vm_natives! {
     "jdk/internal/vm/Continuation" {
@@ -42,9 +42,19 @@ java_fields!("jdk/internal/vm/StackChunk" { CHUNK_SIZE = "bottom" });
 java_fields!("java/lang/VirtualThread" { ON_WAITING_LIST = "onWaitingList" });
 
 /// Where the frames of a continuation are, if it has yielded and has not been resumed since.
-pub fn suspended(thread: &Thread, continuation: Handle) -> Option<&'static Continuation> {
+fn suspended(thread: &Thread, continuation: Handle) -> Option<&'static Continuation> {
     // SAFETY: only `record` writes the injected field, and places are never freed.
     unsafe { (PLACE.get::<u64>(thread.get(continuation)) as *const Continuation).as_ref() }
+}
+
+/// Shows the state of a continuation, if it is suspended. Any thread may ask, at any time.
+pub fn inspect_suspended<T>(
+    thread: &mut Thread,
+    continuation: Handle,
+    look: impl FnOnce(&Thread, &ThreadState) -> T,
+) -> Option<T> {
+    let place = suspended(thread, continuation)?;
+    place.inspect(thread, |thread| suspended(thread, continuation).is_some_and(|it| std::ptr::eq(it, place)), look)
 }
 
 /// The JDK takes a continuation with a chunk for started, and one whose chunk is not empty for suspended.

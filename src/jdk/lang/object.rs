@@ -41,7 +41,7 @@ fn intern(thread: &mut Thread, text: Handle) -> Handle {
     thread.root(string::intern(thread, thread.get(text)))
 }
 
-fn clone(thread: &mut Thread, object: Handle) -> Result<Handle> {
+pub fn clone(thread: &mut Thread, object: Handle) -> Result<Handle> {
     let class = Class::of(thread.get(object));
     // A copy of a reference would share its place in the collector's lists.
     let is_reference = matches!(class.shape.kind, ShapeKind::Reference(_));

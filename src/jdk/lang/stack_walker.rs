@@ -82,9 +82,7 @@ impl Walk {
 
     /// Lists the frames of a continuation, which has none unless it is suspended.
     fn list_suspended(&self, thread: &mut Thread, continuation: Handle, skip: usize) {
-        if let Some(place) = continuation::suspended(thread, continuation) {
-            place.inspect(thread, |_, state| self.list(state, skip));
-        }
+        continuation::inspect_suspended(thread, continuation, |_, state| self.list(state, skip));
     }
 
     /// Stores frames, and returns the index after them.

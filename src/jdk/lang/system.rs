@@ -84,8 +84,17 @@ fn agent_properties(thread: &mut Thread, properties: Handle) -> Result<Handle> {
         ("sun.jvm.flags", ""),
         ("sun.jvm.args", &config.arguments.join(" ")),
     ];
+    put_all(thread, properties, &entries)
+}
+
+/// Fills a `Properties`, and gives it back.
+pub fn put_all(
+    thread: &mut Thread,
+    properties: Handle,
+    entries: &[(impl AsRef<str>, impl AsRef<str>)],
+) -> Result<Handle> {
     for (name, value) in entries {
-        let arguments = [string::new(thread, name)?.into(), string::new(thread, value)?.into()];
+        let arguments = [string::new(thread, name.as_ref())?.into(), string::new(thread, value.as_ref())?.into()];
         class::call_virtual(
             thread,
             properties,

@@ -14,13 +14,12 @@ pub mod threads;
 use crate::jni::CFunction;
 use crate::thread::{Exception, Result, Thread};
 
-const INTERFACE_VERSION: i32 = 0x2003_0000;
 const VERSION_ENTRY: usize = 2;
 
 static INTERFACE: [CFunction; 64] = {
     let other = |thread: &mut Thread| unsupported::<usize>(thread, "this function of JVM_GetManagement");
     let mut table = [CFunction::with_env(other); 64];
-    table[VERSION_ENTRY] = CFunction::with_env(|_: &mut Thread| INTERFACE_VERSION);
+    table[VERSION_ENTRY] = CFunction::with_env(|_: &mut Thread| super::release().management_version());
     table
 };
 

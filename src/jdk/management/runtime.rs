@@ -64,6 +64,7 @@ fn start_millis() -> i64 {
 /// All but diagnostic commands, without which the JDK registers no `DiagnosticCommand` bean.
 fn declare_features(thread: &mut Thread) -> Result<()> {
     let features = [
+        "bootClassPathSupport",
         "compTimeMonitoringSupport",
         "threadContentionMonitoringSupport",
         "currentThreadCpuTimeSupport",

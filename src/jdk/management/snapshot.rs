@@ -106,7 +106,7 @@ fn visible_frames(state: &ThreadState) -> impl Iterator<Item = JavaFrame> {
 
 /// The lock stack does not record frames, so its entries are dealt out by how many each frame's code must hold.
 /// If those do not add up, as when C code or the VM has entered a monitor, the frames stay unknown.
-fn monitors(thread: &Thread, state: &ThreadState, max_depth: usize) -> Vec<(Handle, Option<usize>)> {
+pub fn monitors(thread: &Thread, state: &ThreadState, max_depth: usize) -> Vec<(Handle, Option<usize>)> {
     let entries = monitor::entries(thread, state);
     let counts = visible_frames(state).map(monitor_count).enumerate();
     let mut depths = Vec::from_iter(counts.flat_map(|(depth, count)| std::iter::repeat_n(depth, count)));

@@ -3,43 +3,25 @@
 //! The rest of `jdk` is written for JDK 17. Differences are found by probing the JDK's classes, and natives are bound by
 //! name and descriptor, so the release's number decides almost nothing.
 
+mod installation;
+pub mod only_8;
 mod probes;
 pub mod since_21;
+mod thread_snapshot;
 
-use std::path::Path;
-
+pub use installation::{Installation, Unusable, release_field};
 pub use probes::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Release(u16);
 
 impl Release {
-    pub const SUPPORTED: [Release; 3] = [Release(17), Release(21), Release(25)];
+    pub const SUPPORTED: [Release; 4] = [Release(8), Release(17), Release(21), Release(25)];
 
-    /// The supported releases as a message lists them: `17, 21 or 25`.
+    /// The supported releases as a message lists them: `8, 17, 21 or 25`.
     pub fn supported_list() -> String {
         let [older @ .., newest] = Release::SUPPORTED.map(|release| release.0.to_string());
         format!("{} or {newest}", older.join(", "))
-    }
-
-    /// Reads the `release` file of a JDK, and refuses one whose class library the VM cannot serve.
-    pub fn of(java_home: &Path) -> Result<Release, String> {
-        let path = java_home.join("release");
-        let text =
-            std::fs::read_to_string(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        match Release::parse(&text) {
-            Some(release) if Release::SUPPORTED.contains(&release) => Ok(release),
-            Some(Release(other)) => Err(format!(
-                "{} is JDK {other}, but rjvm needs OpenJDK {}: choose one with --java-home or JAVA_HOME",
-                java_home.display(),
-                Release::supported_list()
-            )),
-            None => Err(format!("{} names no JAVA_VERSION", path.display())),
-        }
-    }
-
-    fn parse(text: &str) -> Option<Release> {
-        Release::from_version(text.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="))?.trim_matches('"'))
     }
 
     /// Reads a version such as `17.0.2`, `25-ea` or `1.8.0_402`.
@@ -57,6 +39,28 @@ impl Release {
         }
     }
 
+    pub fn has_modules(self) -> bool {
+        self.0 > 8
+    }
+
+    /// Where the JDK's native libraries lie in its home.
+    pub fn library_folder(self) -> String {
+        if self.has_modules() {
+            "lib".into()
+        } else {
+            format!("lib/{}", std::env::consts::ARCH.replace("x86_64", "amd64"))
+        }
+    }
+
+    /// The version of the interface through which `libmanagement` reaches its VM.
+    pub fn management_version(self) -> i32 {
+        match self.0 {
+            8 => 0x2001_0203,
+            17 => 0x2003_0000,
+            _ => 0x2004_0000,
+        }
+    }
+
     /// The feature number, such as 17.
     pub fn feature(self) -> u16 {
         self.0
@@ -69,9 +73,7 @@ mod tests {
 
     #[test]
     fn reads_old_and_new_version_strings() {
-        assert_eq!(Release::parse("OS=\"Linux\"\nJAVA_VERSION=\"17.0.2\"\n"), Some(Release(17)));
-        assert_eq!(Release::parse("JAVA_VERSION=\"1.8.0_402\""), Some(Release(8)));
-        assert_eq!(Release::parse("JAVA_VERSION=\"25-ea\""), Some(Release(25)));
-        assert_eq!(Release::parse("JAVA_VERSION_DATE=\"2024-01-16\""), None);
+        let releases = ["17.0.2", "1.8.0_402", "25-ea", "new"].map(Release::from_version);
+        assert_eq!(releases, [Some(Release(17)), Some(Release(8)), Some(Release(25)), None]);
     }
 }

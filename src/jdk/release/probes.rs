@@ -10,7 +10,14 @@ const THREAD_HOLDER: &str = "java/lang/Thread$FieldHolder";
 const THREAD_GROUP: &str = "java/lang/ThreadGroup";
 
 /// The fields that some supported release does without.
-const OPTIONAL_FIELDS: &[&str] = &["stillborn", "inheritedAccessControlContext", "memberName"];
+const OPTIONAL_FIELDS: &[(&str, &[&str])] = &[
+    (THREAD, &["stillborn", "inheritedAccessControlContext"]),
+    ("java/lang/ClassLoader", &["name"]),
+    ("java/lang/StackFrameInfo", &["memberName"]),
+    ("java/lang/StackTraceElement", &["declaringClassObject", "classLoaderName", "moduleName", "moduleVersion"]),
+    ("java/lang/Throwable", &["depth"]),
+    ("java/lang/reflect/Field", &["trustedFinal"]),
+];
 
 /// The way from an object to one of its fields.
 pub struct FieldPath {
@@ -21,14 +28,15 @@ pub struct FieldPath {
 
 /// Finds a field of the boot class `owner` in an instance of `class`. None if this release does without it.
 pub fn find_field(class: &'static Class, owner: &str, name: &str) -> Option<FieldPath> {
-    let declarer = class.lineage().find(|class| class.is_boot() && class.name() == owner.as_bytes());
+    let declarer = class.lineage().find(|class| class.is_jdk_class(owner));
     let own = declarer.and_then(|class| class.vm_field_offset(name)).map(|field| FieldPath { holder: None, field });
     // Since 21, what only platform threads have lies in an object of its own.
     let path = own.or_else(|| {
         let holder = declarer.filter(|_| owner == THREAD)?.vm_field_offset("holder");
         Some(FieldPath { holder, field: Loader::boot().find_loaded(THREAD_HOLDER.as_bytes())?.vm_field_offset(name)? })
     });
-    assert!(path.is_some() || OPTIONAL_FIELDS.contains(&name), "{class} has no field {owner}.{name}");
+    let is_optional = || OPTIONAL_FIELDS.iter().any(|(class, names)| *class == owner && names.contains(&name));
+    assert!(path.is_some() || is_optional(), "{class} has no field {owner}.{name}");
     path
 }
 
@@ -61,6 +69,22 @@ pub fn new_thread_group(thread: &mut Thread, parent: Handle, name: Handle) -> Re
         objects::construct(thread, THREAD_GROUP, unchecked, &arguments)
     } else {
         objects::construct(thread, THREAD_GROUP, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &arguments[1..])
+    }
+}
+
+/// Makes a thread that is not started. Where the release allows, it inherits no thread-local values.
+pub fn new_thread(thread: &mut Thread, group: Option<Handle>, name: Handle) -> Result<Handle> {
+    let arguments = [group.into(), None.into(), name.into(), 0i64.into(), false.into()];
+    let unrelated = "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;Ljava/lang/String;JZ)V";
+    if declares(thread, THREAD, "<init>", unrelated)? {
+        objects::construct(thread, THREAD, unrelated, &arguments)
+    } else {
+        objects::construct(
+            thread,
+            THREAD,
+            "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;Ljava/lang/String;J)V",
+            &arguments[..4],
+        )
     }
 }
 

@@ -9,13 +9,12 @@ use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
 use crate::class::Class;
-use crate::code::stack;
 use crate::jdk::backtrace::Backtrace;
 use crate::jdk::lang::{object, reference, throwable};
 use crate::jdk::reflect::invocation;
 use crate::jdk::{self, perf, unsafe_api};
 use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
-use crate::thread::{Exception, Handle, Result, Thread, ThreadState, safepoint};
+use crate::thread::{Exception, Handle, Result, Thread};
 
 pub const NATIVES: &[VmNative] = vm_natives! {
     "java/lang/Object" { "wait0" => object::wait }
@@ -53,7 +52,6 @@ jvm_exports! {
     JVM_FindScopedValueBindings => |_: &mut Thread, _class: Unused| None::<Handle>,
     JVM_EnsureMaterializedForStackWalk_func => |_: &mut Thread, _: Unused, _: Unused| (),
     JVM_SleepNanos => |thread: &mut Thread, _class: Unused, nanos| sleep(thread, nanos),
-    JVM_GetStackTrace => stack_trace,
     JVM_GetNextThreadIdOffset => |_: &mut Thread, _class: Unused| NEXT_THREAD_ID.as_ptr(),
     JVM_GetClassFileVersion => class_file_version,
     JVM_IsPreviewEnabled [no_env] => |_: &mut Thread| jdk::config().enable_preview,
@@ -90,18 +88,6 @@ fn sleep(thread: &mut Thread, nanos: i64) -> Result<()> {
     let message = "nanosecond timeout value out of range";
     let nanos = u64::try_from(nanos).map_err(|_| thread.throw(Exception::IllegalArgumentException, message))?;
     thread.sleep(Duration::from_nanos(nanos))
-}
-
-/// The stack trace of a platform thread or of a mounted virtual thread, and null for any other.
-fn stack_trace(thread: &mut Thread, target: Handle) -> Result<Option<Handle>> {
-    let trace = safepoint::inspect(thread, |thread, states| {
-        let target = Some(thread.get(target));
-        let is_running_it = |state: &&ThreadState| state.is_continuation() && state.current_object(thread) == target;
-        let platform = states.iter().copied().find(|state| state.java_object(thread) == target);
-        let state = platform.or_else(|| states.iter().map(|state| state.active()).find(is_running_it))?;
-        Some(Backtrace::capture(thread, stack::frames(state)))
-    });
-    trace.map(|trace| throwable::stack_trace(thread, &trace)).transpose()
 }
 
 /// The minor version in the upper half. A primitive type has the JDK's own version.

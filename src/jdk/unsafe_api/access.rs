@@ -103,12 +103,12 @@ volatile! {
     f64: AtomicU64, f64::to_bits, f64::from_bits;
 }
 
-fn get<T: Primitive>(thread: &mut Thread, _: Unused, base: Option<Handle>, offset: i64) -> T {
+pub fn get<T: Primitive>(thread: &mut Thread, _: Unused, base: Option<Handle>, offset: i64) -> T {
     // SAFETY: the contract of `Unsafe`.
     unsafe { location(thread, base, offset).cast::<T>().read_unaligned() }
 }
 
-fn put<T: Primitive>(thread: &mut Thread, _: Unused, base: Option<Handle>, offset: i64, value: T) {
+pub fn put<T: Primitive>(thread: &mut Thread, _: Unused, base: Option<Handle>, offset: i64, value: T) {
     // SAFETY: the contract of `Unsafe`.
     unsafe { location(thread, base, offset).cast::<T>().write_unaligned(value) }
 }

@@ -25,24 +25,24 @@ fn allocate(_: &mut Thread, _: Unused, size: usize) -> *mut c_void {
     unsafe { libc::malloc(size) }
 }
 
-fn reallocate(_: &mut Thread, _: Unused, address: *mut c_void, size: usize) -> *mut c_void {
+pub fn reallocate(_: &mut Thread, _: Unused, address: *mut c_void, size: usize) -> *mut c_void {
     // SAFETY: by the contract of `Unsafe`, the address came from `allocate` or from here.
     unsafe { libc::realloc(address, size) }
 }
 
-fn free(_: &mut Thread, _: Unused, address: *mut c_void) {
+pub fn free(_: &mut Thread, _: Unused, address: *mut c_void) {
     // SAFETY: as in `reallocate`.
     unsafe { libc::free(address) }
 }
 
-fn fill(thread: &mut Thread, _: Unused, base: Option<Handle>, offset: i64, size: usize, value: u8) {
+pub fn fill(thread: &mut Thread, _: Unused, base: Option<Handle>, offset: i64, size: usize, value: u8) {
     let start = location(thread, base, offset);
     // SAFETY: the contract of `Unsafe`.
     let operation = || unsafe { start.write_bytes(value, size) };
     if base.is_none() && size >= LONG_OPERATION { thread.safe_region(operation) } else { operation() }
 }
 
-fn copy(
+pub fn copy(
     thread: &mut Thread,
     _: Unused,
     source: Option<Handle>,
@@ -57,7 +57,7 @@ fn copy(
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]
-fn copy_swapped(
+pub fn copy_swapped(
     thread: &mut Thread,
     _: Unused,
     source: Option<Handle>,

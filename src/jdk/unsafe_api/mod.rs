@@ -42,6 +42,11 @@ pub const NATIVES: &[VmNative] = vm_natives! {
     }
 };
 
+pub fn page_size() -> i32 {
+    // SAFETY: `sysconf` has no precondition.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as i32 }
+}
+
 /// The address that a base and an offset name. With a base, it is good until the next collection.
 #[inline(always)]
 fn location(thread: &Thread, base: Option<Handle>, offset: i64) -> *mut u8 {

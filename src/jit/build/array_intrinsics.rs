@@ -77,7 +77,12 @@ impl Builder<'_, '_> {
                 self.merge(&results).ok_or(Attempt::Ended)
             }
             (b"hashCode", b"([B)I") if is_latin1 => self.array_leaf(Leaf::HashBytes, arguments),
-            (b"indexOf", b"([BII)I") if is_latin1 => self.array_leaf(Leaf::IndexOfByte, arguments),
+            (b"indexOf", b"([BII)I") if is_latin1 => {
+                let end = self.ir.graph.int(i32::MAX);
+                self.array_leaf(Leaf::IndexOfByte, &[arguments, &[end]].concat())
+            }
+            (b"indexOf", b"([BIII)I") if is_latin1 => self.array_leaf(Leaf::IndexOfByte, arguments),
+            (b"countPositives", b"([BII)I") => self.array_leaf(Leaf::CountPositives, arguments),
             (b"indexOf", b"([BI[BII)I") if is_latin1 => self.array_leaf(Leaf::IndexOfBytes, arguments),
             (b"hasNegatives", b"([BII)Z") => self.array_leaf(Leaf::HasNegatives, arguments),
             (b"compareTo", b"([B[B)I") if is_latin1 => self.array_leaf(Leaf::CompareBytes, arguments),

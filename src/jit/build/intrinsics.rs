@@ -30,6 +30,11 @@ impl Builder<'_, '_> {
     /// None if the call is to be compiled like any other.
     pub(super) fn intrinsic(&mut self, method: &'static Method, arguments: &[Value]) -> Option<Results> {
         let class = method.class.name().strip_prefix(b"java/").or_else(|| method.class.name().strip_prefix(b"jdk/"));
+        let class = if method.class.is_jdk_class("jdk/internal/misc/Unsafe") {
+            Some(&b"internal/misc/Unsafe"[..])
+        } else {
+            class
+        };
         let (class, name) = (class.filter(|_| method.class.is_boot())?, method.name());
         let outcome = match class {
             b"lang/Math" | b"lang/StrictMath" => self.math_intrinsic(name, arguments),

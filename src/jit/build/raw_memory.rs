@@ -1,4 +1,4 @@
-//! The intrinsics of `jdk.internal.misc.Unsafe`.
+//! The intrinsics of `jdk.internal.misc.Unsafe`, and of JDK 8's `sun.misc.Unsafe`.
 
 use super::Builder;
 use super::intrinsics::{Attempt, Outcome};
@@ -8,7 +8,7 @@ use crate::code::{Condition, Kind};
 use crate::heap::ShapeKind;
 use crate::jit::ir::{Access, Atomic, Op, Order, Value};
 
-const TYPES: [(&[u8], BasicType); 9] = [
+const TYPES: [(&[u8], BasicType); 10] = [
     (b"Boolean", BasicType::Boolean),
     (b"Byte", BasicType::Byte),
     (b"Char", BasicType::Char),
@@ -18,6 +18,7 @@ const TYPES: [(&[u8], BasicType); 9] = [
     (b"Float", BasicType::Float),
     (b"Double", BasicType::Double),
     (b"Reference", BasicType::Reference),
+    (b"Object", BasicType::Reference),
 ];
 
 /// Splits a name such as `getAndAddIntRelease` around its type.
@@ -35,6 +36,9 @@ impl Builder<'_, '_> {
             b"allocateInstance" => return self.allocate_uninitialized(arguments[1]),
             _ if method.descriptor().starts_with(b"(Ljava/lang/Object;J") => {
                 return self.raw_access(method, &arguments[1..]);
+            }
+            _ if method.is_native() && method.descriptor().starts_with(b"(J") => {
+                return self.raw_access(method, &[&[Value::NULL], &arguments[1..]].concat());
             }
             _ => return Err(Attempt::Declined),
         };
@@ -67,6 +71,7 @@ impl Builder<'_, '_> {
     fn raw_access(&mut self, method: &Method, arguments: &[Value]) -> Outcome {
         let (verb, basic_type, mode) = parse(method.name()).ok_or(Attempt::Declined)?;
         let order = match mode {
+            _ if verb == b"putOrdered" => Order::Ordered,
             b"" | b"Plain" | b"Unaligned" => Order::Plain,
             b"Acquire" | b"Release" | b"Opaque" => Order::Ordered,
             b"Volatile" => Order::Volatile,
@@ -81,11 +86,13 @@ impl Builder<'_, '_> {
                 let value = self.ir.load(access, address);
                 return Ok(if basic_type == BasicType::Boolean { self.ir.is_true(value) } else { value });
             }
-            (b"put", [value]) => {
+            (b"put" | b"putOrdered", [value]) => {
                 self.ir.effect(Op::Store(access), &[address, &[*value]].concat());
                 return Ok(Value::ZERO);
             }
-            (b"compareAndSet" | b"weakCompareAndSet" | b"compareAndExchange", [_, _]) if is_word => {
+            (b"compareAndSet" | b"compareAndSwap" | b"weakCompareAndSet" | b"compareAndExchange", [_, _])
+                if is_word =>
+            {
                 Atomic::CompareExchange
             }
             (b"getAndSet", [_]) if is_word => Atomic::Exchange,

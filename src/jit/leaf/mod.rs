@@ -59,6 +59,7 @@ leaves! {
     IndexOfBytes(text::index_of_bytes): Reads;
     HashBytes(text::hash_bytes): Reads;
     HasNegatives(text::has_negatives): Reads;
+    CountPositives(text::count_positives): Reads;
     CompareBytes(text::compare_bytes): Reads;
     Narrow(text::narrow): WritesArrays;
     Widen(text::widen): WritesArrays;

@@ -50,8 +50,8 @@ pub fn bytes(array: Ref<'_>, from: i32, to: i32) -> &[u8] {
     all.get(from.max(0) as usize..all.len().min(to.max(0) as usize)).unwrap_or_default()
 }
 
-pub extern "C" fn index_of_byte(_: Caller, array: Ref<'_>, wanted: i32, from: i32) -> i32 {
-    let found = u8::try_from(wanted).ok().and_then(|wanted| find_byte(wanted, bytes(array, from, i32::MAX)));
+pub extern "C" fn index_of_byte(_: Caller, array: Ref<'_>, wanted: i32, from: i32, to: i32) -> i32 {
+    let found = u8::try_from(wanted).ok().and_then(|wanted| find_byte(wanted, bytes(array, from, to)));
     found.map_or(-1, |index| index as i32 + from.max(0))
 }
 
@@ -77,6 +77,12 @@ pub extern "C" fn hash_bytes(_: Caller, array: Ref<'_>) -> u32 {
 
 pub extern "C" fn has_negatives(_: Caller, array: Ref<'_>, from: i32, count: i32) -> i32 {
     (!bytes(array, from, from.saturating_add(count)).is_ascii()).into()
+}
+
+/// How many bytes come before the first negative one.
+pub extern "C" fn count_positives(_: Caller, array: Ref<'_>, from: i32, count: i32) -> i32 {
+    let text = bytes(array, from, from.saturating_add(count));
+    if text.is_ascii() { text.len() as i32 } else { text.iter().take_while(|byte| byte.is_ascii()).count() as i32 }
 }
 
 /// `String.compareTo` for one byte to a character.

@@ -60,6 +60,10 @@ const PROGRAM: &[LaunchOption] = &[
         "Disable assertions in the JDK."),
     option(&["-Xbootclasspath/a:"], Joined("PATH", set!(|s, path| s.config.boot_append.extend(values::paths(path)))),
         "Let the boot loader search these folders and jars after the JDK."),
+    option(&["-Xbootclasspath/p:"], Joined("PATH", set!(|s, path| s.config.boot_prepend.splice(..0, values::paths(path)))),
+        "On JDK 8, search these before the JDK. Later releases have --patch-module."),
+    option(&["-Xbootclasspath:"], Joined("PATH", set!(|s, path| s.config.boot_replacement = Some(Vec::from_iter(values::paths(path))))),
+        "On JDK 8, search these in place of the JDK's jars."),
     option(&["-javaagent:"], Joined("JAR[=OPTIONS]", values::agent), "Run the Premain-Class of this jar before `main`."),
     option(&["EnableDynamicAgentLoading"], Switch(|s, on| s.config.expects_dynamic_agents = on),
         "Keep JDK 21 and later from warning of agents that attach."),
@@ -317,7 +321,4 @@ const REFUSED: &[LaunchOption] = &[
     option(&["-agentlib:", "-agentpath:", "-Xrun"],
         Joined("AGENT", |_, _| refuse("rjvm does not run native agents or debuggers")),
         "Native agents and debuggers are not supported."),
-    option(&["-Xbootclasspath:", "-Xbootclasspath/p:"],
-        Joined("PATH", |_, _| refuse("since Java 9 the JDK's classes are replaced with --patch-module")),
-        "Removed in Java 9: use --patch-module."),
 ];

@@ -67,24 +67,33 @@ impl Continuation {
         unsafe { &*(self.address as *const ThreadState) }
     }
 
-    /// Takes a suspended continuation for this thread alone, with its stacks in place. May collect.
-    fn claim(&'static self, thread: &mut Thread) {
+    /// Takes a suspended continuation for this thread alone, with its stacks in place. May collect. Gives up, with
+    /// false, if it finds the continuation taken and `is_wanted` denies that it is worth waiting for.
+    fn claim(&'static self, thread: &mut Thread, is_wanted: impl Fn(&Thread) -> bool) -> bool {
         loop {
             match self.phase.swap(CLAIMED, Acquire) {
-                SUSPENDED => return,
+                SUSPENDED => return true,
                 FROZEN => {
                     self.thaw(thread);
-                    return freezing::make_room(thread);
+                    freezing::make_room(thread);
+                    return true;
                 }
+                _ if !is_wanted(thread) => return false,
                 _ => thread.safe_region(std::thread::yield_now),
             }
         }
     }
 
-    /// Shows the state of a suspended continuation, which nothing resumes meanwhile.
-    pub fn inspect<T>(&'static self, thread: &mut Thread, look: impl FnOnce(&Thread, &ThreadState) -> T) -> T {
-        self.claim(thread);
-        let result = look(thread, self.state());
+    /// Shows the state of a suspended continuation, which nothing resumes meanwhile. `is_current` tells whether the
+    /// place still holds the continuation that is meant, and that is still suspended.
+    pub fn inspect<T>(
+        &'static self,
+        thread: &mut Thread,
+        is_current: impl Fn(&Thread) -> bool,
+        look: impl FnOnce(&Thread, &ThreadState) -> T,
+    ) -> Option<T> {
+        self.claim(thread, &is_current).then_some(())?;
+        let result = is_current(thread).then(|| look(thread, self.state()));
         self.phase.store(SUSPENDED, Release);
         result
     }
@@ -178,7 +187,7 @@ impl Thread {
 
     /// Like [`Thread::start_continuation`], for one that has yielded.
     pub fn resume_continuation(&mut self, place: &'static Continuation) -> Option<&'static Continuation> {
-        place.claim(self);
+        place.claim(self, |_| true);
         // SAFETY: the claim gives this thread the suspended stack.
         place.run(self, |save| unsafe { switch::switch(save, place.stack_pointer.load(Relaxed)) })
     }

@@ -151,10 +151,12 @@ pub(in crate::thread) fn may_wait(thread: &Thread) -> bool {
 }
 
 /// Tells the JDK why the thread leaves its carrier, and returns when it runs again.
-fn unmount(thread: &mut Thread, reason: i32) {
+fn unmount(thread: &mut Thread, monitor: Handle, reason: i32) {
     if let Some((fields, current)) = unmountable(thread) {
         fields.state(current).store(reason, SeqCst);
+        thread.state().blocker.set(thread.get(monitor).address());
         thread.yield_continuation();
+        thread.state().blocker.set(0);
     }
 }
 
@@ -169,7 +171,7 @@ pub(in crate::thread) fn contend(thread: &mut Thread, handle: Handle, mut bits: 
         }
         let ticket = queues.join(|monitor| &mut monitor.entering);
         drop(queues);
-        unmount(thread, BLOCKING);
+        unmount(thread, handle, BLOCKING);
         // The JDK may resume a thread before its turn.
         Queues::lock(thread, thread.get(handle)).leave(|monitor| &mut monitor.entering, ticket);
         bits = LOCKED | INFLATED;
@@ -184,7 +186,7 @@ pub(in crate::thread) fn await_notification(thread: &mut Thread, handle: Handle,
     }
     let ticket = Queues::lock(thread, thread.get(handle)).join(|monitor| &mut monitor.waiting);
     release(thread, thread.get(handle));
-    unmount(thread, if timeout.is_some() { TIMED_WAITING } else { WAITING });
+    unmount(thread, handle, if timeout.is_some() { TIMED_WAITING } else { WAITING });
     let mut queues = Queues::lock(thread, thread.get(handle));
     let notified = !queues.leave(|monitor| &mut monitor.waiting, ticket);
     queues.leave(|monitor| &mut monitor.entering, ticket);

@@ -1,0 +1,81 @@
+//! `AccessController.doPrivileged`, which is native in this release.
+
+use std::cell::Cell;
+
+use crate::class::{self, Class, Method};
+use crate::code::stack;
+use crate::hooks;
+use crate::jdk::backtrace::is_invocation_plumbing;
+use crate::jdk::fields::java_fields;
+use crate::jdk::{lang, objects};
+use crate::jni::{VmNative, vm_natives};
+use crate::thread::{Handle, Result, Thread};
+
+const PLAIN: &str = "java/security/PrivilegedAction";
+const THROWING: &str = "java/security/PrivilegedExceptionAction";
+const DOMAIN: &str = "java/security/ProtectionDomain";
+
+pub const NATIVES: &[VmNative] = vm_natives! {
+    "java/security/AccessController" {
+        "doPrivileged" "(Ljava/security/PrivilegedAction;)Ljava/lang/Object;" =>
+            |thread: &mut Thread, action| run(thread, PLAIN, action, None),
+        "doPrivileged" "(Ljava/security/PrivilegedExceptionAction;)Ljava/lang/Object;" =>
+            |thread: &mut Thread, action| run(thread, THROWING, action, None),
+        "doPrivileged" "(Ljava/security/PrivilegedAction;Ljava/security/AccessControlContext;)Ljava/lang/Object;" =>
+            |thread: &mut Thread, action, context| run(thread, PLAIN, action, context),
+        "doPrivileged" "(Ljava/security/PrivilegedExceptionAction;Ljava/security/AccessControlContext;)Ljava/lang/Object;" =>
+            |thread: &mut Thread, action, context| run(thread, THROWING, action, context),
+    }
+};
+
+java_fields!("java/security/AccessControlContext" { IS_AUTHORIZED = "isAuthorized" });
+
+thread_local! {
+    /// The context of the newest privileged call. This release has no virtual threads, so a call stays on its thread.
+    static CONTEXT: Cell<Option<Handle>> = const { Cell::new(None) };
+}
+
+/// If `method` is `doPrivileged`, the context that the calling thread's newest call of it was given.
+pub fn privileged_context(method: &Method) -> Option<Option<Handle>> {
+    (method.is_native() && method.name() == b"doPrivileged" && method.class.is_boot()).then(|| CONTEXT.get())
+}
+
+fn run(thread: &mut Thread, interface: &str, action: Handle, context: Option<Handle>) -> Result<Option<Handle>> {
+    let context = context.map(|context| authorize(thread, context)).transpose()?;
+    let declared = objects::method(thread, interface, "run", "()Ljava/lang/Object;")?;
+    let method = class::select_method(thread, Class::of(thread.get(action)), declared)?;
+    let outer = CONTEXT.replace(context);
+    let result = hooks::call(thread, method, &[action.into()]);
+    CONTEXT.set(outer);
+    result.map(|value| value.object()).or_else(|thrown| {
+        let error = thread.catch(thrown);
+        let is_a = |name| Class::of(thread.get(error)).lineage().any(|class| class.is_jdk_class(name));
+        let error = if is_a("java/lang/Exception") && !is_a("java/lang/RuntimeException") {
+            let wrapper = "java/security/PrivilegedActionException";
+            objects::construct(thread, wrapper, "(Ljava/lang/Exception;)V", &[error.into()])?
+        } else {
+            error
+        };
+        Err(thread.throw_object(thread.get(error)))
+    })
+}
+
+/// A caller that may not make contexts, and passes one that nobody vouches for, gets no permission at all.
+fn authorize(thread: &mut Thread, context: Handle) -> Result<Handle> {
+    if IS_AUTHORIZED.get::<u8>(thread.get(context)) != 0 || !class::has_security_manager(thread) {
+        return Ok(context);
+    }
+    let caller = stack::frames(thread.state()).skip(1).find(|frame| !is_invocation_plumbing(frame.method));
+    let Some(domain) = caller.and_then(|frame| lang::class::protection_domain(thread, frame.method.class)) else {
+        return Ok(context);
+    };
+    if objects::call(thread, DOMAIN, "impliesCreateAccessControlContext", "()Z", &[domain.into()])?.int() != 0 {
+        return Ok(context);
+    }
+    let descriptor = "(Ljava/security/CodeSource;Ljava/security/PermissionCollection;)V";
+    let powerless = objects::construct(thread, DOMAIN, descriptor, &[None.into(), None.into()])?;
+    let domain_class = class::boot_class(thread, DOMAIN)?;
+    let domains = objects::object_array(thread, domain_class, &[Some(powerless)])?;
+    let descriptor = "([Ljava/security/ProtectionDomain;Z)V";
+    objects::construct(thread, "java/security/AccessControlContext", descriptor, &[domains.into(), false.into()])
+}

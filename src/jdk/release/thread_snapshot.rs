@@ -1,0 +1,96 @@
+//! Looking at one thread, platform or virtual, for its stack trace or for a dump of all threads.
+
+use crate::class;
+use crate::code::stack;
+use crate::heap::Ref;
+use crate::jdk::backtrace::Backtrace;
+use crate::jdk::fields::java_fields;
+use crate::jdk::lang::{continuation, throwable};
+use crate::jdk::{objects, snapshot};
+use crate::jni::jvm_exports;
+use crate::thread::{Handle, Result, Status, Thread, ThreadState, safepoint};
+
+jvm_exports! {
+    JVM_GetStackTrace => stack_trace,
+    JVM_CreateThreadSnapshot => create,
+}
+
+const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
+
+java_fields!("java/lang/Thread" { THREAD_NAME = "name", PARK_BLOCKER = "parkBlocker" });
+java_fields!("java/lang/VirtualThread" { CONTINUATION = "cont", MOUNTED_ON = "carrierThread" });
+java_fields!("java/lang/Enum" { ORDINAL = "ordinal" });
+java_fields!("jdk/internal/vm/ThreadSnapshot" {
+    NAME = "name", STATUS = "threadStatus", CARRIER = "carrierThread", TRACE = "stackTrace", LOCKS = "locks",
+    BLOCKER_TYPE = "blockerTypeOrdinal", BLOCKER = "blockerObject",
+});
+java_fields!("jdk/internal/vm/ThreadSnapshot$ThreadLock" { DEPTH = "depth", OBJECT = "obj" });
+
+/// The state of a platform thread or of a mounted virtual thread, among the stopped `states`.
+fn running<'s>(thread: &Thread, states: &[&'s ThreadState], target: Ref<'_>) -> Option<&'s ThreadState> {
+    let is_running_it = |state: &&ThreadState| state.is_continuation() && state.current_object(thread) == Some(target);
+    let platform = states.iter().copied().find(|state| state.java_object(thread) == Some(target));
+    platform.or_else(|| states.iter().map(|state| state.active()).find(is_running_it))
+}
+
+/// Null for a thread that is not alive, or not mounted.
+fn stack_trace(thread: &mut Thread, target: Handle) -> Result<Option<Handle>> {
+    let trace = safepoint::inspect(thread, |thread, states| {
+        running(thread, states, thread.get(target)).map(|state| Backtrace::capture(thread, stack::frames(state)))
+    });
+    trace.map(|trace| throwable::stack_trace(thread, &trace)).transpose()
+}
+
+#[derive(Default)]
+struct Findings {
+    trace: Backtrace,
+    monitors: Vec<(Handle, Option<usize>)>,
+    awaited: Option<Handle>,
+}
+
+fn look(thread: &Thread, state: &ThreadState) -> Findings {
+    let (mut monitors, awaited) = (snapshot::monitors(thread, state, usize::MAX), state.blocked_on(thread));
+    monitors.retain(|&(monitor, _)| Some(thread.get(monitor)) != awaited);
+    Findings {
+        trace: Backtrace::capture(thread, stack::frames(state)),
+        monitors,
+        awaited: thread.root_nullable(awaited),
+    }
+}
+
+/// Null for a thread that has ended.
+fn create(thread: &mut Thread, target: Handle) -> Result<Option<Handle>> {
+    use Status::{Blocked, New, Runnable, Terminated, TimedWaiting, Waiting};
+    let state = class::call_virtual(thread, target, "threadState", "()Ljava/lang/Thread$State;", &[])?.object();
+    let state = thread.non_null(state)?;
+    let status =
+        [New, Runnable, Blocked, Waiting, TimedWaiting, Terminated][ORDINAL.get::<u32>(thread.get(state)) as usize];
+    if status == Terminated {
+        return Ok(None);
+    }
+    let is_virtual = class::Class::of(thread.get(target)).is_jdk_class("java/lang/VirtualThread");
+    let continuation = thread.root_nullable(is_virtual.then(|| CONTINUATION.get_ref(thread.get(target))).flatten());
+    let unmounted = continuation.and_then(|it| continuation::inspect_suspended(thread, it, look));
+    let mounted =
+        |thread: &Thread, states: &[&ThreadState]| Some(look(thread, running(thread, states, thread.get(target))?));
+    let found = unmounted.or_else(|| safepoint::inspect(thread, mounted)).unwrap_or_default();
+
+    let (trace, lock_class) = (throwable::stack_trace(thread, &found.trace)?, objects::initialized(thread, LOCK)?);
+    let locks = objects::array_of(thread, lock_class, found.monitors, |thread, (monitor, depth)| {
+        let lock = objects::blank(thread, LOCK)?;
+        DEPTH.set(thread.get(lock), depth.map_or(-1, |depth| depth as i32));
+        OBJECT.set_ref(thread.get(lock), thread.get(monitor));
+        Ok(lock)
+    })?;
+    let handle = objects::blank(thread, "jdk/internal/vm/ThreadSnapshot")?;
+    let (result, target) = (thread.get(handle), thread.get(target));
+    NAME.set_ref(result, THREAD_NAME.get_ref(target));
+    STATUS.set(result, status as i32);
+    CARRIER.set_ref(result, is_virtual.then(|| MOUNTED_ON.get_ref(target)).flatten());
+    TRACE.set_ref(result, thread.get(trace));
+    LOCKS.set_ref(result, thread.get(locks));
+    BLOCKER.set_ref(result, thread.get_nullable(found.awaited).or_else(|| PARK_BLOCKER.get_ref(target)));
+    // Parked, waiting to enter, or waiting to be notified.
+    BLOCKER_TYPE.set(result, found.awaited.map_or(0i32, |_| if status == Blocked { 1 } else { 2 }));
+    Ok(Some(handle))
+}
