@@ -160,7 +160,10 @@ fn supertype_problem(class: &Blueprint, supertype: &Class, as_interface: bool) -
         });
     }
     if supertype.access().is_final() {
-        return incompatible(format!("cannot inherit from final class {supertype}"));
+        return Some((
+            super::release::final_violation(),
+            format!("class {} cannot inherit from final class {supertype}", name()),
+        ));
     }
     let module = class.package.module().unwrap_or(class.loader.unnamed_module());
     if let Some(file) = supertype.file()

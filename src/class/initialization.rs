@@ -107,6 +107,9 @@ impl Class {
         if self.is_boot() && self.is_subtype_of(super::well_known().throwable) {
             return super::out_of_memory(thread, &message);
         }
+        if !super::has_modules() {
+            return thread.throw(Exception::NoClassDefFoundError, message);
+        }
         match errors::make(thread, Exception::ExceptionInInitializerError, Some(failure)) {
             Ok(cause) => throw_with_cause(thread, Exception::NoClassDefFoundError, Some(&message), cause),
             Err(thrown) => thrown,

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use super::loaded::State;
 use super::{Class, constraints, verification};
-use crate::thread::{Result, Thread};
+use crate::thread::{Exception, Result, Thread};
 
 impl Class {
     #[inline]
@@ -22,6 +22,10 @@ impl Class {
         thread.check_stack()?;
         for supertype in self.superclass().iter().chain(self.interfaces()) {
             supertype.link(thread)?;
+            // JDK 8 does not wait for initialisation to find this out.
+            if supertype.has_reached(State::Erroneous) && !supertype.is_initialized() && !super::has_modules() {
+                return Err(thread.throw(Exception::NoClassDefFoundError, supertype.java_name()));
+            }
         }
         verification::verify(thread, self)?;
         if !self.is_interface() {

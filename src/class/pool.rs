@@ -298,9 +298,10 @@ impl Revision {
     }
 }
 
-/// A Methodref must name a class, and an InterfaceMethodref an interface.
+/// A Methodref must name a class, and an InterfaceMethodref an interface. JDK 8 lets either pass.
 pub(super) fn check_member_kind(thread: &mut Thread, class: &Class, member: MemberRef<'_>) -> Result<()> {
     let expected = match (member.kind, class.is_interface()) {
+        _ if !super::has_modules() => return Ok(()),
         (MemberKind::Method, true) => "InterfaceMethodref",
         (MemberKind::InterfaceMethod, false) => "Methodref",
         _ => return Ok(()),

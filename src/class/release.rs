@@ -50,6 +50,11 @@ pub fn has_modules() -> bool {
     super::feature_release() > 8
 }
 
+/// What a class gets for extending a final class, or overriding a final method.
+pub(super) fn final_violation() -> Exception {
+    if has_modules() { Exception::IncompatibleClassChangeError } else { Exception::VerifyError }
+}
+
 /// What this JDK calls the class that JDK 17 has under `name`.
 pub fn local_name(name: &[u8]) -> &[u8] {
     let renamed = if has_modules() { &[] } else { NAMES_IN_8 };

@@ -23,6 +23,10 @@ impl Hierarchy for Surroundings<'_> {
         self.class.is_hidden()
     }
 
+    fn is_java_8(&self) -> bool {
+        !super::has_modules()
+    }
+
     fn load(&mut self, name: &[u8]) -> Result<&'static Class> {
         self.class.load_for(self.thread, name)
     }

@@ -9,7 +9,7 @@ use super::module::Package;
 use super::{Class, Method};
 use crate::classfile::descriptor::binary_name;
 use crate::classfile::{AccessFlags, ClassFile};
-use crate::thread::{Exception, Result, Thread};
+use crate::thread::{Result, Thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VtableIndex(pub u32);
@@ -103,7 +103,7 @@ impl VtablePlan {
     pub fn check(&self, thread: &mut Thread, class: &Blueprint) -> Result<()> {
         let Some(method) = self.overridden_final else { return Ok(()) };
         let message = format!("class {} overrides final method {method:?}", binary_name(&class.name));
-        Err(thread.throw(Exception::IncompatibleClassChangeError, message))
+        Err(thread.throw(super::release::final_violation(), message))
     }
 
     pub fn len(&self) -> usize {

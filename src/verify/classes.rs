@@ -24,12 +24,15 @@ pub(super) struct Classes<'a, H: Hierarchy> {
     load_error: Option<H::Error>,
     pub current: ClassId,
     pub budget: Budget,
+    /// See [`Hierarchy::is_java_8`].
+    pub is_lenient: bool,
 }
 
 impl<'a, H: Hierarchy> Classes<'a, H> {
     pub fn new(class: &'a ClassFile, hierarchy: &'a mut H) -> Self {
         let capacity = ClassId::WELL_KNOWN.len() + class.pool().count() / 8;
         let mut classes = Classes {
+            is_lenient: hierarchy.is_java_8() && class.version().major < super::STACK_MAP_MAJOR,
             hierarchy,
             entries: Vec::with_capacity(capacity),
             ids: HashMap::with_capacity(capacity),
@@ -81,7 +84,11 @@ impl<'a, H: Hierarchy> Classes<'a, H> {
     }
 
     fn is_proper_subtype(&mut self, from: Type, to: Type) -> Result<bool> {
-        let Type::Object { dimensions, class: target } = to else { return Ok(from == Type::Null && to.is_array()) };
+        let is_bytes =
+            |it| matches!(it, Type::PrimitiveArray { dimensions: 1, element: BasicType::Byte | BasicType::Boolean });
+        let Type::Object { dimensions, class: target } = to else {
+            return Ok(from == Type::Null && to.is_array() || self.is_lenient && is_bytes(from) && is_bytes(to));
+        };
         if from == Type::Null {
             return Ok(true);
         }

@@ -113,7 +113,9 @@ fn construct<H: Hierarchy>(verifier: &mut MethodVerifier<'_, '_, H>, index: Pool
             if class != created {
                 return Err(Fault::mismatch("Call to wrong <init> method", created, class));
             }
-            check_protected(verifier, index, created)?;
+            if !verifier.classes.is_lenient {
+                check_protected(verifier, index, created)?;
+            }
             created
         }
         found => return Err(Fault::operand("an uninitialized object", found)),

@@ -23,7 +23,10 @@ impl Jdk {
         let home = env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from).or_else(on_path);
         let home = home.ok_or("found no JDK: install openjdk-17-jdk-headless, or set JAVA_HOME")?;
         let path = home.join("release");
-        let release = fs::read_to_string(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        // Some builds of JDK 8 have no such file.
+        let is_8 = home.join("jre/lib/rt.jar").exists();
+        let release = if is_8 { Ok("JAVA_VERSION=1.8.0".into()) } else { fs::read_to_string(&path) };
+        let release = release.map_err(|error| format!("cannot read {}: {error}", path.display()))?;
         let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="));
         let version = version.ok_or_else(|| format!("{} has no JAVA_VERSION", path.display()))?;
         Ok(Jdk { version: version.trim_matches('"').into(), home })

@@ -98,6 +98,8 @@ struct Parser<'a> {
     access: AccessFlags,
     /// The opposite of [`ParseOptions::trusted`].
     strict: bool,
+    /// The JDK is release 8, whose VM checks a little less than the specification asks.
+    is_on_java_8: bool,
 }
 
 fn parse(bytes: &[u8], options: ParseOptions<'_>) -> Result<Layout> {
@@ -107,6 +109,7 @@ fn parse(bytes: &[u8], options: ParseOptions<'_>) -> Result<Layout> {
         major: 0,
         access: AccessFlags::empty(),
         strict: !options.trusted,
+        is_on_java_8: options.newest_major == 52,
     };
     require!(parser, i32::try_from(bytes.len()).is_ok(), "More than 2 GB of data");
     let reader = &mut Reader::new(bytes);
@@ -115,6 +118,8 @@ fn parse(bytes: &[u8], options: ParseOptions<'_>) -> Result<Layout> {
     require!(parser, magic == MAGIC, "Incompatible magic value {magic}");
     let version = Version { major, minor };
     parser.check_version(version, options)?;
+    // JDK 8 reads the code of such a file in a layout from before Java 1.0.2, which later releases have dropped.
+    require!(parser, !(parser.is_on_java_8 && major == 45 && minor < 3), "Unsupported layout of version 45.{minor}");
     parser.major = major;
 
     let pool = parser.scan_pool(reader)?;

@@ -109,6 +109,8 @@ impl<'a> Parser<'a> {
                 let is_array = name.starts_with(b"[");
                 let legal =
                     if is_array { descriptor::is_field_descriptor(name) } else { descriptor::is_class_name(name) };
+                let has_empty_part = || !name.is_empty() && !name.iter().any(|byte| b".;[".contains(byte));
+                let legal = legal || self.is_on_java_8 && has_empty_part();
                 require!(self, legal, "Illegal class name \"{}\"", mutf8::to_string(name));
                 Ok(())
             }

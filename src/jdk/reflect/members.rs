@@ -9,6 +9,7 @@ use crate::classfile::descriptor;
 use crate::heap::Ref;
 use crate::jdk::fields::JavaField;
 use crate::jdk::objects::{self, array_of, class_array, construct, mirror, optional_string};
+use crate::jdk::release::only_8;
 use crate::jni::jvm_exports;
 use crate::thread::{Exception, Handle, Result, Thread, Value};
 
@@ -88,7 +89,8 @@ pub fn is_trusted_final(field: &Field) -> bool {
 
 pub fn reflect_field(thread: &mut Thread, field: &'static Field) -> Result<Handle> {
     let (owner, attributes) = (field.class.latest(), field.info().attributes());
-    let field_type = field.class.loader().class_of_descriptor(thread, field.descriptor())?;
+    let field_type = field.class.loader().class_of_descriptor(thread, field.descriptor());
+    let field_type = field_type.map_err(|thrown| only_8::blame_descriptor(thread, thrown, field.descriptor()))?;
     let values = [
         (&field::CLASS, Some(mirror(thread, field.class))),
         (&field::TYPE, Some(mirror(thread, field_type))),

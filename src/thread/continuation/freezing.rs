@@ -60,9 +60,12 @@ impl Continuation {
     }
 
     /// Copies out a claimed continuation, which is then no longer resident.
-    fn freeze(&'static self, thread: &mut Thread) -> Result<()> {
-        let (state, mut survey) = (self.state(), Survey::default());
-        state.visit_roots(&mut survey);
+    fn freeze(&'static self, thread: &mut Thread, survey: &mut Survey) -> Result<()> {
+        let state = self.state();
+        survey.slots.clear();
+        survey.cells.clear();
+        survey.code.clear();
+        state.visit_roots(survey);
         survey.cells.sort_unstable_by_key(|cell| cell.address());
         survey.cells.dedup();
         let length = survey.slots.len() + survey.cells.len();
@@ -108,11 +111,12 @@ impl Continuation {
 /// Freezes some continuations if too many are resident. May collect.
 pub(super) fn make_room(thread: &mut Thread) {
     let mut places = pool::claim_surplus();
-    let mut has_room = true;
+    let (mut has_room, mut survey) = (true, Survey::default());
     places.retain(|place| {
         // With a full heap they stay as they are.
-        has_room =
-            has_room && thread.scope(|thread| place.freeze(thread).map_err(|thrown| _ = thread.catch(thrown)).is_ok());
+        has_room = has_room
+            && thread
+                .scope(|thread| place.freeze(thread, &mut survey).map_err(|thrown| _ = thread.catch(thrown)).is_ok());
         if !has_room {
             place.phase.store(SUSPENDED, Release);
         }

@@ -12,6 +12,7 @@ use std::sync::atomic::{Ordering, fence};
 pub use privileged::privileged_context;
 
 use crate::class::{self, Class, Method, string};
+use crate::classfile::mutf8;
 use crate::code::stack;
 use crate::jdk::backtrace::is_invocation_plumbing;
 use crate::jdk::fields::java_fields;
@@ -19,7 +20,7 @@ use crate::jdk::invoke::member_name;
 use crate::jdk::lang::{self, object, throwable};
 use crate::jdk::{self, objects, properties, security};
 use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
-use crate::thread::{Control, Exception, Handle, Result, Thread, monitor};
+use crate::thread::{Control, Exception, Handle, Result, Thread, Thrown, monitor};
 
 const NATIVES: &[VmNative] = vm_natives! {
     "java/lang/Class" { "getComponentType" => component_type }
@@ -80,6 +81,15 @@ jvm_exports! {
 }
 
 java_fields!("java/lang/Thread" { INTERRUPTED = "interrupted" });
+
+/// Passes on the failure to load a field's type. On JDK 8 a missing class is then named by its descriptor.
+pub fn blame_descriptor(thread: &mut Thread, thrown: Thrown, descriptor: &[u8]) -> Thrown {
+    let cause = thread.pending_exception().and_then(|error| error.get_ref(class::offsets().throwable_cause));
+    let cause =
+        cause.filter(|&cause| !class::has_modules() && class::is_exception(cause, Exception::ClassNotFoundException));
+    let Some(cause) = thread.root_nullable(cause) else { return thrown };
+    class::throw_with_cause(thread, Exception::NoClassDefFoundError, Some(&mutf8::to_string(descriptor)), cause)
+}
 
 fn component_type(_: &mut Thread, class: &'static Class) -> Option<&'static Class> {
     class.component_class()
