@@ -35,7 +35,7 @@ fn modes_of_group(group: &str) -> &'static [&'static str] {
         "language" => &["default", "int", "comp", "gc", "warm"],
         "jit" => &["default", "comp", "warm"],
         // These start the VM dozens of times, or do too much work for the slower modes.
-        "launcher" | "apps" | "steady" | "stress" => &["default"],
+        "launcher" | "apps" | "modern" | "steady" | "stress" => &["default"],
         _ => &["default", "int", "comp"],
     }
 }

@@ -7,7 +7,13 @@ use std::process::Command;
 use rjvm_driver::{Jdk, rjvm_under_test};
 
 fn listed() -> BTreeSet<String> {
-    include_str!("../jdk-stubs/imports-17.txt").lines().map(String::from).collect()
+    let lists = [
+        include_str!("../jdk-stubs/imports-8.txt"),
+        include_str!("../jdk-stubs/imports-17.txt"),
+        include_str!("../jdk-stubs/imports-21.txt"),
+        include_str!("../jdk-stubs/imports-25.txt"),
+    ];
+    lists.into_iter().flat_map(str::lines).map(String::from).collect()
 }
 
 /// The VM's symbols among the dynamic ones that `nm` shows with this option.

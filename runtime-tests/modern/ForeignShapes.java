@@ -1,6 +1,7 @@
 // Downcalls into upcalls, so that every way of passing a value is taken in both directions; and threads that C starts.
 // jdk: 25-
 // vm: --enable-native-access=ALL-UNNAMED
+// modes: default int comp
 import static java.lang.foreign.ValueLayout.*;
 
 import java.lang.foreign.*;

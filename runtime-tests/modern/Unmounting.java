@@ -1,6 +1,7 @@
 // With one carrier, nothing here can finish unless virtual threads leave it inside and in front of monitors.
 // jdk: 25-
 // vm: -Djdk.virtualThreadScheduler.parallelism=1 -Djdk.virtualThreadScheduler.maxPoolSize=1
+// modes: default int comp
 import java.util.*;
 import java.util.concurrent.*;
 

@@ -1,6 +1,7 @@
 // What the library and tools can do with virtual threads: traces, sockets, initialisers, dumps, and code that changes
 // while thousands of them are suspended in it.
 // jdk: 21-
+// modes: default comp
 import java.io.*;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;

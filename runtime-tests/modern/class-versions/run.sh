@@ -1,5 +1,4 @@
 # The class-file versions that each release accepts, with and without its preview features.
 # jdk: 8-
-# modes: default
 "$JAVA" -cp "$CP" Versions
 [ -d "$JAVA_HOME/jre" ] || "$JAVA" --enable-preview -cp "$CP" Versions
