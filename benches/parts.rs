@@ -16,6 +16,7 @@ fn parts(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("methods");
     group.throughput(Throughput::Elements(vm.method_count()));
     group.bench_function("translate", |bencher| bencher.iter(|| vm.translate()));
+    group.sample_size(10).bench_function("compile", |bencher| bencher.iter(|| vm.compile()));
     group.finish();
 
     const COUNT: u64 = 10_000;

@@ -35,14 +35,15 @@ fn modes_of_group(group: &str) -> &'static [&'static str] {
         "language" => &["default", "int", "comp", "gc", "warm"],
         "jit" => &["default", "comp", "warm"],
         // These start the VM dozens of times, or do too much work for the slower modes.
-        "launcher" | "apps" | "modern" | "steady" | "stress" => &["default"],
+        "launcher" | "apps" | "modern" | "steady" | "further" | "stress" => &["default"],
         _ => &["default", "int", "comp"],
     }
 }
 
 /// Whether the case runs only with `--include-ignored`.
 fn is_long(case: &Case) -> bool {
-    case.group == "steady" || (case.group == "apps" && !REPRESENTATIVE_APPS.contains(&case.name.as_str()))
+    ["steady", "further"].contains(&case.group.as_str())
+        || (case.group == "apps" && !REPRESENTATIVE_APPS.contains(&case.name.as_str()))
 }
 
 /// A case, and what its modes share.

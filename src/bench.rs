@@ -29,7 +29,7 @@ pub struct Workloads {
 
 impl Workloads {
     pub fn boot(java_home: &Path) -> Workloads {
-        let engine = EngineOptions { mode: ExecutionMode::Interpret, ..EngineOptions::default() };
+        let engine = EngineOptions { mode: ExecutionMode::CompileFirst, ..EngineOptions::default() };
         let mut thread = jdk::boot(Config { java_home: java_home.into(), engine, ..Config::default() }).unwrap();
         let mut load = |name| {
             let class = class::boot_class(&mut thread, name).unwrap();
@@ -64,6 +64,14 @@ impl Workloads {
 
     pub fn translate(&self) {
         self.methods().for_each(|method| assert!(black_box(code::translate(method)).is_ok()));
+    }
+
+    /// Compiles every method, with no profile and so with no guess, as far as machine code that is not installed.
+    pub fn compile(&mut self) {
+        for method in self.methods().collect::<Vec<_>>() {
+            let code = method.code.body().unwrap_or_else(|| method.code.publish(code::translate(method).unwrap()));
+            black_box(crate::jit::machine_code_size(&mut self.thread, code).unwrap());
+        }
     }
 
     /// Allocates short-lived arrays as a native method would, collections included.

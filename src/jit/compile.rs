@@ -81,7 +81,7 @@ pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task:
 }
 
 /// The optimised graph of a task.
-pub fn optimized_graph(constants: &mut Constants<'_>, task: Task, name: &str) -> Graph {
+fn optimized_graph(constants: &mut Constants<'_>, task: Task, name: &str) -> Graph {
     let options = EngineOptions::get();
     let mut graph = build::build(constants, task.code, task.loop_entry, policy::may_guess(task.code));
     opt::optimize(&mut graph, constants, &mut |pass, graph| {
@@ -93,6 +93,33 @@ pub fn optimized_graph(constants: &mut Constants<'_>, task: Task, name: &str) ->
         report(format_args!("IR of {name}\n{graph}"));
     }
     graph
+}
+
+fn machine_code(
+    constants: &mut Constants<'_>,
+    backend: &mut Backend,
+    task: Task,
+    name: &str,
+) -> Result<MachineCode, String> {
+    let mut graph = optimized_graph(constants, task, name);
+    let mut objects: Vec<u32> = constants.ties().collect();
+    for &value in graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)) {
+        graph.for_each_use(value, &mut |used| {
+            if let Op::Object(index) = graph[used].op {
+                objects.push(index)
+            }
+        });
+    }
+    objects.sort_unstable();
+    objects.dedup();
+    constants.thread.safe_region(|| backend.compile(&mut graph, task, objects))
+}
+
+/// Compiles a method on the calling thread, and installs nothing.
+#[cfg(feature = "bench")]
+pub fn machine_code_size(thread: &mut Thread, code: &'static crate::code::RegisterCode) -> Result<usize, String> {
+    let task = Task { code, loop_entry: None };
+    machine_code(&mut Constants::new(thread), &mut Backend::new()?, task, "").map(|code| code.bytes.len())
 }
 
 /// The code and the size of its graph, or None if an assumption failed meanwhile.
@@ -107,18 +134,7 @@ fn compile_and_install(
         return Err("it is too large".into());
     }
     let mut constants = Constants::new(thread);
-    let mut graph = optimized_graph(&mut constants, task, name);
-    let mut objects: Vec<u32> = constants.ties().collect();
-    for &value in graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)) {
-        graph.for_each_use(value, &mut |used| {
-            if let Op::Object(index) = graph[used].op {
-                objects.push(index)
-            }
-        });
-    }
-    objects.sort_unstable();
-    objects.dedup();
-    let code = constants.thread.safe_region(|| backend.compile(&mut graph, task, objects))?;
+    let code = machine_code(&mut constants, backend, task, name)?;
     if let Some(listing) = &code.listing {
         report(format_args!("Machine code of {name}\n{listing}"));
     }
