@@ -50,7 +50,7 @@ pub use crate::diagnostics::{
 pub use crate::jit::method_overridden;
 
 /// class -> jdk: lets agents change a class file that is about to be defined.
-pub use crate::jdk::transform_loaded;
+pub use crate::jdk::{has_agents, transform_loaded};
 
 /// jni -> jdk: what agents have put before the names of native methods.
 pub use crate::jdk::native_prefixes;

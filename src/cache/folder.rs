@@ -1,14 +1,16 @@
 //! The cache folder: private to its user, bounded in size, and shared by processes without a lock.
 //!
-//! A file is its payload and then a checksum of that and of the file's name. It is written under another name and
-//! renamed, and never synchronised: the checksum catches what a crash leaves.
+//! A blob's file is its payload and then a checksum of that and of the file's name. Every file is written under another
+//! name and renamed, and never synchronised: checksums catch what a crash leaves.
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::{env, process};
 
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 const CHECKSUM_SIZE: usize = size_of::<u64>();
@@ -16,11 +18,39 @@ const CHECKSUM_SIZE: usize = size_of::<u64>();
 const LARGEST_FILE: u64 = 128 << 20;
 /// Bounds the time that a process spends on looking through the folder when it adds a file.
 const MOST_FILES: usize = 512;
+const BLOCK_SIZE: u64 = 4096;
 const WRITABLE_BY_GROUP: u32 = 0o020;
 const WRITABLE_BY_ALL: u32 = 0o002;
 
 pub struct Folder {
     path: PathBuf,
+    /// How many files it holds and their size, as far as this process has seen and added to it.
+    usage: Mutex<Option<(usize, u64)>>,
+}
+
+/// Fails rather than write more than there is room for.
+struct Bounded {
+    file: File,
+    room: u64,
+}
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.room = self.room.checked_sub(bytes.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// To write past `ulimit -f` would bring a signal that ends the process.
+fn largest_file() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is writable.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur.min(LARGEST_FILE)
 }
 
 pub struct Entry {
@@ -45,6 +75,11 @@ fn checksum(name: &str, payload: &[u8]) -> [u8; CHECKSUM_SIZE] {
     xxh3_64_with_seed(payload, xxh3_64(name.as_bytes())).to_le_bytes()
 }
 
+/// Writes what [`Folder::read`] gives back as `payload`.
+pub(super) fn blob(name: &str, payload: &[u8]) -> impl FnOnce(&mut dyn Write) -> io::Result<()> {
+    move |file| file.write_all(payload).and_then(|()| file.write_all(&checksum(name, payload)))
+}
+
 /// Whether it is a name that this module gives: a key, a dot, and more. Other files are left alone.
 fn is_cache_name(name: &str) -> bool {
     name.split_once('.').is_some_and(|(key, _)| key.len() == 16 && u64::from_str_radix(key, 16).is_ok())
@@ -55,7 +90,7 @@ impl Folder {
     pub fn of_user() -> Option<Folder> {
         let absolute = |variable| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
         let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
-        Some(Folder { path: base.join("rjvm") })
+        Some(Folder { path: base.join("rjvm"), usage: Mutex::default() })
     }
 
     pub fn path(&self) -> &Path {
@@ -67,12 +102,26 @@ impl Folder {
         self.path.metadata().is_ok_and(|folder| !folder.is_dir() || !is_private(&folder))
     }
 
-    pub(super) fn read(&self, name: &str) -> Option<Vec<u8>> {
+    /// A file that can be trusted, and its size.
+    fn open(&self, name: &str) -> Option<(File, usize)> {
         // Opening a named pipe would otherwise wait for a writer.
         let flags = libc::O_NONBLOCK | libc::O_NOFOLLOW;
-        let mut file = OpenOptions::new().read(true).custom_flags(flags).open(self.path.join(name)).ok()?;
+        let file = OpenOptions::new().read(true).custom_flags(flags).open(self.path.join(name)).ok()?;
         let is_sound = |file: &Metadata| file.is_file() && is_private(file) && file.len() <= LARGEST_FILE;
         let size = file.metadata().ok().filter(|file| is_sound(file) && !self.is_refused())?.len() as usize;
+        Some((file, size))
+    }
+
+    /// A whole file, unchecked, for the rest of the process's life.
+    pub(super) fn map(&self, name: &str) -> Option<&'static [u8]> {
+        let (file, size) = self.open(name)?;
+        // SAFETY: the file is this user's alone, and the cache's files are replaced but never written in place.
+        let mapping = unsafe { memmap2::MmapOptions::new().len(size).map(&file) }.ok()?;
+        Some(Box::leak(Box::new(mapping)))
+    }
+
+    pub(super) fn read(&self, name: &str) -> Option<Vec<u8>> {
+        let (mut file, size) = self.open(name)?;
         let mut bytes = vec![0; size];
         file.read_exact(&mut bytes).ok()?;
         let stored = bytes.split_off(size.checked_sub(CHECKSUM_SIZE)?);
@@ -88,40 +137,57 @@ impl Folder {
             && self.path.metadata().is_ok_and(|folder| is_private(&folder) && !folder.permissions().readonly())
     }
 
-    pub(super) fn write(&self, name: &str, payload: &[u8], limit: u64) {
-        let size = (payload.len() + CHECKSUM_SIZE) as u64;
-        if size > limit.min(LARGEST_FILE) || !self.prepare() {
+    /// Adds a file, and keeps the folder within `limit`. The files whose names start with `favoured` go last.
+    pub(super) fn write(
+        &self,
+        name: &str,
+        contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+        limit: u64,
+        favoured: &str,
+    ) {
+        if !self.prepare() {
             return;
         }
         let (path, draft) = (self.path.join(name), self.path.join(format!("{name}.{}", process::id())));
-        let Ok(mut file) = File::options().write(true).create_new(true).mode(0o600).open(&draft) else {
+        let Ok(file) = File::options().write(true).create_new(true).mode(0o600).open(&draft) else {
             // A killed process with the same number left it, or one in another container is writing it.
             let _ = fs::remove_file(&draft);
             return;
         };
-        let written = file.write_all(payload).and_then(|()| file.write_all(&checksum(name, payload)));
-        let published = written.and_then(|()| {
+        let mut file = BufWriter::with_capacity(64 << 10, Bounded { file, room: limit.min(largest_file()) });
+        let published = contents(&mut file).and_then(|()| file.flush()).and_then(|()| {
             // Renaming over a file makes ext4 write the new one out first.
             let _ = fs::remove_file(&path);
             fs::rename(&draft, &path)
         });
-        match published {
-            Ok(()) => self.shrink_to(limit),
+        match published.and_then(|()| file.get_mut().file.stream_position()) {
+            Ok(size) => self.account_for(size, limit, favoured),
             Err(_) => _ = fs::remove_file(&draft),
         }
     }
 
-    /// Removes the files that have gone unused the longest.
-    fn shrink_to(&self, limit: u64) {
+    /// Removes the files that have gone unused the longest, if a new one of this size has overfilled the folder.
+    fn account_for(&self, size: u64, limit: u64, favoured: &str) {
+        let mut usage = self.usage.lock();
+        *usage = usage.map(|(files, bytes)| (files + 1, bytes + size.next_multiple_of(BLOCK_SIZE)));
+        if usage.is_some_and(|(files, bytes)| files <= MOST_FILES && bytes <= limit) {
+            return;
+        }
         let mut entries = self.entries().unwrap_or_default();
-        entries.sort_unstable_by_key(|entry| std::cmp::Reverse(entry.used));
-        let mut total = 0;
-        for (rank, entry) in entries.into_iter().enumerate() {
-            total += entry.size;
-            if total > limit || rank >= MOST_FILES {
+        // The time of the last read moves only once a day, which says little about a file that every run reads.
+        let is_favoured =
+            |entry: &Entry| entry.path.file_name().is_some_and(|it| it.as_bytes().starts_with(favoured.as_bytes()));
+        entries.sort_by_cached_key(|entry| std::cmp::Reverse((is_favoured(entry), entry.used)));
+        let most_files = if entries.len() > MOST_FILES { MOST_FILES / 4 * 3 } else { MOST_FILES };
+        let (mut files, mut bytes) = (0, 0);
+        for entry in entries {
+            if files < most_files && bytes + entry.size <= limit {
+                (files, bytes) = (files + 1, bytes + entry.size);
+            } else {
                 let _ = fs::remove_file(entry.path);
             }
         }
+        *usage = Some((files, bytes));
     }
 
     /// The files of the cache, with the drafts that killed processes left. A missing folder has none.
@@ -134,7 +200,7 @@ impl Folder {
         let entries = named.filter_map(|entry| {
             let file = entry.metadata().ok().filter(|file| !file.is_dir())?;
             let used = (file.atime(), file.atime_nsec()).max((file.mtime(), file.mtime_nsec()));
-            Some(Entry { path: entry.path(), size: file.len().next_multiple_of(4096), used })
+            Some(Entry { path: entry.path(), size: file.len().next_multiple_of(BLOCK_SIZE), used })
         });
         Ok(entries.collect())
     }
@@ -153,14 +219,18 @@ mod tests {
 
     fn scratch() -> (tempfile::TempDir, Folder) {
         let scratch = tempfile::tempdir().unwrap();
-        let folder = Folder { path: scratch.path().join("missing/rjvm") };
+        let folder = Folder { path: scratch.path().join("missing/rjvm"), usage: Default::default() };
         (scratch, folder)
+    }
+
+    fn write(folder: &Folder, name: &str, payload: &[u8]) {
+        folder.write(name, super::blob(name, payload), LIMIT, "000000000000000f.");
     }
 
     #[test]
     fn every_cut_flipped_bit_and_change_of_name_is_noticed() {
         let (_scratch, folder) = scratch();
-        folder.write(NAMES[0], b"payload", LIMIT);
+        write(&folder, NAMES[0], b"payload");
         assert_eq!(folder.read(NAMES[0]).unwrap(), b"payload");
         let path = folder.path.join(NAMES[0]);
         fs::copy(&path, folder.path.join(NAMES[1])).unwrap();
@@ -182,7 +252,7 @@ mod tests {
     #[test]
     fn what_others_can_write_is_not_used() {
         let (_scratch, folder) = scratch();
-        folder.write(NAMES[0], b"payload", LIMIT);
+        write(&folder, NAMES[0], b"payload");
         for (path, private) in [(folder.path.join(NAMES[0]), 0o600), (folder.path.clone(), 0o700)] {
             assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, private);
             fs::set_permissions(&path, Permissions::from_mode(private | 0o020)).unwrap();
@@ -196,14 +266,14 @@ mod tests {
     fn the_longest_unused_file_makes_room() {
         let (_scratch, folder) = scratch();
         for (name, age) in NAMES.into_iter().zip([10, 30, 20]) {
-            folder.write(name, b"payload", LIMIT);
+            write(&folder, name, b"payload");
             let time = SystemTime::now() - Duration::from_secs(age);
             let times = FileTimes::new().set_accessed(time).set_modified(time);
             File::open(folder.path.join(name)).unwrap().set_times(times).unwrap();
         }
         fs::write(folder.path.join("notes.txt"), [0; 2 * LIMIT as usize]).unwrap();
-        folder.write(NAMES[3], b"payload", LIMIT);
-        folder.write(NAMES[1], &[0; LIMIT as usize], LIMIT);
+        write(&folder, NAMES[3], b"payload");
+        write(&folder, NAMES[1], &[0; LIMIT as usize]);
         assert_eq!(NAMES.map(|name| folder.path.join(name).exists()), [true, false, true, true]);
         assert!(folder.path.join("notes.txt").exists());
     }

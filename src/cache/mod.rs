@@ -1,4 +1,4 @@
-//! What is kept from one run for the next: named blobs in the user's cache folder.
+//! What is kept from one run for the next: named blobs, and small [`Item`]s, in the user's cache folder.
 //!
 //! This module knows nothing of the VM or of what a blob means. It promises only that [`load`] gives either nothing, or
 //! exactly the bytes that some process of this user passed to [`store`] under the same name and [`Scope`]. Nothing here
@@ -6,8 +6,10 @@
 
 mod build_id;
 mod folder;
+mod shelf;
 
 use std::hash::{Hash, Hasher};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -15,6 +17,7 @@ use std::sync::OnceLock;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 pub use folder::Folder;
+pub use shelf::{Item, save_items};
 
 /// The limit on the folder's size, unless an option gives another.
 pub const DEFAULT_LIMIT: u64 = 256 << 20;
@@ -43,6 +46,12 @@ struct Cache {
     limit: u64,
     jdk: u64,
     program: Option<u64>,
+}
+
+impl Cache {
+    fn write(&self, name: &str, contents: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) {
+        self.folder.write(name, contents, self.limit, &format!("{:016x}.", self.jdk));
+    }
 }
 
 static CACHE: OnceLock<Cache> = OnceLock::new();
@@ -89,8 +98,12 @@ pub fn is_on(scope: Scope) -> bool {
 pub fn load(scope: Scope, name: &str) -> Option<Vec<u8>> {
     let (cache, file) = locate(scope, name)?;
     let blob = cache.folder.read(&file);
-    crate::accounts::count(|| format!("cache {}, {name}", if blob.is_some() { "hits" } else { "misses" }));
+    count(blob.is_some(), name);
     blob
+}
+
+fn count(is_hit: bool, kind: &str) {
+    crate::accounts::count(|| format!("cache {}, {kind}", if is_hit { "hits" } else { "misses" }));
 }
 
 /// Whether [`store`] can be expected to keep anything, so that making a blob is worth its time.
@@ -101,7 +114,7 @@ pub fn can_store(scope: Scope) -> bool {
 /// Replaces a blob. This waits for no disk, and takes about as long as copying the bytes.
 pub fn store(scope: Scope, name: &str, bytes: &[u8]) {
     if let Some((cache, file)) = locate(scope, name) {
-        cache.folder.write(&file, bytes, cache.limit);
+        cache.write(&file, folder::blob(&file, bytes));
     }
 }
 

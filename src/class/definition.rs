@@ -11,11 +11,13 @@ use super::loaded::{Blueprint, Traits};
 use super::loading::with_loader_lock;
 use super::lookup::MemberTable;
 use super::vtable::VtablePlan;
-use super::{Class, Loader, VerifyMode, access, offsets, out_of_memory, registry, release, supertypes, well_known};
+use super::{
+    Class, Loader, VerifyMode, access, derived, offsets, out_of_memory, registry, release, supertypes, well_known,
+};
 use crate::accounts::Activity;
 use crate::classfile::descriptor::{binary_name, package_name};
 use crate::classfile::{BasicType, ClassFile, FormatError, FormatErrorKind, ParseOptions, mutf8};
-use crate::heap::Shape;
+use crate::heap::{Shape, header};
 use crate::hooks;
 use crate::thread::{Exception, Handle, Result, Thread};
 
@@ -28,6 +30,8 @@ pub struct Definition<'a> {
     pub source: Option<&'a str>,
     pub protection_domain: Option<Handle>,
     pub hidden: Option<Hidden>,
+    /// The VM vouches for the bytes, so they are neither checked nor verified.
+    pub is_trusted: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -43,7 +47,7 @@ pub struct Hidden {
 
 impl<'a> Definition<'a> {
     pub fn new(name: Option<&'a [u8]>, bytes: Cow<'static, [u8]>) -> Self {
-        Definition { name, bytes, source: None, protection_domain: None, hidden: None }
+        Definition { name, bytes, source: None, protection_domain: None, hidden: None, is_trusted: false }
     }
 }
 
@@ -83,13 +87,16 @@ impl Loader {
         if share && let Some(class) = super::prepared::publish(thread, &definition)? {
             return Ok(class);
         }
-        let file = parse(thread, &mut definition, self.is_trusted())?;
+        let (trusted, is_shared) =
+            (definition.is_trusted || self.is_trusted(), self.is_boot() && definition.hidden.is_none());
+        let file = parse(thread, &mut definition, trusted, is_shared)?;
         let name = self.choose_name(thread, &file, &definition)?;
         let (superclass, interfaces) = self.load_supertypes(thread, &file, &name)?;
         for supertype in interfaces.iter().chain(&superclass) {
             self.check_package_access(thread, supertype, definition.protection_domain)?;
         }
-        let blueprint = self.plan(file, name, superclass, interfaces, definition.hidden);
+        let mut blueprint = self.plan(file, name, superclass, interfaces, definition.hidden);
+        blueprint.traits.set(Traits::TRUSTED, definition.is_trusted);
         access::check_supertypes(thread, &blueprint)?;
         supertypes::check_limits(thread, &blueprint)?;
         blueprint.vtable.check(thread, &blueprint)?;
@@ -263,14 +270,19 @@ pub(super) fn thread_key(thread: &Thread) -> usize {
     std::ptr::from_ref(thread.state()).addr()
 }
 
-pub(super) fn parse(thread: &mut Thread, definition: &mut Definition<'_>, trusted: bool) -> Result<ClassFile> {
+pub(super) fn parse(
+    thread: &mut Thread,
+    definition: &mut Definition<'_>,
+    trusted: bool,
+    is_shared: bool,
+) -> Result<ClassFile> {
     let options = ParseOptions {
         trusted,
         newest_major: settings().newest_major,
         preview: settings().options.preview,
         name: definition.name,
     };
-    ClassFile::parse(std::mem::take(&mut definition.bytes), options).map_err(|error| {
+    derived::parse(std::mem::take(&mut definition.bytes), options, is_shared).map_err(|error| {
         let exception = match error.kind {
             FormatErrorKind::ClassFormat => Exception::ClassFormatError,
             FormatErrorKind::UnsupportedClassVersion => Exception::UnsupportedClassVersionError,
@@ -293,6 +305,11 @@ impl Class {
     pub(super) fn attach_mirror(&self, thread: &Thread, mirror: Handle) {
         let mirror = thread.get(mirror);
         mirror.set(Shape::MIRROR_CLASS, self.address());
+        // Linking a call site hashes classes, and the program's own hashes must not depend on whether the JDK did that.
+        let loader = self.loader().object(thread).map_or(0, |loader| loader.get::<u64>(offsets().loader_id));
+        let hash = (crate::cache::content_hash(self.name()) ^ loader.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+            >> header::HASH_SHIFT;
+        mirror.header().fetch_or((hash >> 1).max(1) << header::HASH_SHIFT, Ordering::Relaxed);
         mirror.set_ref(offsets().class_loader, self.loader().object(thread));
         mirror.set_ref(offsets().class_component, self.component_class().map(|component| component.mirror(thread)));
         if let Some((modifiers, primitive)) = offsets().class_kind {

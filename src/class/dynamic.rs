@@ -2,7 +2,7 @@
 
 use super::pool::{Outcome, Site, check_member_kind};
 use super::release::Upcall;
-use super::{CallTarget, Class, Method, Revision, invoke_offsets, string, well_known};
+use super::{CallTarget, Class, Method, Revision, call_site, invoke_offsets, string, well_known};
 use crate::classfile::{BasicType, Bci, DynamicRef, PoolIndex, ReferenceKind, descriptor};
 use crate::thread::{Exception, Handle, Result, Thread, Value};
 
@@ -11,7 +11,7 @@ fn mirror_of(thread: &Thread, class: &Class) -> Value {
 }
 
 /// The class of a field descriptor or `V`, resolved on behalf of `caller`.
-fn resolve_type(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -> Result<&'static Class> {
+pub(super) fn resolve_type(thread: &mut Thread, caller: &'static Class, descriptor: &[u8]) -> Result<&'static Class> {
     let Some(name) = descriptor::class_name(descriptor) else { return Ok(Class::primitive(BasicType::of(descriptor))) };
     let class = caller.load_for(thread, name)?;
     caller.check_class_access(thread, class).map(|()| class)
@@ -107,7 +107,7 @@ pub(super) fn compute_constant(
 }
 
 /// Makes an upcall that returns a `MemberName`, and leaves an appendix in an array that is its last argument.
-fn link_adapter(thread: &mut Thread, caller: &Class, upcall: Upcall, arguments: &[Value]) -> Result<Outcome> {
+fn link_adapter(thread: &mut Thread, caller: &Class, upcall: Upcall, arguments: &[Value]) -> Result<CallTarget> {
     let appendix = thread.allocate_array(&well_known().object_array.shape, 1)?;
     let member = upcall.call(thread, &[arguments, &[appendix.into()]].concat())?.object();
     let address = thread.get_nullable(member).map_or(0, |member| member.get::<u32>(invoke_offsets().vmtarget));
@@ -119,16 +119,17 @@ fn link_adapter(thread: &mut Thread, caller: &Class, upcall: Upcall, arguments: 
     adapter.class.initialize(thread)?;
     caller.keep(Some(adapter.class.mirror(thread)));
     let appendix = thread.get(appendix).element(0).map(|appendix| caller.keep(Some(appendix)));
-    Ok(Outcome::Call(CallTarget::Adapter(adapter, appendix)))
+    Ok(CallTarget::Adapter(adapter, appendix))
 }
 
 fn link_once(
     thread: &mut Thread,
     caller: Revision,
     site: Site,
-    link: impl FnOnce(&mut Thread) -> Result<Outcome>,
+    link: impl FnOnce(&mut Thread) -> Result<CallTarget>,
 ) -> Result<CallTarget> {
-    match caller.settle_once(thread, site, link)? {
+    // How much of this the cache spares must not show in the program's identity hashes.
+    match caller.settle_once(thread, site, |thread| thread.with_spare_hashes(link).map(Outcome::Call))? {
         Outcome::Call(target) => Ok(target),
         _ => unreachable!("a call's outcome is a target"),
     }
@@ -166,8 +167,10 @@ impl Revision {
         link_once(thread, self, Site::Instruction(from.address(), bci), |thread| {
             let site = self.file().and_then(|file| file.pool().invoke_dynamic(index));
             let site = site.ok_or_else(|| self.bad_entry(thread, index))?;
-            let arguments = bootstrap_arguments(thread, self, index, site)?;
-            link_adapter(thread, self.class, Upcall::LinkCallSite, &arguments)
+            call_site::link(thread, self, site, |thread| {
+                let arguments = bootstrap_arguments(thread, self, index, site)?;
+                link_adapter(thread, self.class, Upcall::LinkCallSite, &arguments)
+            })
         })
     }
 }

@@ -33,6 +33,8 @@ bitflags! {
         const DEFAULT_METHODS = 1 << 3;
         /// A hidden class of JDK 8, which acts as its host.
         const ANONYMOUS = 1 << 4;
+        /// The VM vouches for its code.
+        const TRUSTED = 1 << 5;
     }
 }
 

@@ -7,9 +7,11 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
-use super::definition::{allocate_mirror, parse_core_class};
+use super::bootstrap::settings;
+use super::definition::allocate_mirror;
 use super::loading::search_boot_path;
-use super::{Class, Definition, Loader, registry};
+use super::{Class, Definition, Loader, derived, registry};
+use crate::classfile::ParseOptions;
 use crate::classpath::Source;
 use crate::thread::{Result, Thread};
 
@@ -32,7 +34,9 @@ pub fn prepare(name: &[u8]) -> Option<&'static Class> {
 fn expected(name: &[u8]) -> Option<&'static Class> {
     *EXPECTED.get()?.get(name)?.get_or_init(|| {
         let (bytes, Source::Module(_)) = search_boot_path(name).ok()?? else { return None };
-        let file = parse_core_class(bytes).ok()?;
+        let (newest_major, preview) = (settings().newest_major, settings().options.preview);
+        let file =
+            derived::parse(bytes, ParseOptions { trusted: true, newest_major, preview, name: None }, true).ok()?;
         let interfaces = file.interface_names().map(prepare).collect::<Option<_>>()?;
         let superclass = prepare(file.super_name()?)?;
         Loader::boot().plan(file, name.into(), Some(superclass), interfaces, None).build()

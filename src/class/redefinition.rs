@@ -48,7 +48,7 @@ impl Class {
         // What an agent has written is not trusted, even for a class of the JDK.
         let is_trusted = settings().options.verify == VerifyMode::None;
         let mut file =
-            super::definition::parse(thread, &mut Definition::new(Some(self.name()), bytes.into()), is_trusted)?;
+            super::definition::parse(thread, &mut Definition::new(Some(self.name()), bytes.into()), is_trusted, false)?;
         if file.name() != self.name() {
             let message = format!("{} (wrong name: {})", mutf8::to_string(self.name()), mutf8::to_string(file.name()));
             return Err(thread.throw(Exception::NoClassDefFoundError, message));

@@ -59,6 +59,12 @@ impl Registry {
         &self.classes[start..]
     }
 
+    /// Includes each live class that has been defined since [`Statistics::loaded`] was `count`.
+    pub fn defined_since(&self, count: usize) -> Vec<&'static Class> {
+        let defined = self.classes.iter().rev().filter(|class| class.file().is_some());
+        defined.take(self.statistics.loaded - count).copied().collect()
+    }
+
     pub fn add(&mut self, class: &'static Class) {
         self.classes.push(class);
         self.statistics.loaded += usize::from(class.file().is_some());

@@ -1,14 +1,57 @@
 //! Running the bytecode verifier on a loaded class (JVMS 5.4.1).
+//!
+//! The verdict on a class depends on its file and on the classes that the verifier loads. The cache keeps their names
+//! and what they were like. A later run loads them in the same order, and if each is as it was, the verdict stands.
 
-use super::Class;
+use super::loaded::Traits;
+use super::{Class, Derived};
 use crate::accounts::Activity;
-use crate::classfile::ClassFile;
+use crate::cache;
+use crate::classfile::{ClassFile, Reader, Writer};
 use crate::thread::{Exception, Result, Thread, Thrown};
 use crate::verify::{self, Hierarchy, VerifyError};
 
 struct Surroundings<'t> {
     thread: &'t mut Thread,
     class: &'static Class,
+    /// The classes that the verifier may have looked at, numbered in this order.
+    seen: Vec<&'static Class>,
+    /// Each name that it has loaded, with the fingerprint of the answer.
+    transcript: Writer,
+}
+
+impl<'t> Surroundings<'t> {
+    fn new(thread: &'t mut Thread, class: &'static Class) -> Self {
+        let mut surroundings = Surroundings { thread, class, seen: Vec::new(), transcript: Writer::default() };
+        surroundings.note(class);
+        surroundings
+    }
+
+    /// Adds all that [`Hierarchy`] can tell about `class` and its superclasses to the transcript.
+    fn note(&mut self, class: &'static Class) {
+        let mut facts = Writer::default();
+        for class in class.lineage() {
+            if let Some(number) = self.seen.iter().position(|&other| other == class) {
+                facts.u32(number as u32);
+                break;
+            }
+            self.seen.push(class);
+            facts.0.extend(class.file_item().map_or(0, |item| item.key()).to_ne_bytes());
+            facts.u8(u8::from(self.is_in_current_package(class)) | u8::from(class.is_hidden()) << 1);
+        }
+        self.transcript.0.extend(cache::content_hash(&facts.0).to_ne_bytes());
+    }
+
+    /// Repeats the loads of an earlier verification for as long as the answers are the same, and tells whether all were.
+    fn replay(&mut self, earlier: &[u8]) -> Result<bool> {
+        let mut agreed = 0;
+        while earlier[agreed..].starts_with(&self.transcript.0[agreed..]) {
+            agreed = self.transcript.0.len();
+            let Some(name) = Reader::at(earlier, agreed).bytes() else { return Ok(true) };
+            self.load(name)?;
+        }
+        Ok(false)
+    }
 }
 
 impl Hierarchy for Surroundings<'_> {
@@ -28,7 +71,10 @@ impl Hierarchy for Surroundings<'_> {
     }
 
     fn load(&mut self, name: &[u8]) -> Result<&'static Class> {
-        self.class.load_for(self.thread, name)
+        let class = self.class.load_for(self.thread, name)?;
+        self.transcript.bytes(name);
+        self.note(class);
+        Ok(class)
     }
 
     fn class_file(&self, class: &'static Class) -> &ClassFile {
@@ -46,16 +92,33 @@ impl Hierarchy for Surroundings<'_> {
 
 /// Does nothing for a class that the options trust.
 pub(super) fn verify(thread: &mut Thread, class: &'static Class) -> Result<()> {
-    class.file().filter(|_| !class.loader().is_trusted()).map_or(Ok(()), |file| verify_file(thread, class, file))
+    let is_trusted = class.loader().is_trusted() || class.traits.contains(Traits::TRUSTED) || class.is_unchecked();
+    let Some(file) = class.file().filter(|_| !is_trusted) else { return Ok(()) };
+    let _span = Activity::Verifying.begin();
+    let item = class.cached(Derived::Verdict);
+    if let Some(earlier) = item.and_then(|item| item.get("verdicts"))
+        && Surroundings::new(thread, class).replay(earlier)?
+    {
+        return Ok(());
+    }
+    let transcript = run_verifier(thread, class, file)?;
+    if let Some(item) = item {
+        item.put(|| transcript);
+    }
+    Ok(())
 }
 
 /// Verifies `file` as that of `class`, unless the JDK generated the class and vouches for it.
 pub(super) fn verify_file(thread: &mut Thread, class: &'static Class, file: &ClassFile) -> Result<()> {
-    if class.is_unchecked() {
-        return Ok(());
-    }
     let _span = Activity::Verifying.begin();
-    verify::verify_class(file, &mut Surroundings { thread, class }).map_err(|error| match error {
+    if class.is_unchecked() { Ok(()) } else { run_verifier(thread, class, file).map(drop) }
+}
+
+/// Gives the transcript.
+fn run_verifier(thread: &mut Thread, class: &'static Class, file: &ClassFile) -> Result<Vec<u8>> {
+    let mut surroundings = Surroundings::new(thread, class);
+    let outcome = verify::verify_class(file, &mut surroundings).map(|()| surroundings.transcript.0);
+    outcome.map_err(|error| match error {
         VerifyError::Load(thrown) => thrown,
         VerifyError::Rejected(rejection) => {
             let is_malformed = rejection.error_class.as_bytes() == Exception::ClassFormatError.class_name();

@@ -8,6 +8,7 @@
 
 #![forbid(unsafe_code)]
 
+mod addition;
 mod annotations;
 mod attributes;
 #[cfg(test)]
@@ -22,9 +23,12 @@ pub mod mutf8;
 mod parse;
 mod pool;
 mod reader;
+mod stored;
 #[cfg(test)]
 mod tests;
+mod writer;
 
+pub use addition::Addition;
 pub use annotations::{AnnotationForm, VmAnnotations};
 pub use attributes::{Attribute, Attributes};
 pub use bytecode::Bci;
@@ -36,3 +40,4 @@ pub use members::{FieldInfo, MethodInfo};
 pub use parse::{FormatError, FormatErrorKind, ParseOptions};
 pub use pool::{Constant, ConstantPool, DynamicRef, MemberKind, MemberRef, PoolIndex, ReferenceKind};
 pub use reader::Reader;
+pub use writer::Writer;

@@ -55,6 +55,24 @@ impl<'a> Reader<'a> {
         self.u16().map(PoolIndex)
     }
 
+    /// What [`Writer::bytes`](super::Writer::bytes) wrote.
+    #[inline]
+    pub fn bytes(&mut self) -> Option<&'a [u8]> {
+        let length = self.u32()?;
+        self.take(length as usize)
+    }
+
+    /// What [`Writer::list`](super::Writer::list) wrote.
+    #[inline]
+    pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        let count = self.u32()? as usize;
+        let mut items = Vec::with_capacity(count.min(self.rest.len()));
+        for _ in 0..count {
+            items.push(read(self)?);
+        }
+        Some(items)
+    }
+
     /// `count` rows of `N` 16-bit columns.
     #[inline]
     pub(super) fn rows<const N: usize>(&mut self, count: usize) -> Option<Table<'a, N>> {

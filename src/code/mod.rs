@@ -14,9 +14,9 @@ mod liveness;
 mod method_code;
 pub mod obsolete;
 mod options;
-pub mod prepared;
 pub mod profile;
 pub mod stack;
+mod stored;
 mod translate;
 
 pub use crate::classfile::bytecode::Kind;
@@ -28,5 +28,6 @@ pub use instruction::{CallSlot, Form, Instruction, Op, Pc, Register};
 pub use liveness::{LiveSet, Liveness, Moment};
 pub use method_code::MethodCode;
 pub use options::{EngineOptions, ExecutionMode};
+pub use stored::load_or_translate;
 #[cfg(feature = "bench")]
 pub use translate::translate;

@@ -67,7 +67,7 @@ pub unsafe fn run_compiled(
 
 #[cold]
 fn translate(thread: &mut Thread, method: &'static Method) -> Result<&'static RegisterCode> {
-    code::prepared::take_or_translate(method).map(|code| method.code.publish(code)).map_err(|error| {
+    code::load_or_translate(method).map(|code| method.code.publish(code)).map_err(|error| {
         let name = descriptor::java_method(method.class.name(), method.name(), method.descriptor());
         thread.throw(Exception::VerifyError, format!("Method '{name}' cannot be run: {error}"))
     })

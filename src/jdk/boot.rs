@@ -92,8 +92,9 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread, String> {
         patches: config.patch_modules.clone(),
     };
     let mut thread = Thread::attach(false).map_err(|error| format!("cannot set up the main thread: {error}"))?;
-    class::bootstrap(&mut thread, path, options)?;
     archive::open(config);
+    class::bootstrap(&mut thread, path, options)?;
+    archive::follow_itinerary();
     jni::set_verbose(config.verbose_jni);
     jni::initialize(&config.java_home.join(release().library_folder()))?;
     Ok(thread)

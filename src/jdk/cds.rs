@@ -2,18 +2,16 @@
 //!
 //! The library is never told that an archive is being written, as the run that writes one is also a program's.
 
-use super::archive::{generated, modules};
-use crate::cache::{self, Scope};
+use super::archive::modules;
 use crate::jni::{Unused, jvm_exports};
 use crate::thread::{Exception, Result, Thread};
 
 jvm_exports! {
-    JVM_IsSharingEnabled => |_: &mut Thread| cache::is_on(Scope::Jdk),
+    JVM_IsSharingEnabled => is_off,
     JVM_IsCDSDumpingEnabled => is_off,
     JVM_IsDumpingClassList => is_off,
     JVM_InitializeFromArchive => modules::fill_root,
     JVM_DefineArchivedModules => |thread: &mut Thread, _platform: Unused, _system: Unused| modules::declare_all(thread),
-    JVM_LookupLambdaProxyClassFromArchive => generated::find_proxy,
     JVM_GetRandomSeedForDumping [no_env] => seed_for_dumping,
     JVM_DumpClassListToFile => dump,
     JVM_DumpDynamicArchive => dump,

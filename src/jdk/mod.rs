@@ -26,7 +26,9 @@ mod unsafe_api;
 
 pub use boot::{adopt_thread, boot, config, release, shut_down, start_time};
 pub use config::{Assertions, Config};
-pub use instrument::{attach as attach_agent, native_prefixes, start_all as start_agents, transform_loaded};
+pub use instrument::{
+    attach as attach_agent, has_agents, native_prefixes, start_all as start_agents, transform_loaded,
+};
 pub use lang::thread::exit as exit_thread;
 pub use management::snapshot;
 pub use reflect::members::{field_of, method_of, reflect_field, reflect_method};
@@ -70,7 +72,8 @@ pub fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
     }
     let mut natives = NATIVES.iter().copied().flatten();
     if crate::class::has_modules() {
-        natives.find(|native| native.implements(method, method.name()))
+        let name = method.name();
+        natives.find(|native| native.implements(method, name))
     } else {
         release::only_8::find_native(method, natives)
     }

@@ -25,8 +25,8 @@ unsupported! {
     JVM_GetMethodIxSignatureUTF JVM_IsConstructorIx JVM_IsSameClassPackage JVM_IsVMGeneratedMethodIx JVM_ReleaseUTF
 }
 
-// The class library calls these only when it is told that an archive is being written.
-unsupported! { JVM_LogLambdaFormInvoker JVM_RegisterLambdaProxyClassForArchiving }
+// The class library calls these only when it is told that HotSpot's archive is in use.
+unsupported! { JVM_LogLambdaFormInvoker JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving }
 
 // The VM binds the native methods that would call these.
 unsupported! {

@@ -171,6 +171,15 @@ impl Thread {
         self.state().hash_seed.set(0x2545_f491);
     }
 
+    /// Runs `body` without its taking any of the identity hashes that this thread would assign next.
+    pub fn with_spare_hashes<T>(&mut self, body: impl FnOnce(&mut Thread) -> T) -> T {
+        static ROUNDS: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(1);
+        let own = self.state().hash_seed.replace(ROUNDS.fetch_add(1, Relaxed).wrapping_mul(0x85eb_ca6b) | 1);
+        let result = body(self);
+        self.state().hash_seed.set(own);
+        result
+    }
+
     fn assign_hash(&self, object: Ref<'_>) -> i32 {
         // Marsaglia's xorshift, which never yields zero.
         let mut seed = self.state().hash_seed.get();

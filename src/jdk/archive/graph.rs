@@ -7,9 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashMap;
 
-use super::encoding::{self, Writer};
 use crate::class::{self, Class, Loader, string};
-use crate::classfile::{BasicType, Reader};
+use crate::classfile::{BasicType, Reader, Writer};
 use crate::heap::{FieldOffset, Ref, ShapeKind, header};
 use crate::thread::{Handle, Thread};
 
@@ -179,17 +178,17 @@ pub struct Graph {
 impl Graph {
     /// Runs no Java code, unless the heap is too small: then an exception is pending.
     pub fn read(thread: &mut Thread, reader: &mut Reader<'_>) -> Option<Graph> {
-        let classes = encoding::list(reader, |reader| {
-            let class = Loader::boot().find_class(thread, encoding::bytes(reader)?).ok()??;
+        let classes = reader.list(|reader| {
+            let class = Loader::boot().find_class(thread, reader.bytes()?).ok()??;
             (reader.u32()? == class.shape.size).then_some(class)
         })?;
         let mut unfilled = Vec::new();
-        let objects = encoding::list(reader, |reader| {
+        let objects = reader.list(|reader| {
             let (class, flags) = (classes.get(usize::from(reader.u16()?))?, reader.u8()?);
             let object = match flags & IS_INTERNED {
                 0 if class.is_array() => thread.allocate_array(&class.shape, reader.u32()? as i32),
                 0 => thread.allocate(&class.shape),
-                _ => string::intern_mutf8(thread, encoding::bytes(reader)?),
+                _ => string::intern_mutf8(thread, reader.bytes()?),
             };
             let object = object.ok()?;
             unfilled.extend((flags & IS_INTERNED == 0).then_some(object));

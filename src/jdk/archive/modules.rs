@@ -6,16 +6,16 @@
 
 use parking_lot::Mutex;
 
-use super::encoding::{self, Writer};
 use super::graph::{Builder, Graph};
+use super::has_property_under;
 use crate::cache::{self, Scope};
 use crate::class::{self, Class, Loader};
-use crate::classfile::{BasicType, Reader};
+use crate::classfile::{BasicType, Reader, Writer};
 use crate::heap::{FieldOffset, RootCell, Strength};
+use crate::hooks;
 use crate::jdk::lang::module::{self, Declaration};
 use crate::jdk::{self, objects};
 use crate::thread::{Handle, Result, Thread};
-use crate::{code, hooks};
 
 const NAME: &str = "modules";
 
@@ -42,7 +42,8 @@ const ROOTS: [(&str, &str, Extent); 8] = [
 ];
 
 /// The releases whose use of the hooks is that described here.
-const RELEASES: [u16; 2] = [17, 21];
+const RELEASES: [u16; 3] = [17, 21, 25];
+const IS_DUMPING_STATIC_ARCHIVE: i32 = 1 << 2;
 
 /// A declaration with its arguments.
 type Recorded<T> = (Declaration, [T; Declaration::ARGUMENTS]);
@@ -64,12 +65,11 @@ static RECORDING: Mutex<Option<Vec<Recorded<Option<RootCell>>>>> = Mutex::new(No
 
 fn extent() -> Extent {
     let config = jdk::config();
-    let is_set = |prefix: &&str| config.properties.iter().any(|(name, _)| name.starts_with(prefix));
     if !RELEASES.contains(&jdk::release().feature())
-        || ["java.home", "java.lang.Integer.IntegerCache.", "jdk.system.module."].iter().any(is_set)
+        || has_property_under(config, &["java.home", "java.lang.Integer.IntegerCache.", "jdk.system.module."])
     {
         Extent::Nothing
-    } else if !config.boot_append.is_empty() || ["jdk.module.", "jdk.boot.class.path."].iter().any(is_set) {
+    } else if !config.boot_append.is_empty() || has_property_under(config, &["jdk.module.", "jdk.boot.class.path."]) {
         Extent::Descriptors
     } else {
         Extent::BootLayer
@@ -102,10 +102,10 @@ fn read(thread: &mut Thread, reader: &mut Reader<'_>) -> Option<()> {
     let graph = Graph::read(thread, reader)?;
     let class = |reader: &mut Reader<'_>| graph.classes.get(usize::from(reader.u16()?)).copied();
     let object = |reader: &mut Reader<'_>| Some(graph.object(reader.u32()?));
-    let roots = encoding::list(reader, |reader| Some((object(reader)?, encoding::list(reader, class)?)))?;
-    let constants = encoding::list(reader, |reader| Some((class(reader)?, reader.u32()?, object(reader)?)))?;
-    let declarations = encoding::list(reader, |reader| Declaration::ALL.get(usize::from(reader.u8()?)).copied())?;
-    let arguments = encoding::list(reader, object)?;
+    let roots = reader.list(|reader| Some((object(reader)?, reader.list(class)?)))?;
+    let constants = reader.list(|reader| Some((class(reader)?, reader.u32()?, object(reader)?)))?;
+    let declarations = reader.list(|reader| Declaration::ALL.get(usize::from(reader.u8()?)).copied())?;
+    let arguments = reader.list(object)?;
 
     for &(class, offset, constant) in &constants {
         class.mirror(thread).set_ref(FieldOffset(offset), thread.get_nullable(constant));
@@ -163,8 +163,14 @@ pub fn record(thread: &Thread, declaration: Declaration, arguments: [Option<Hand
 
 /// Runs `start`, which makes the boot layer or tells that it could not, and writes the archive if that is due.
 pub fn start_and_store(thread: &mut Thread, start: impl FnOnce(&mut Thread) -> Result<bool>) -> Result<bool> {
-    let earlier_calls = code::prepared::first_calls().len();
+    // Since JDK 25 the boot layer is put where it can be found only while the library believes that it is being archived.
+    let library = Loader::boot().find_loaded(b"jdk/internal/misc/CDS").filter(|_| is_recording());
+    let status = library.and_then(|class| Some((class, class.field_offset("configStatus")?)));
+    let set_status =
+        |thread: &Thread, value: i32| status.map(|(class, offset)| class.mirror(thread).set(offset, value));
+    set_status(thread, IS_DUMPING_STATIC_ARCHIVE);
     let has_started = start(thread)?;
+    set_status(thread, 0);
     let Some(recorded) = RECORDING.lock().take().filter(|_| has_started) else { return Ok(has_started) };
     thread.scope(|thread| match loader_stand_ins(thread) {
         // An empty blob says that this JDK's objects cannot be kept, which spares later runs the attempt.
@@ -172,8 +178,6 @@ pub fn start_and_store(thread: &mut Thread, start: impl FnOnce(&mut Thread) -> R
         Err(thrown) => _ = thread.catch(thrown),
     });
     recorded.into_iter().flat_map(|(_, arguments)| arguments).flatten().for_each(RootCell::free);
-    // Later runs will not make these calls, so they do not belong in an itinerary.
-    code::prepared::first_calls().truncate(earlier_calls);
     Ok(true)
 }
 

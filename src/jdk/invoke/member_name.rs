@@ -161,12 +161,8 @@ pub fn expand(thread: &mut Thread, name: Handle) -> Result<()> {
     Ok(())
 }
 
-pub fn return_type(method_type: Ref<'_>) -> Option<&'static Class> {
-    RETURN_TYPE.get_ref(method_type).map(Class::from_mirror)
-}
-
 /// The descriptor of a `MethodType`, a `Class`, or a `String` that is one already.
-pub fn descriptor_of(member_type: Ref<'_>) -> Option<Vec<u8>> {
+fn descriptor_of(member_type: Ref<'_>) -> Option<Vec<u8>> {
     let class = Class::of(member_type);
     if class == class::well_known().class {
         return Some(Class::from_mirror(member_type).descriptor());
@@ -180,7 +176,7 @@ pub fn descriptor_of(member_type: Ref<'_>) -> Option<Vec<u8>> {
         descriptor.extend(Class::from_mirror(parameters.element(index)?).descriptor());
     }
     descriptor.push(b')');
-    descriptor.extend(return_type(member_type)?.descriptor());
+    descriptor.extend(Class::from_mirror(RETURN_TYPE.get_ref(member_type)?).descriptor());
     Some(descriptor)
 }
 

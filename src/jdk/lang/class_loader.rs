@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use crate::class::{self, Class, Definition, Hidden, Loader, string};
 use crate::classfile::BasicType;
-use crate::jdk::archive::generated;
+use crate::jdk::archive::species;
 use crate::jdk::fields::java_fields;
 use crate::jdk::{self, objects};
 use crate::jni::{Unused, jvm_exports};
@@ -50,7 +50,7 @@ fn primitive_class(thread: &mut Thread, name: &'static CStr) -> Result<&'static 
 
 fn find_boot_class(thread: &mut Thread, name: &'static CStr) -> Result<Option<&'static Class>> {
     match Loader::boot().find_class(thread, name.to_bytes())? {
-        None => generated::find_species(thread, name.to_bytes()),
+        None => species::find(thread, name.to_bytes()),
         found => Ok(found),
     }
 }
@@ -94,9 +94,7 @@ fn define(
     let source = source.map(CStr::to_string_lossy);
     let plain = Definition::new(name.map(CStr::to_bytes), copied(bytes, length).into());
     let definition = Definition { source: source.as_deref(), protection_domain, ..plain };
-    loader_of(thread, loader)
-        .define_class(thread, definition)
-        .inspect(|it| generated::note_definition(thread, None, it))
+    loader_of(thread, loader).define_class(thread, definition).inspect(|it| species::note_definition(it))
 }
 
 #[expect(clippy::too_many_arguments, reason = "the C function has them")]
@@ -123,7 +121,7 @@ fn define_by_lookup(
     let definition = Definition { source: Some(&source), protection_domain, hidden, ..plain };
     let class = lookup.loader().define_class(thread, definition)?;
     class.link(thread)?;
-    generated::note_definition(thread, class_data.is_none().then_some(lookup), class);
+    species::note_definition(class);
     initialized_if(thread, class, initialize)
 }
 

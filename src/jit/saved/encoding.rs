@@ -288,7 +288,7 @@ impl Encoded for &'static RegisterCode {
 
     fn read(from: &mut Reader<'_>) -> Option<Self> {
         let method = from.get::<&Method>().filter(|it| it.class.is_linked() && it.class.latest().is_original())?;
-        method.code.body().or_else(|| Some(method.code.publish(code::prepared::take_or_translate(method).ok()?)))
+        method.code.body().or_else(|| Some(method.code.publish(code::load_or_translate(method).ok()?)))
     }
 }
 
