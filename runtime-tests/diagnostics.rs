@@ -125,6 +125,14 @@ fn a_file_that_cannot_be_written_is_refused_at_the_start() {
 }
 
 #[test]
+fn exhaustion_can_run_a_command_and_abort() {
+    let (outcome, folder) = run("-Xmx16m -XX:OnOutOfMemoryError=cat</proc/%p/cmdline>seen", "exhaust");
+    assert_eq!(outcome.status.and_then(|status| status.code()), Some(1));
+    assert!(fs::read(folder.path().join("seen")).unwrap().ends_with(b"Program\0exhaust\0"));
+    assert_crash("-Xmx16m -XX:+CrashOnOutOfMemoryError", "exhaust", &["SIGABRT", "at Program.main("]);
+}
+
+#[test]
 fn exhaustion_can_dump_the_heap_and_end_the_process() {
     let options = "-Xmx16m -XX:+ExitOnOutOfMemoryError -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=heap.hprof";
     let (outcome, folder) = run(options, "exhaust");

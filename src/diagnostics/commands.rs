@@ -68,6 +68,10 @@ const COMMANDS: &[Command] = &[
     Command { usage: "GC.heap_info", run: |_, _| Ok(describe_heap()) },
     Command { usage: "GC.run", run: collect },
     Command {
+        usage: "ManagementAgent.start_local",
+        run: |thread, _| Ok(jdk::jmx_agent::start_local(thread).map(|()| String::new())?),
+    },
+    Command {
         usage: "Thread.print [-l] [-e]",
         run: |thread, arguments| Ok(thread_dump::describe_threads(thread, arguments.has("-l"))?),
     },

@@ -4,7 +4,6 @@ use std::fs::OpenOptions;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use hashbrown::{HashMap, HashSet};
@@ -37,22 +36,6 @@ pub fn dump_and_describe(thread: &mut Thread, path: &Path, only_live: bool) -> S
         Err(error) => format!("Unable to create {}: {error}", path.display()),
     };
     format!("Dumping heap to {} ...\n{outcome}\n", path.display())
-}
-
-/// Precedes each `OutOfMemoryError` of the heap, and dumps the heap at the first if that was asked for.
-pub fn report_exhaustion(thread: &mut Thread, message: &str) {
-    static REPORTED: AtomicBool = AtomicBool::new(false);
-    if !super::options().dump_on_out_of_memory || REPORTED.swap(true, Ordering::Relaxed) {
-        return;
-    }
-    let process = std::process::id().to_string();
-    let given = super::options().heap_dump_path.as_deref().unwrap_or(Path::new(""));
-    let path = match given.as_os_str().is_empty() || given.is_dir() {
-        true => given.join(format!("java_pid{process}.hprof")),
-        false => given.to_string_lossy().replace("%p", &process).into(),
-    };
-    let outcome = dump_and_describe(thread, &path, false);
-    heap::print_line(format_args!("java.lang.OutOfMemoryError: {message}\n{}", outcome.trim_end()));
 }
 
 struct Dump<'t> {

@@ -6,6 +6,7 @@
 mod attach;
 mod commands;
 mod crash;
+mod exhaustion;
 mod heap_dump;
 mod histogram;
 mod hprof;
@@ -17,7 +18,8 @@ mod thread_dump;
 
 use std::path::PathBuf;
 
-pub use heap_dump::{dump_heap, report_exhaustion};
+pub use exhaustion::report_exhaustion;
+pub use heap_dump::dump_heap;
 
 use crate::thread::{Result, Thread};
 use crate::{accounts, heap, jdk};
@@ -26,6 +28,9 @@ use crate::{accounts, heap, jdk};
 pub struct Options {
     pub disable_attach: bool,
     pub dump_on_out_of_memory: bool,
+    pub crash_on_out_of_memory: bool,
+    /// For the shell.
+    pub out_of_memory_command: Option<String>,
     /// A file, or a folder for one.
     pub heap_dump_path: Option<PathBuf>,
     /// Where the flame graph goes.

@@ -42,6 +42,8 @@ pub struct Config {
     pub gc_log: Option<PathBuf>,
     pub verbose_jni: bool,
     pub disable_explicit_gc: bool,
+    /// `-Xrs`: install no handlers for the signals that end a process.
+    pub leaves_signals: bool,
     /// Leave the messages of the VM's own `NullPointerException`s empty.
     pub terse_null_messages: bool,
     /// `-XX:+EnableDynamicAgentLoading`: the JDK is not to warn of an agent that attaches.

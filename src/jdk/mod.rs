@@ -30,7 +30,7 @@ pub use instrument::{
     attach as attach_agent, has_agents, native_prefixes, start_all as start_agents, transform_loaded,
 };
 pub use lang::thread::exit as exit_thread;
-pub use management::snapshot;
+pub use management::{agent as jmx_agent, snapshot};
 pub use reflect::members::{field_of, method_of, reflect_field, reflect_method};
 pub use release::{Installation, MainMethod, Release, Unusable, main_method, release_field};
 

@@ -1,6 +1,6 @@
 //! Making the JDK's objects and calling its methods, by name.
 
-use crate::class::{self, Class, Method};
+use crate::class::{self, Class, Method, string};
 use crate::classfile::BasicType;
 use crate::heap::Primitive;
 use crate::hooks;
@@ -86,7 +86,7 @@ pub fn class_array<T>(
 }
 
 pub fn string_array<T: AsRef<str>>(thread: &mut Thread, texts: &[T]) -> Result<Handle> {
-    array_of(thread, class::well_known().string, texts, |thread, text| class::string::new(thread, text.as_ref()))
+    array_of(thread, class::well_known().string, texts, |thread, text| string::new(thread, text.as_ref()))
 }
 
 pub fn primitive_array<T: Primitive>(thread: &mut Thread, element: BasicType, values: &[T]) -> Result<Handle> {
@@ -101,5 +101,14 @@ pub fn optional_bytes(thread: &mut Thread, bytes: Option<&[u8]>) -> Result<Optio
 
 /// A string from modified UTF-8, or null.
 pub fn optional_string(thread: &mut Thread, text: Option<&[u8]>) -> Result<Option<Handle>> {
-    text.map(|text| class::string::from_mutf8(thread, text)).transpose()
+    text.map(|text| string::from_mutf8(thread, text)).transpose()
+}
+
+/// Adds one of the JDK's modules, without which a program that was started as a module may be running.
+pub fn load_module(thread: &mut Thread, name: &str) -> Result<()> {
+    if super::release().has_modules() {
+        let (name, descriptor) = (string::new(thread, name)?, "(Ljava/lang/String;)Ljava/lang/Module;");
+        call(thread, "jdk/internal/module/Modules", "loadModule", descriptor, &[name.into()])?;
+    }
+    Ok(())
 }

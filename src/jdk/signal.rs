@@ -59,7 +59,9 @@ fn start(thread: &mut Thread) -> Result<()> {
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
         exchange(signal, Some(discard as *const () as sighandler_t));
     }
-    exchange(libc::SIGQUIT, Some(counting()));
+    if !super::config().leaves_signals {
+        exchange(libc::SIGQUIT, Some(counting()));
+    }
     service::spawn(thread, "Signal Dispatcher", dispatch)
 }
 
@@ -94,7 +96,7 @@ fn is_left_ignored(signal: c_int) -> bool {
 
 fn register(thread: &mut Thread, signal: c_int, handler: sighandler_t) -> Result<sighandler_t> {
     start(thread)?;
-    if RESERVED.contains(&signal) {
+    if RESERVED.contains(&signal) || super::config().leaves_signals && TERMINATING.contains(&signal) {
         return Ok(SIG_ERR);
     }
     if is_left_ignored(signal) {

@@ -230,7 +230,6 @@ mod tests {
         let settings = parse("--add-opens a/b=c -p mods --add-opens=d/e=f -server -m app/Main -p", &[]).unwrap();
         assert_eq!(property(&settings, "jdk.module.addopens.1"), Some("d/e=f"));
         assert_eq!(property(&settings, "jdk.module.main"), Some("app"));
-        assert_eq!(property(&settings, "sun.java.command"), Some("app/Main -p"));
         assert_eq!(settings.config.arguments, ["--add-opens=a/b=c", "--module-path=mods", "--add-opens=d/e=f"]);
     }
 

@@ -125,11 +125,12 @@ fn split(argument: &str) -> (&str, Option<&str>) {
     argument.split_once('=').map_or((argument, None), |(jar, options)| (jar, Some(options)))
 }
 
-/// Runs the `premain` of each `-javaagent` argument.
+/// Runs the `premain` of each `-javaagent` argument, and then starts the JDK's own agent.
 pub fn start_all(thread: &mut Thread, arguments: &[String]) -> Result<()> {
     let agents = arguments.iter().map(|argument| split(argument));
     let agents = agents.map(|(jar, options)| prepare(thread, jar, options, Occasion::CommandLine));
-    agents.collect::<Result<Vec<_>>>()?.iter().try_for_each(|agent| agent.call(thread, "loadClassAndCallPremain"))
+    agents.collect::<Result<Vec<_>>>()?.iter().try_for_each(|agent| agent.call(thread, "loadClassAndCallPremain"))?;
+    crate::jdk::jmx_agent::start_if_configured(thread)
 }
 
 pub(super) fn start_launcher_agent(thread: &mut Thread, jar: Handle) -> Result<()> {
@@ -143,7 +144,8 @@ pub fn attach(thread: &mut Thread, argument: &str) -> i32 {
     const AGENT_FAILED: i32 = 102;
     let (jar, options) = split(argument);
     thread.scope(|thread| {
-        let prepared = load_module(thread).and_then(|()| prepare(thread, jar, options, Occasion::Attach));
+        let prepared = objects::load_module(thread, "java.instrument")
+            .and_then(|()| prepare(thread, jar, options, Occasion::Attach));
         let (failure, outcome) = match prepared {
             Ok(agent) => (AGENT_FAILED, agent.call(thread, "loadClassAndCallAgentmain")),
             Err(thrown) => (BAD_JAR, Err(thrown)),
@@ -155,13 +157,4 @@ pub fn attach(thread: &mut Thread, argument: &str) -> i32 {
         }
         failure
     })
-}
-
-/// A program that was started as a module may be running without `java.instrument`.
-fn load_module(thread: &mut Thread) -> Result<()> {
-    if class::Loader::boot().find_class(thread, IMPLEMENTATION.as_bytes())?.is_none() {
-        let (name, descriptor) = (string::new(thread, "java.instrument")?, "(Ljava/lang/String;)Ljava/lang/Module;");
-        objects::call(thread, "jdk/internal/module/Modules", "loadModule", descriptor, &[name.into()])?;
-    }
-    Ok(())
 }

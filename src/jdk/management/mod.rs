@@ -4,6 +4,7 @@
 //! So the VM binds those methods itself, and the table has only the version that the library asks for as it loads.
 //! What the libraries read from the operating system remains theirs.
 
+pub mod agent;
 pub mod flags;
 pub mod memory;
 mod notifier;

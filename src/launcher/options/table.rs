@@ -135,6 +135,8 @@ const MEMORY: &[LaunchOption] = &[
         "The number of processors that the VM and the program see."),
     option(&["ExitOnOutOfMemoryError"], Switch(|s, on| s.config.exit_on_out_of_memory = on),
         "Exit with status 3 when the heap is exhausted."),
+    option(&["-Xrs"], Flag(|s| s.config.leaves_signals = true),
+        "Leave SIGHUP, SIGINT, SIGTERM and SIGQUIT alone. They then run no shutdown hooks, and no tool can attach."),
     option(&["DisableExplicitGC"], Switch(|s, on| s.config.disable_explicit_gc = on), "Make System.gc() do nothing."),
 ];
 
@@ -230,6 +232,11 @@ const INFORMATION: &[LaunchOption] = &[
         "Write an HPROF file when the heap is first exhausted."),
     option(&["-XX:HeapDumpPath="], Joined("PATH", set!(|s, path| s.config.diagnostics.heap_dump_path = Some(path.into()))),
         "The file or folder for that. The default is `java_pid%p.hprof`, where `%p` is the process."),
+    option(&["-XX:OnOutOfMemoryError="],
+        Joined("COMMAND", set!(|s, command| s.config.diagnostics.out_of_memory_command = Some(command.into()))),
+        "Have the shell run this when the heap is first exhausted. `%p` is the process."),
+    option(&["CrashOnOutOfMemoryError"], Switch(|s, on| s.config.diagnostics.crash_on_out_of_memory = on),
+        "Abort with a crash report when the heap is exhausted."),
     option(&["DisableAttachMechanism"], Switch(|s, on| s.config.diagnostics.disable_attach = on),
         "Do not let `jstack`, `jcmd` or other tools attach."),
     option(&["TraceClassLoading"], Switch(|s, on| s.config.verbose_class = on), "The same as -verbose:class."),
