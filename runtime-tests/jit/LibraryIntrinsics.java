@@ -1,7 +1,8 @@
-// The compiler's own versions of BigInteger's multiplications, CRC32, string coding and Math's functions, once hot.
+// The compiler's own versions of BigInteger's multiplications, CRC32, SHA, string coding and Math's functions, once hot.
 import java.math.BigInteger;
 import java.nio.CharBuffer;
 import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
 import java.util.Random;
 import java.util.zip.CRC32;
 
@@ -56,9 +57,18 @@ public class LibraryIntrinsics {
         return wrong;
     }
 
-    public static void main(String[] args) {
-        long[] hashes = new long[3];
+    static long digests(int round) throws Exception {
+        byte[] bytes = new byte[round % 300 + 3];
+        RANDOM.nextBytes(bytes);
+        MessageDigest digest = MessageDigest.getInstance(new String[] {"SHA-1", "SHA-224", "SHA-256"}[round % 3]);
+        digest.update(bytes, 3, bytes.length - 3);
+        return new BigInteger(((MessageDigest) digest.clone()).digest()).hashCode() + digest.digest(bytes)[0];
+    }
+
+    public static void main(String[] args) throws Exception {
+        long[] hashes = new long[4];
         for (int round = 1; round <= 12_000; round++) {
+            hashes[3] = hashes[3] * 31 + digests(round);
             hashes[0] = hashes[0] * 31 + bigIntegers(round);
             hashes[1] = hashes[1] * 31 + text(round);
             hashes[2] |= functions(round);

@@ -29,7 +29,7 @@ pub type Outcome<T = Value> = Result<T, Attempt>;
 impl Builder<'_, '_> {
     /// None if the call is to be compiled like any other.
     pub(super) fn intrinsic(&mut self, method: &'static Method, arguments: &[Value]) -> Option<Results> {
-        let class = method.class.name().strip_prefix(b"java/").or_else(|| method.class.name().strip_prefix(b"jdk/"));
+        let class = [&b"java/"[..], b"jdk/", b"sun/"].iter().find_map(|root| method.class.name().strip_prefix(*root));
         let class = if method.class.is_jdk_class("jdk/internal/misc/Unsafe") {
             Some(&b"internal/misc/Unsafe"[..])
         } else {
@@ -49,7 +49,9 @@ impl Builder<'_, '_> {
                 self.string_intrinsic(method, arguments)
             }
             b"math/BigInteger" => self.big_integer_intrinsic(method, arguments),
-            _ => self.other_intrinsic(class, method, arguments),
+            b"security/provider/SHA" if name == b"implCompress0" => self.digest_block(Leaf::Sha1, method, arguments),
+b"security/provider/SHA2" if name == b"implCompress0" => self.digest_block(Leaf::Sha256, method, arguments),
+_ => self.other_intrinsic(class, method, arguments),
         };
         match outcome {
             Ok(value) => Some(smallvec![(self.ir.block, value)]),

@@ -3,6 +3,7 @@
 //! Each is declared once, here; the compiler and the lowering both read this table.
 
 mod big_integer;
+mod digests;
 mod text;
 
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -54,7 +55,9 @@ leaves! {
     TryArrayCopy(try_array_copy): WritesArrays;
     MoveBytes(move_bytes): WritesArrays;
     Mismatch(mismatch): Reads;
-    Crc32(crc32): Reads;
+    Crc32(digests::crc32): Reads;
+    Sha1(digests::sha1): WritesArrays;
+    Sha256(digests::sha256): WritesArrays;
     IndexOfByte(text::index_of_byte): Reads;
     IndexOfBytes(text::index_of_bytes): Reads;
     HashBytes(text::hash_bytes): Reads;
@@ -162,10 +165,4 @@ extern "C" fn mismatch(_: Caller, first: usize, from: usize, second: usize, to: 
     let (first, second) =
         unsafe { (std::slice::from_raw_parts(first, count), std::slice::from_raw_parts(second, count)) };
     text::mismatch(first, second).map_or(-1, |index| index as i64)
-}
-
-extern "C" fn crc32(_: Caller, crc: u32, array: Ref<'_>, from: i32, count: i32) -> u32 {
-    let mut hasher = crc32fast::Hasher::new_with_initial(crc);
-    hasher.update(text::bytes(array, from, from.saturating_add(count)));
-    hasher.finalize()
 }
