@@ -43,7 +43,7 @@ impl Launch {
     }
 
     #[track_caller]
-    fn is_refused(self, message: &str) {
+    fn refuses_with(self, message: &str) {
         let Outcome { stdout, stderr, .. } = self.exits_with(1);
         assert!(stdout.is_empty() && stderr.contains("Error: ") && stderr.contains(message), "{stderr}");
     }
@@ -56,19 +56,19 @@ impl Launch {
 
 #[test]
 fn unknown_options() {
-    rjvm("--frobnicate Main").is_refused("unknown option --frobnicate. `rjvm --help`");
-    rjvm("-XX:+PrintCompilaton Main").is_refused("Did you mean -XX:+PrintCompilation?");
+    rjvm("--frobnicate Main").refuses_with("unknown option --frobnicate. `rjvm --help`");
+    rjvm("-XX:+PrintCompilaton Main").refuses_with("Did you mean -XX:+PrintCompilation?");
     let mut not_text = rjvm("");
     not_text.command.arg(OsStr::from_bytes(b"-XX:\xff"));
-    not_text.is_refused("unknown option -XX:");
+    not_text.refuses_with("unknown option -XX:");
 }
 
 #[test]
 fn missing_values() {
-    rjvm("-cp").is_refused("-cp needs a value, as in `-cp PATH`");
-    rjvm("--add-opens -jar app.jar").is_refused("--add-opens needs a value");
-    rjvm("-jar").is_refused("-jar needs a value");
-    rjvm("-ea").is_refused("no main class, jar, module or source file was given");
+    rjvm("-cp").refuses_with("-cp needs a value, as in `-cp PATH`");
+    rjvm("--add-opens -jar app.jar").refuses_with("--add-opens needs a value");
+    rjvm("-jar").refuses_with("-jar needs a value");
+    rjvm("-ea").refuses_with("no main class, jar, module or source file was given");
 }
 
 #[test]
@@ -87,27 +87,27 @@ fn bad_values() {
         ("-agentlib:jdwp", "rjvm does not run native agents or debuggers"),
         ("-Xbootclasspath/p:boot", "since Java 9"),
     ] {
-        rjvm(&format!("{option} Main")).is_refused(&format!("cannot use {option}: {reason}"));
+        rjvm(&format!("{option} Main")).refuses_with(&format!("cannot use {option}: {reason}"));
     }
 }
 
 #[test]
 fn options_that_conflict() {
-    rjvm("-Xms2g -Xmx1g Main").is_refused("the initial heap size is larger than the maximum");
-    rjvm("--source 17 -jar app.jar").is_refused("--source applies to a source file");
+    rjvm("-Xms2g -Xmx1g Main").refuses_with("the initial heap size is larger than the maximum");
+    rjvm("--source 17 -jar app.jar").refuses_with("--source applies to a source file");
 }
 
 #[test]
 fn impossible_heaps() {
-    rjvm("-Xmx64g Main").is_refused("the maximum heap size is too large");
-    rjvm("-Xmx512 Main").is_refused("the maximum heap size is too small");
+    rjvm("-Xmx64g Main").refuses_with("the maximum heap size is too large");
+    rjvm("-Xmx512 Main").refuses_with("the maximum heap size is too small");
 }
 
 #[test]
 fn bad_argument_files() {
-    rjvm("@absent").is_refused("cannot read the argument file absent: No such file");
-    rjvm("@wide").with_file("wide", b"\xff\xfe-\0e\0a\0").is_refused("save it as UTF-8");
-    rjvm("@/dev/zero").is_refused("it is larger than 64 MB");
+    rjvm("@absent").refuses_with("cannot read the argument file absent: No such file");
+    rjvm("@wide").with_file("wide", b"\xff\xfe-\0e\0a\0").refuses_with("save it as UTF-8");
+    rjvm("@/dev/zero").refuses_with("it is larger than 64 MB");
 }
 
 #[test]
@@ -117,34 +117,36 @@ fn an_argument_file_saved_on_windows() {
 
 #[test]
 fn bad_variables() {
-    rjvm("Main").with_variable("JAVA_TOOL_OPTIONS", "-Da='b").is_refused("JAVA_TOOL_OPTIONS has a quote that is not");
-    rjvm("Main").with_variable("JDK_JAVA_OPTIONS", "-ea Other").is_refused("only options for the VM, not `Other`");
-    rjvm("Main").with_variable("_JAVA_OPTIONS", "-version").is_refused("only options for the VM, not `-version`");
+    rjvm("Main").with_variable("JAVA_TOOL_OPTIONS", "-Da='b").refuses_with("JAVA_TOOL_OPTIONS has a quote that is not");
+    rjvm("Main").with_variable("JDK_JAVA_OPTIONS", "-ea Other").refuses_with("only options for the VM, not `Other`");
+    rjvm("Main").with_variable("_JAVA_OPTIONS", "-version").refuses_with("only options for the VM, not `-version`");
 }
 
 #[test]
 fn bad_jars() {
-    rjvm("-jar absent.jar").is_refused("cannot open the jar file absent.jar: No such file");
-    rjvm("-jar lib").with_file("lib/a.jar", "").is_refused("cannot open the jar file lib: Is a directory");
-    rjvm("-jar cut.jar").with_file("cut.jar", b"PK\x03\x04").is_refused("cut.jar is not a jar file, or is cut short");
+    rjvm("-jar absent.jar").refuses_with("cannot open the jar file absent.jar: No such file");
+    rjvm("-jar lib").with_file("lib/a.jar", "").refuses_with("cannot open the jar file lib: Is a directory");
+    rjvm("-jar cut.jar").with_file("cut.jar", b"PK\x03\x04").refuses_with("cut.jar is not a jar file, or is cut short");
 }
 
 #[test]
 fn a_missing_main_class() {
-    rjvm("Absent").is_refused("Could not find or load main class Absent");
+    rjvm("Absent").refuses_with("Could not find or load main class Absent");
 }
 
 #[test]
 fn bad_jdks() {
     let with_release = |release: &str| rjvm("--java-home jdk Main").with_file("jdk/release", release);
-    rjvm("Main").with_variable("JAVA_HOME", "absent").is_refused("absent (from JAVA_HOME) is not a JDK: No such file");
-    rjvm("--java-home . Main").is_refused("its `release` file cannot be read");
-    with_release("").is_refused("its `release` file has no JAVA_VERSION");
+    rjvm("Main")
+        .with_variable("JAVA_HOME", "absent")
+        .refuses_with("absent (from JAVA_HOME) is not a JDK: No such file");
+    rjvm("--java-home . Main").refuses_with("its `release` file cannot be read");
+    with_release("").refuses_with("its `release` file has no JAVA_VERSION");
     with_release("JAVA_VERSION=\"11.0.2\"")
-        .is_refused("(from --java-home) is Java 11.0.2, which rjvm does not support");
-    with_release("JAVA_VERSION=\"17\"").is_refused("it has no lib/modules. Install OpenJDK 8, 17, 21 or 25");
+        .refuses_with("(from --java-home) is Java 11.0.2, which rjvm does not support");
+    with_release("JAVA_VERSION=\"17\"").refuses_with("it has no lib/modules. Install OpenJDK 8, 17, 21 or 25");
     let damaged = with_release("JAVA_VERSION=\"17\"").with_file("jdk/lib/modules", "text");
-    damaged.with_file("jdk/lib/libjava.so", "text").is_refused("jdk/lib/");
+    damaged.with_file("jdk/lib/libjava.so", "text").refuses_with("jdk/lib/");
 }
 
 #[test]

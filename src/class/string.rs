@@ -27,8 +27,8 @@ impl<'a> Text<'a> {
         let value = string.get_ref(offsets().string_value);
         match offsets().string_coder {
             Some(coder) => Text { coder: string.get(coder), bytes: value.map_or(&[][..], Ref::elements).into() },
-            // SAFETY: any memory that holds `u16`s can be read as bytes.
             None => {
+                // SAFETY: any memory that holds `u16`s can be read as bytes.
                 Text { coder: UTF16, bytes: unsafe { value.map_or(&[][..], Ref::elements::<u16>).align_to().1 }.into() }
             }
         }

@@ -48,7 +48,6 @@ impl AccessFlags {
         is_static => STATIC,
         is_final => FINAL,
         is_synchronized => SYNCHRONIZED,
-        is_volatile => VOLATILE,
         is_native => NATIVE,
         is_interface => INTERFACE,
         is_abstract => ABSTRACT,

@@ -39,14 +39,6 @@ pub fn from_utf16(units: impl IntoIterator<Item = u16>) -> Vec<u8> {
     bytes
 }
 
-pub fn from_str(text: &str) -> Cow<'_, [u8]> {
-    if text.bytes().all(|byte| byte != 0 && byte < 0xf0) {
-        Cow::Borrowed(text.as_bytes())
-    } else {
-        Cow::Owned(from_utf16(text.encode_utf16()))
-    }
-}
-
 /// How many bytes encode `unit`.
 pub fn encoded_length(unit: u16) -> usize {
     match unit {

@@ -25,7 +25,7 @@ mod signal;
 mod unsafe_api;
 
 pub use boot::{adopt_thread, boot, config, release, shut_down, start_time};
-pub use config::{Assertions, Config};
+pub use config::Config;
 pub use instrument::{
     attach as attach_agent, has_agents, native_prefixes, start_all as start_agents, transform_loaded,
 };

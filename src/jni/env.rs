@@ -38,7 +38,7 @@ impl Env {
     #[inline(always)]
     pub fn enter_bare<T>(self, body: impl FnOnce(&mut Thread) -> T) -> T {
         // SAFETY: the state is this thread's. It came here through C, and the call of C borrowed its token mutably.
-        unsafe { self.state().from_native(body) }
+        unsafe { self.state().reenter(body) }
     }
 
     /// Runs `body` in a handle scope, and converts its result for C. An exception that was pending is out of sight

@@ -12,7 +12,7 @@ use crate::code::stack;
 use crate::thread::{Handle, Result, Thread, Thrown};
 
 pub fn throw(thread: &mut Thread, throwable: Option<Handle>) -> i32 {
-    status(thread.non_null(throwable).map(|throwable| drop(thread.throw_object(thread.get(throwable)))))
+    status(thread.non_null(throwable).map(|throwable| _ = thread.throw_object(thread.get(throwable))))
 }
 
 pub fn throw_new(thread: &mut Thread, class: &'static Class, message: Option<&'static CStr>) -> i32 {

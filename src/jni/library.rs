@@ -13,8 +13,8 @@ static LIBJAVA: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 fn open(path: &CStr) -> std::result::Result<*mut c_void, String> {
     // SAFETY: whoever names a library vouches for its initialisers.
     let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
-    // SAFETY: after a failure, `dlerror` has a message for this thread.
     if library.is_null() {
+        // SAFETY: after a failure, `dlerror` has a message for this thread.
         Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into())
     } else {
         Ok(library)

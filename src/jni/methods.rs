@@ -100,8 +100,8 @@ fn call(thread: &mut Thread, method: &'static Method, receiver: Option<Handle>, 
             BasicType::Long => Value::Long(bits as i64),
             BasicType::Float => Value::Float(f32::from_bits(bits as u32)),
             BasicType::Double => Value::Double(f64::from_bits(bits)),
-            // SAFETY: as above.
             BasicType::Reference => {
+                // SAFETY: as above.
                 Value::Object(thread.root_nullable(unsafe { JObject::from_bits(bits) }.get(thread)))
             }
             narrow => Value::Int(extend(narrow, bits)),

@@ -14,6 +14,7 @@ macro_rules! exceptions {
     ($($package:literal { $($name:ident)* })*) => {
         /// The exceptions that the VM raises.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[expect(clippy::enum_variant_names, reason = "they are the names of the classes")]
         pub enum Exception { $($($name,)*)* }
 
         impl Exception {
@@ -27,7 +28,7 @@ macro_rules! exceptions {
 exceptions! {
     "java/lang" {
         AbstractMethodError ArithmeticException ArrayIndexOutOfBoundsException ArrayStoreException
-        BootstrapMethodError ClassCastException ClassCircularityError ClassFormatError ClassNotFoundException
+        ClassCastException ClassCircularityError ClassFormatError ClassNotFoundException
         CloneNotSupportedException ExceptionInInitializerError IllegalAccessError IllegalAccessException
         IllegalArgumentException IllegalMonitorStateException IllegalStateException IllegalThreadStateException
         IncompatibleClassChangeError IndexOutOfBoundsException InstantiationError InstantiationException InternalError

@@ -33,14 +33,14 @@ pub enum Value {
 }
 
 macro_rules! value_conversions {
-    ($($variant:ident $accessor:ident $type:ty;)*) => {$(
+    ($($variant:ident($type:ty) $($accessor:ident)?;)*) => {$(
         impl From<$type> for Value {
             fn from(value: $type) -> Value {
                 Value::$variant(value)
             }
         }
 
-        impl Value {
+        $(impl Value {
             /// The value, whose type the caller knows from a descriptor.
             pub fn $accessor(self) -> $type {
                 match self {
@@ -48,10 +48,10 @@ macro_rules! value_conversions {
                     other => panic!("expected {}, found {other:?}", stringify!($variant)),
                 }
             }
-        }
+        })?
     )*};
 }
-value_conversions! { Int int i32; Long long i64; Float float f32; Double double f64; Object object Option<Handle>; }
+value_conversions! { Int(i32) int; Long(i64) long; Float(f32) float; Double(f64); Object(Option<Handle>) object; }
 
 impl From<Handle> for Value {
     fn from(handle: Handle) -> Value {

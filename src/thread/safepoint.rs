@@ -124,7 +124,7 @@ impl ThreadState {
     /// # Safety
     /// This is the calling thread's state, and no `Ref` of an outer token is in use.
     #[inline]
-    pub unsafe fn from_native<T>(&self, body: impl FnOnce(&mut Thread) -> T) -> T {
+    pub unsafe fn reenter<T>(&self, body: impl FnOnce(&mut Thread) -> T) -> T {
         let was_safe = self.is_safe();
         if was_safe {
             self.leave_native();

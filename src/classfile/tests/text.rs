@@ -11,7 +11,6 @@ fn every_utf16_unit_survives_a_round_trip() {
 #[test]
 fn nul_and_supplementary_characters_differ_from_utf8() {
     let (text, bytes) = ("a\0\u{1f600}", b"a\xc0\x80\xed\xa0\xbd\xed\xb8\x80");
-    assert_eq!(*mutf8::from_str(text), *bytes);
     assert_eq!(mutf8::to_string(bytes), text);
     assert_eq!(mutf8::to_string(b"\xed\xa0\xbd"), "\u{fffd}");
 }

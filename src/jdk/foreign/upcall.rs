@@ -100,7 +100,7 @@ unsafe extern "C" fn handle(context: *const (), registers: &mut Registers, stack
     // SAFETY: the context is an `Upcall` while its thunk is in use, C passes what the type says, and the call of C
     // borrowed any outer token mutably.
     unsafe {
-        state.from_native(|thread| {
+        state.reenter(|thread| {
             thread.scope(|thread| {
                 if let Err(thrown) = (*context.cast::<Upcall>()).run(thread, registers, stack) {
                     abort(&format!("uncaught {}", Class::of(thread.get(thread.catch(thrown)))));

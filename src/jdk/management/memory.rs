@@ -254,6 +254,7 @@ fn collection_millis(thread: &mut Thread, bean: Handle) -> Result<i64> {
     Ok(totals(thread, bean)?.time.as_millis() as i64)
 }
 
+#[expect(clippy::too_many_arguments, reason = "the JDK declares them")]
 fn last_collection(
     thread: &mut Thread,
     builder: Handle,

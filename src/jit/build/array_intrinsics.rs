@@ -129,14 +129,16 @@ impl Builder<'_, '_> {
     }
 
     /// One round of a digest, on the `state` field of its receiver.
-pub(super) fn digest_block(&mut self, leaf: Leaf, method: &'static Method, arguments: &[Value]) -> Outcome {
-    let (Some(field), &[digest, input, from]) = (method.class.lookup_field(b"state", b"[I"), arguments) else { return Err(Attempt::Declined) };
-    let state = self.ir.load(Access::field(field), &[digest]);
-    let is_done = self.array_leaf(leaf, &[state, input, from])?;
-    self.or_call(is_done, Value::ZERO, method, arguments)
-}
+    pub(super) fn digest_block(&mut self, leaf: Leaf, method: &'static Method, arguments: &[Value]) -> Outcome {
+        let (Some(field), &[digest, input, from]) = (method.class.lookup_field(b"state", b"[I"), arguments) else {
+            return Err(Attempt::Declined);
+        };
+        let state = self.ir.load(Access::field(field), &[digest]);
+        let is_done = self.array_leaf(leaf, &[state, input, from])?;
+        self.or_call(is_done, Value::ZERO, method, arguments)
+    }
 
-/// `array`, or if that is null a new one of `length` ints.
+    /// `array`, or if that is null a new one of `length` ints.
     fn or_new_ints(&mut self, array: Value, length: Value) -> Outcome {
         let (is_given, class) = (self.ir.is_not_null(array), self.ir.class(Class::primitive_array(BasicType::Int)));
         let results = self.choose((is_given, 0.5), |_| Some(array), |this| Some(this.allocate_array(class, length)));

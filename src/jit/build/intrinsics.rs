@@ -50,8 +50,8 @@ impl Builder<'_, '_> {
             }
             b"math/BigInteger" => self.big_integer_intrinsic(method, arguments),
             b"security/provider/SHA" if name == b"implCompress0" => self.digest_block(Leaf::Sha1, method, arguments),
-b"security/provider/SHA2" if name == b"implCompress0" => self.digest_block(Leaf::Sha256, method, arguments),
-_ => self.other_intrinsic(class, method, arguments),
+            b"security/provider/SHA2" if name == b"implCompress0" => self.digest_block(Leaf::Sha256, method, arguments),
+            _ => self.other_intrinsic(class, method, arguments),
         };
         match outcome {
             Ok(value) => Some(smallvec![(self.ir.block, value)]),

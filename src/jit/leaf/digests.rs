@@ -11,7 +11,12 @@ pub extern "C" fn crc32(_: Caller, crc: u32, array: Ref<'_>, from: i32, count: i
 }
 
 /// Updates the words in `state` with the block at `from`. Zero if either array is too short.
-fn compress<const WORDS: usize>(state: Ref<'_>, input: Ref<'_>, from: i32, step: fn(&mut [u32; WORDS], &[[u8; 64]])) -> i32 {
+fn compress<const WORDS: usize>(
+    state: Ref<'_>,
+    input: Ref<'_>,
+    from: i32,
+    step: fn(&mut [u32; WORDS], &[[u8; 64]]),
+) -> i32 {
     let block = input.elements::<u8>().get(from as usize..).and_then(<[u8]>::first_chunk);
     let (Some(&block), Some(mut words)) = (block, state.elements().first_chunk().copied()) else { return 0 };
     step(&mut words, &[block]);

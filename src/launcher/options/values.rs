@@ -131,6 +131,14 @@ pub fn patch_module(settings: &mut Settings, text: &str) -> Checked {
     Ok(())
 }
 
+pub fn agent(settings: &mut Settings, argument: &str) -> Checked {
+    let jar = argument.split_once('=').map_or(argument, |(jar, _)| jar);
+    std::fs::File::open(jar).map_err(|error| format!("cannot open {jar}: {error}"))?;
+    settings.add_numbered_property("jdk.module.addmods", "java.instrument");
+    settings.agents.push(argument.into());
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::{Settings, log, size};
@@ -160,12 +168,4 @@ mod tests {
             assert!(size(text).is_err(), "{text}");
         }
     }
-}
-
-pub fn agent(settings: &mut Settings, argument: &str) -> Checked {
-    let jar = argument.split_once('=').map_or(argument, |(jar, _)| jar);
-    std::fs::File::open(jar).map_err(|error| format!("cannot open {jar}: {error}"))?;
-    settings.add_numbered_property("jdk.module.addmods", "java.instrument");
-    settings.agents.push(argument.into());
-    Ok(())
 }
