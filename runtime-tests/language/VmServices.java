@@ -1,6 +1,7 @@
 // What the class library learns from the VM about assertions, classes, packages, properties and its own threads.
 // vm: -ea -da:VmServices$Quiet -Dcustom=first -Dcustom=second --add-opens=java.base/java.lang=ALL-UNNAMED --add-exports=java.base/jdk.internal.reflect=ALL-UNNAMED
 // javac: -parameters --add-exports=java.base/jdk.internal.reflect=ALL-UNNAMED
+// jdk: 17
 import java.lang.invoke.*;
 import java.lang.reflect.*;
 import java.time.Instant;

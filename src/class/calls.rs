@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::{Class, Loader, Method, release};
-use crate::classfile::descriptor;
 use crate::hooks;
 use crate::thread::{Exception, Handle, Result, Thread, Thrown, Value};
 
@@ -13,7 +12,7 @@ pub fn boot_class(thread: &mut Thread, name: impl AsRef<[u8]>) -> Result<&'stati
 }
 
 pub(super) fn no_such_method(thread: &mut Thread, class: &Class, name: &[u8], descriptor: &[u8]) -> Thrown {
-    thread.throw(Exception::NoSuchMethodError, format!("'{}'", descriptor::java_method(class.name(), name, descriptor)))
+    thread.throw(Exception::NoSuchMethodError, release::missing_method(class, name, descriptor))
 }
 
 fn find(thread: &mut Thread, class: &'static Class, name: &str, descriptor: &str) -> Result<&'static Method> {

@@ -38,7 +38,7 @@ pub(super) fn make(thread: &mut Thread, exception: Exception, message: Option<&s
         std::process::exit(1);
     }
     let class = boot_class(thread, exception.class_name())?;
-    match message {
+    match message.and_then(|message| super::release::local_message(exception, message)) {
         Some(message) => {
             let message = string::new(thread, message)?;
             construct(thread, class, "(Ljava/lang/String;)V", &[message.into()])

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{Class, Field, Loader, Method, boot_class, call_static, string};
-use crate::classfile::{BasicType, ClassFile};
+use crate::classfile::{BasicType, ClassFile, descriptor, mutf8};
 use crate::heap::{FieldOffset, ReferenceStrength, ShapeKind};
 use crate::thread::{Exception, Result, Thread, Value};
 
@@ -53,6 +53,30 @@ pub fn has_modules() -> bool {
 /// What a class gets for extending a final class, or overriding a final method.
 pub(super) fn final_violation() -> Exception {
     if has_modules() { Exception::IncompatibleClassChangeError } else { Exception::VerifyError }
+}
+
+/// The message that this release gives an exception, where JDK 17 gives `message`.
+pub(super) fn local_message(exception: Exception, message: &str) -> Option<&str> {
+    let is_new = exception == Exception::NegativeArraySizeException || message.starts_with("arraycopy: ");
+    (has_modules() || !is_new).then_some(message)
+}
+
+/// The message of a `NoSuchFieldError` from resolution.
+pub(super) fn missing_field(class: &Class, name: &[u8], descriptor: &[u8]) -> String {
+    let name = mutf8::to_string(name);
+    match super::feature_release() {
+        ..21 => name.into_owned(),
+        _ => format!("Class {class} does not have member field '{} {name}'", descriptor::java_type(descriptor)),
+    }
+}
+
+/// How the message of a `NoSuchMethodError` or an `UnsatisfiedLinkError` names a method.
+pub fn missing_method(class: &Class, name: &[u8], descriptor: &[u8]) -> String {
+    if has_modules() {
+        format!("'{}'", descriptor::java_method(class.name(), name, descriptor))
+    } else {
+        format!("{class}.{}{}", mutf8::to_string(name), mutf8::to_string(descriptor))
+    }
 }
 
 /// What this JDK calls the class that JDK 17 has under `name`.

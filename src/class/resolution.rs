@@ -2,9 +2,8 @@
 
 use super::calls::no_such_method;
 use super::lookup::Signature;
-use super::{Class, Field, Method, VtableIndex, access, constraints, linker, out_of_memory, selection};
+use super::{Class, Field, Method, VtableIndex, access, constraints, linker, out_of_memory, release, selection};
 use crate::classfile::bytecode::InvokeKind;
-use crate::classfile::mutf8;
 use crate::heap::RootCell;
 use crate::thread::{Exception, Result, Thread};
 
@@ -42,7 +41,8 @@ pub fn resolve_field(
     descriptor: &[u8],
 ) -> Result<&'static Field> {
     let field = class.lookup_field(name, descriptor);
-    let field = field.ok_or_else(|| thread.throw(Exception::NoSuchFieldError, mutf8::to_string(name)))?;
+    let field = field
+        .ok_or_else(|| thread.throw(Exception::NoSuchFieldError, release::missing_field(class, name, descriptor)))?;
     if let Some(caller) = caller {
         access::check_member(thread, caller, class, field.class, field.access, || format!("field {field}"))?;
         constraints::impose(thread, descriptor, caller, field.class, || format!("resolving field {field}"))?;

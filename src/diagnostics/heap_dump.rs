@@ -13,7 +13,7 @@ use crate::class::{self, Class, Field};
 use crate::classfile::BasicType;
 use crate::code::stack::{self, JavaFrame};
 use crate::heap::{self, Cause, FieldOffset, Ref, RootCell, ShapeKind};
-use crate::thread::{Thread, ThreadState, safepoint};
+use crate::thread::{Thread, ThreadState, continuation, safepoint};
 
 /// The stack trace that stands for an unknown place of allocation. Those of the threads follow it.
 const EMPTY_TRACE: u32 = 1;
@@ -95,6 +95,10 @@ impl Dump<'_> {
             for root in state.held_objects(self.thread) {
                 self.out.entry(Entry::FrameRoot)?.id(root.address()).u32(serial).u32(UNKNOWN_FRAME);
             }
+        }
+        // The format has no place for the stacks of virtual threads. Those that are frozen lie in the heap.
+        for root in continuation::resident_states().iter().flat_map(|state| state.held_objects(self.thread)) {
+            self.out.entry(Entry::GlobalRoot)?.id(root.address()).id(0);
         }
         self.global_roots(&mirrors)?;
         self.out.finish()

@@ -46,7 +46,7 @@ fn run(thread: &mut Thread) {
             controls = states.iter().map(|state| state.control()).collect();
             let is_busy = |control: &Control| before.get(&control.os_id()).is_some_and(|&it| it < control.cpu_time());
             for state in states.iter().filter(|state| is_busy(state.control())) {
-                SAMPLES.lock().get_or_insert_default().add(state);
+                SAMPLES.lock().get_or_insert_default().add(state.active());
             }
         });
     }

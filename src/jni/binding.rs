@@ -142,7 +142,10 @@ fn find_symbol(thread: &mut Thread, method: &'static Method) -> Result<*const c_
             return Ok(function);
         }
     }
-    Err(thread.throw(Exception::UnsatisfiedLinkError, format!("'{method}'")))
+    Err(thread.throw(
+        Exception::UnsatisfiedLinkError,
+        class::missing_method(method.class, method.name(), method.descriptor()),
+    ))
 }
 
 /// A `JNINativeMethod`.

@@ -130,7 +130,9 @@ impl Settings {
         if release.has_modules() && (self.config.boot_replacement.is_some() || !self.config.boot_prepend.is_empty()) {
             return refuse("-Xbootclasspath", "since Java 9 the JDK's classes are replaced with --patch-module".into());
         }
-        let is_module_option = |(name, _): &(String, String)| name.starts_with("jdk.module.");
+        // `-javaagent` asks for a module by itself.
+        let is_module_option =
+            |(name, value): &(String, String)| name.starts_with("jdk.module.") && value != "java.instrument";
         let needs_modules = !self.ignore_unknown && self.config.properties.iter().any(is_module_option)
             || matches!(self.program, Some(Program::Module(_) | Program::Source))
             || matches!(self.query, Some(Query::ListModules | Query::DescribeModule(_)));

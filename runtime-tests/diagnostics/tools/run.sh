@@ -1,4 +1,5 @@
 # The JDK's own jstack and jcmd attach, and get threads, locks, a deadlock, a histogram and a heap dump.
+# jdk: 17
 # modes: default
 mkfifo input output
 "$JAVA" -Dflavour=mint -cp "$CP" Target < input > output &

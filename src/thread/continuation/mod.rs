@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 
 pub use self::freezing::frozen_code;
 pub use self::monitors::{VirtualThreadFields, await_unblocked};
-pub(super) use self::pool::resident_states;
+pub use self::pool::resident_states;
 use super::{Handle, Thread, ThreadState};
 use crate::arch::switch;
 

@@ -157,6 +157,6 @@ pub(super) fn all() -> Vec<&'static Continuation> {
 }
 
 /// The states of all continuations that are mounted, or suspended but not frozen. The world is stopped.
-pub(in crate::thread) fn resident_states() -> Vec<&'static ThreadState> {
+pub fn resident_states() -> Vec<&'static ThreadState> {
     POOL.lock().resident.iter().map(|place| place.state()).collect()
 }
