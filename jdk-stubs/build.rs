@@ -3,4 +3,6 @@
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libjvm.so,-z,nodelete");
+    // The cache tells builds apart by it.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--build-id");
 }

@@ -116,6 +116,14 @@ fn a_run_leaves_a_profile_statistics_and_a_log_of_collections() {
 }
 
 #[test]
+fn the_log_of_classes_names_each_source_and_loader() {
+    let (outcome, _) = run("-Xmx16m -Xlog:class+load", "exhaust");
+    let own = format!("] Program source: file:{}/ loader: 'app'\n", BUILT.display());
+    let lines = ["] java.lang.Object source: jrt:/java.base loader: 'bootstrap'\n", &own];
+    assert_in_order(&String::from_utf8_lossy(&outcome.stdout), &lines);
+}
+
+#[test]
 fn a_file_that_cannot_be_written_is_refused_at_the_start() {
     for option in ["--profile missing/out.svg", "-Xloggc:missing/gc.log"] {
         let (outcome, _) = run(option, "churn");

@@ -134,7 +134,7 @@ impl Loader {
             let host = hidden.nestmate_of.map_or(Ok(class), |mate| mate.nest_host(thread))?;
             class.nest_host.store(host.address(), Ordering::Release);
         }
-        registry::report_load(class, definition.source.unwrap_or("__JVM_DefineClass__"));
+        registry::report_load(thread, class, definition.source.unwrap_or("__JVM_DefineClass__"));
         Ok(class)
     }
 

@@ -61,6 +61,6 @@ pub(super) fn publish(thread: &mut Thread, definition: &Definition<'_>) -> Resul
     registry.add(class);
     registry.record_definition(class);
     drop(registry);
-    registry::report_load(class, definition.source.unwrap_or_default());
+    registry::report_load(thread, class, definition.source.unwrap_or_default());
     Ok(Some(class))
 }

@@ -145,8 +145,10 @@ fn report(event: &str, text: fmt::Arguments<'_>, old_text: fmt::Arguments<'_>) {
     };
 }
 
-pub(super) fn report_load(class: &Class, source: &str) {
-    report("load", format_args!("{class} source: {source}"), format_args!("Loaded {class} from {source}"));
+pub(super) fn report_load(thread: &Thread, class: &Class, source: &str) {
+    let Some(loader) = is_verbose().then(|| class.loader().describe(thread)) else { return };
+    let text = format_args!("{class} source: {source} loader: {loader}");
+    report("load", text, format_args!("Loaded {class} from {source}"));
 }
 
 /// The heap does not see what classes take outside it, so this much growth brings on a full collection by itself.
