@@ -5,6 +5,7 @@
 mod chart;
 mod figures;
 mod options;
+mod starts;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -27,6 +28,9 @@ fn compare(options: &Options) -> Result<ExitCode> {
     if options.list_packages {
         cases.iter().flat_map(|case| case.words("packages")).for_each(|package| println!("{package}"));
         return Ok(ExitCode::SUCCESS);
+    }
+    if options.starts {
+        return Ok(if starts::report(&cases, &jdk, options) { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
     println!("rjvm's figure, and its ratio to HotSpot's (lower is better): medians of {} pairs of runs", options.runs);
     println!("{:24}{}", "", METRICS.iter().map(|metric| format!("{:>21}", metric.name)).collect::<String>());

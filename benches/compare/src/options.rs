@@ -9,6 +9,7 @@ Usage: scripts/bench [OPTIONS] [GROUP | CASE | GROUP/CASE]...
 
   --runs N          pairs of runs for each case (default 3)
   --apps            include the applications in runtime-tests/apps
+  --starts          first and later runs side by side, also against HotSpot with an application class archive
   --rjvm OPTION     pass an option to rjvm; repeatable
   --hotspot OPTION  pass an option to HotSpot; repeatable
   --both OPTION     pass an option to both
@@ -20,6 +21,7 @@ pub struct Options {
     pub names: Vec<String>,
     pub runs: usize,
     pub include_apps: bool,
+    pub starts: bool,
     pub rjvm: Vm,
     pub hotspot_options: Vec<String>,
     pub chart: Option<PathBuf>,
@@ -33,6 +35,7 @@ impl Options {
             names: Vec::new(),
             runs: 3,
             include_apps: false,
+            starts: false,
             // The cases' own limits are for the default mode.
             rjvm: Vm { program, options: Vec::new(), patience: 10 },
             hotspot_options: Vec::new(),
@@ -47,6 +50,7 @@ impl Options {
                     options.runs = runs.ok_or("--runs needs a positive number")?;
                 }
                 "--apps" => options.include_apps = true,
+                "--starts" => options.starts = true,
                 "--rjvm" => options.rjvm.options.push(value()?),
                 "--hotspot" => options.hotspot_options.push(value()?),
                 "--both" => {

@@ -29,10 +29,15 @@ pub struct Vm {
     pub patience: u32,
 }
 
+#[derive(Clone)]
 pub struct CompiledCase<'a> {
     case: &'a Case,
     jdk: &'a Jdk,
     classes: PathBuf,
+    /// Takes the place of `classes` on the class path.
+    jar: Option<PathBuf>,
+    /// Takes the place of the cache folder that all cases share.
+    cache: Option<PathBuf>,
 }
 
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -82,6 +87,10 @@ impl Case {
         Ok(number.map_err(|error| format!("the `{directive}` directive: {error}"))?)
     }
 
+    pub fn is_script(&self) -> bool {
+        !is_java(&self.path)
+    }
+
     pub fn applies_to(&self, jdk: &Jdk) -> bool {
         let releases = self.words("jdk").next().unwrap_or("17-");
         let (first, last) = releases.split_once('-').unwrap_or((releases, releases));
@@ -115,7 +124,7 @@ impl Case {
             // Another process may have got there first.
             fs::rename(staging.path(), &classes).or_else(|error| if classes.exists() { Ok(()) } else { Err(error) })?;
         }
-        Ok(CompiledCase { case: self, jdk, classes })
+        Ok(CompiledCase { case: self, jdk, classes, jar: None, cache: None })
     }
 
     fn run_javac(&self, jdk: &Jdk, sources: &[PathBuf], classes: &Path) -> Result<()> {
@@ -133,11 +142,25 @@ impl Case {
 }
 
 impl CompiledCase<'_> {
+    pub fn with_cache(&self, folder: &Path) -> Self {
+        CompiledCase { cache: Some(folder.to_owned()), ..self.clone() }
+    }
+
+    /// The same case with its classes in a jar.
+    pub fn packed_into(&self, jar: &Path) -> Result<Self> {
+        let mut command = self.jdk.command(self.jdk.tool("jar"));
+        let outcome = run_with_limit(command.arg("c0f").arg(jar).arg("-C").arg(&self.classes).arg("."), COMPILE_LIMIT)?;
+        if !outcome.status.is_some_and(|status| status.success()) {
+            return Err(self.case.broken("jar", &outcome).into());
+        }
+        Ok(CompiledCase { jar: Some(jar.to_owned()), ..self.clone() })
+    }
+
     pub fn run(&self, vm: &Vm) -> Result<Outcome> {
         let scratch = tempfile::tempdir()?;
         let work = scratch.path().join("work");
         fs::create_dir(&work)?;
-        let class_path = self.case.class_path(&self.classes);
+        let class_path = self.case.class_path(self.jar.as_ref().unwrap_or(&self.classes));
         let mut command;
         if is_java(&self.case.path) {
             command = self.jdk.command(&vm.program);
@@ -149,6 +172,7 @@ impl CompiledCase<'_> {
             command.env("JAVA", vm.write_script(scratch.path())?).env("HERE", &self.case.path);
             command.env("CLASSES", &self.classes).env("CP", class_path).env("JARS", JARS);
         }
+        command.envs(self.cache.iter().map(|folder| ("XDG_CACHE_HOME", folder)));
         let limit = Duration::from_secs(self.case.number("timeout", 60)?.into()) * vm.patience;
         Ok(run_with_limit(command.current_dir(work), limit)?)
     }
