@@ -30,7 +30,13 @@ pub struct Workloads {
 impl Workloads {
     pub fn boot(java_home: &Path) -> Workloads {
         let engine = EngineOptions { mode: ExecutionMode::CompileFirst, ..EngineOptions::default() };
-        let mut thread = jdk::boot(Config { java_home: java_home.into(), engine, ..Config::default() }).unwrap();
+        let mut thread = jdk::boot(Config {
+            java_home: java_home.into(),
+            engine,
+            cache: crate::cache::Options { is_off: true, ..Default::default() },
+            ..Config::default()
+        })
+        .unwrap();
         let mut load = |name| {
             let class = class::boot_class(&mut thread, name).unwrap();
             class.initialize(&mut thread).unwrap();

@@ -96,7 +96,17 @@ impl Translator {
     pub fn boot(java_home: &Path, classes: &Path) -> Translator {
         let engine = EngineOptions { mode: ExecutionMode::Interpret, ..EngineOptions::default() };
         let (java_home, boot_append, max_heap) = (java_home.into(), vec![classes.into()], Some(256 << 20));
-        Translator(jdk::boot(Config { java_home, boot_append, max_heap, engine, ..Config::default() }).unwrap())
+        Translator(
+            jdk::boot(Config {
+                java_home,
+                boot_append,
+                max_heap,
+                engine,
+                cache: crate::cache::Options { is_off: true, ..Default::default() },
+                ..Config::default()
+            })
+            .unwrap(),
+        )
     }
 
     /// Defines and links the class in a loader of its own. If that succeeds, every method must translate.

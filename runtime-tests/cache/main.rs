@@ -118,7 +118,7 @@ const WITH_SECOND: &str =
 fn a_later_run_uses_each_kind_of_entry_unless_an_option_forbids_it() {
     let user = User::warm();
     let hits = user.hits("");
-    for kind in ["class files", "itinerary", "lambdas", "methods", "modules", "species", "verdicts"] {
+    for kind in ["class files", "copies", "itinerary", "lambdas", "methods", "modules", "species", "verdicts"] {
         assert!(hits.iter().any(|hit| hit == kind), "no {kind} among {hits:?}");
     }
     let hits = user.hits("-XX:-ProgramCache");

@@ -53,18 +53,18 @@ impl Item {
     }
 
     /// Keeps the bytes for later runs, once enough is new.
-    pub fn put(self, bytes: impl FnOnce() -> Vec<u8>) {
+    pub fn put<B: AsRef<[u8]>>(self, bytes: impl FnOnce() -> B) {
         if let Some(shelf) =
             Shelf::of(self.scope).filter(|it| *it.is_writable.get_or_init(|| super::can_store(self.scope)))
         {
             let bytes = bytes();
-            shelf.fresh.lock().add(self.key, &bytes);
+            shelf.fresh.lock().add(self.key, bytes.as_ref());
         }
     }
 
     /// Keeps bytes that cost far more to make than a file does to write.
     pub fn put_precious(self, bytes: &[u8]) {
-        self.put(|| bytes.to_vec());
+        self.put(|| bytes);
         Shelf::of(self.scope).into_iter().for_each(|shelf| shelf.fresh.lock().is_precious = true);
     }
 }

@@ -306,7 +306,9 @@ impl Class {
         let mirror = thread.get(mirror);
         mirror.set(Shape::MIRROR_CLASS, self.address());
         // Linking a call site hashes classes, and the program's own hashes must not depend on whether the JDK did that.
-        let loader = self.loader().object(thread).map_or(0, |loader| loader.get::<u64>(offsets().loader_id));
+        // The built-in loaders are numbered in an order that depends on the cache, and define no name twice.
+        let loader = self.loader().object(thread).filter(|_| !self.loader().is_builtin());
+        let loader = loader.map_or(0, |loader| loader.get::<u64>(offsets().loader_id));
         let hash = (crate::cache::content_hash(self.name()) ^ loader.wrapping_mul(0x9e37_79b9_7f4a_7c15))
             >> header::HASH_SHIFT;
         mirror.header().fetch_or((hash >> 1).max(1) << header::HASH_SHIFT, Ordering::Relaxed);

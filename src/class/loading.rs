@@ -106,17 +106,17 @@ pub(super) fn with_loader_lock<T>(
 
 /// A package of a named module is searched for in that module alone, and any other on the appended path.
 pub(super) fn search_boot_path(name: &[u8]) -> std::result::Result<Option<Found>, ClassPathError> {
-    let path = &settings().path;
     let package = Loader::boot().existing_package(descriptor::package_name(name));
     let module = package.and_then(|package| package.module()?.name());
     match module.or(Module::base().is_none().then_some(JAVA_BASE)) {
-        Some(module) => path.find_patched(module.as_bytes(), name),
-        None => path.find_appended(name),
+        Some(module) => super::derived::find_in_module(module, name),
+        None => settings().path.find_appended(name),
     }
 }
 
 fn find_boot_class(thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> {
-    let found = search_boot_path(name).map_err(|error| thread.throw(Exception::ClassFormatError, error.to_string()))?;
+    let found = super::prepared::file(name).map_or_else(|| search_boot_path(name), |found| Ok(Some(found)));
+    let found = found.map_err(|error| thread.throw(Exception::ClassFormatError, error.to_string()))?;
     let Some((bytes, source)) = found else { return Ok(None) };
     let location = || match &source {
         Source::Module(module) => format!("jrt:/{}", mutf8::to_string(module)),

@@ -10,9 +10,10 @@ use hashbrown::HashMap;
 use super::bootstrap::settings;
 use super::definition::allocate_mirror;
 use super::loading::search_boot_path;
+use super::module::JAVA_BASE;
 use super::{Class, Definition, Loader, derived, registry};
 use crate::classfile::ParseOptions;
-use crate::classpath::Source;
+use crate::classpath::{Found, Source};
 use crate::thread::{Result, Thread};
 
 /// Whoever first needs a class builds it, so that all its subclasses are built on the same one.
@@ -31,12 +32,18 @@ pub fn prepare(name: &[u8]) -> Option<&'static Class> {
     Loader::boot().find_loaded(name).or_else(|| expected(name))
 }
 
+/// What a search for a class that can be prepared has found.
+pub(super) fn file(name: &[u8]) -> Option<Found> {
+    let class = expected(name)?;
+    Some((class.original_file()?.bytes().into(), Source::Module(class.module().name().unwrap_or(JAVA_BASE).as_bytes())))
+}
+
 fn expected(name: &[u8]) -> Option<&'static Class> {
     *EXPECTED.get()?.get(name)?.get_or_init(|| {
         let (bytes, Source::Module(_)) = search_boot_path(name).ok()?? else { return None };
         let (newest_major, preview) = (settings().newest_major, settings().options.preview);
-        let file =
-            derived::parse(bytes, ParseOptions { trusted: true, newest_major, preview, name: None }, true).ok()?;
+        let file = derived::parse(bytes, ParseOptions { trusted: true, newest_major, preview, name: Some(name) }, true)
+            .ok()?;
         let interfaces = file.interface_names().map(prepare).collect::<Option<_>>()?;
         let superclass = prepare(file.super_name()?)?;
         Loader::boot().plan(file, name.into(), Some(superclass), interfaces, None).build()

@@ -64,6 +64,7 @@ impl Space {
         if end > self.mapped {
             let mapped = Some(end.next_multiple_of(GROWTH)).filter(|&mapped| mapped <= CLASSES.end)?;
             address_space::reserve(self.mapped..mapped, libc::PROT_READ | libc::PROT_WRITE).ok()?;
+            address_space::prefer_huge_pages(self.mapped..mapped, 0);
             self.mapped = mapped;
         }
         self.top = end;

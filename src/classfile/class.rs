@@ -80,6 +80,10 @@ impl ClassFile {
         &self.bytes
     }
 
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.bytes, Cow::Borrowed(_))
+    }
+
     pub fn version(&self) -> Version {
         self.layout.version
     }

@@ -90,10 +90,6 @@ impl Jimage {
         })
     }
 
-    pub fn offset_of(&self, bytes: &[u8]) -> Option<usize> {
-        bytes.as_ptr().addr().checked_sub(self.contents.as_ptr().addr()).filter(|&offset| offset < self.contents.len())
-    }
-
     /// Looks up the name that `parts` spell.
     fn locate(&self, parts: &[&[u8]]) -> Option<Resource> {
         let mut name = SmallVec::<[u8; 192]>::new();

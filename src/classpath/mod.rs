@@ -87,11 +87,6 @@ impl BootClassPath {
         self.image.as_ref().unwrap()
     }
 
-    /// Where in the image a class file lies, if these very bytes do.
-    pub fn image_offset(&self, bytes: &[u8]) -> Option<usize> {
-        self.image.as_ref()?.offset_of(bytes)
-    }
-
     /// Adds a jar or directory, as `-Xbootclasspath/a` does. HotSpot passes over one that cannot be opened.
     pub fn append(&self, path: &Path) -> Result<(), ClassPathError> {
         let entry = Entry::open(path).map_err(|problem| problem.at(path))?;

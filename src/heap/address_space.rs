@@ -31,7 +31,7 @@ pub fn reserve(range: Range<usize>, protection: libc::c_int) -> std::io::Result<
 }
 
 /// Asks for huge pages in all of `range` but a margin at each end, which is all that a small program touches.
-pub(super) fn prefer_huge_pages(range: Range<usize>, margin: usize) {
+pub fn prefer_huge_pages(range: Range<usize>, margin: usize) {
     if range.len() > 2 * margin {
         // SAFETY: the advice changes no contents. A kernel without huge pages refuses it, which does no harm.
         unsafe { libc::madvise((range.start + margin) as _, range.len() - 2 * margin, libc::MADV_HUGEPAGE) };
