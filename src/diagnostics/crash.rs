@@ -41,6 +41,12 @@ pub fn install_handlers() {
 
 extern "C" fn handle(signal: c_int, details: &libc::siginfo_t, context: &libc::ucontext_t) {
     static REPORTER: AtomicI32 = AtomicI32::new(0);
+    if (signal, details.si_code) == (libc::SIGBUS, libc::BUS_ADRERR)
+        // SAFETY: the address is set for this signal.
+        && ThreadState::current().is_some_and(|state| state.survive_mapped_fault(unsafe { details.si_addr() }.addr()))
+    {
+        return;
+    }
     // SAFETY: none of these calls has a precondition.
     unsafe {
         match REPORTER.compare_exchange(0, libc::gettid(), Ordering::SeqCst, Ordering::SeqCst) {

@@ -104,7 +104,9 @@ pub unsafe fn begin(thread: &mut Thread, anchor: &Anchor, caller: &Frame, mut me
                 break Err(class::abstract_method_error(thread, receiver, method));
             }
         }
-        let code = match method.code.body().map_or_else(|| translate(thread, method), Ok) {
+        let body =
+            thread.check_mapped_fault().and_then(|()| method.code.body().map_or_else(|| translate(thread, method), Ok));
+        let code = match body {
             Ok(code) if fits(state, place, code.frame_size) => code,
             Ok(_) => break Err(thread.throw_stack_overflow()),
             Err(thrown) => break Err(thrown),

@@ -42,6 +42,7 @@ unsafe fn serve(thread: &mut Thread, frame: CompiledFrame) -> Result<u64> {
         Request::Enter => {
             thread.poll();
             thread.check_stack()?;
+            thread.check_mapped_fault()?;
         }
         Request::Poll => thread.poll(),
         Request::New { class, quiet } => return allocated(thread, quiet, |thread| thread.allocate(&class.shape)),

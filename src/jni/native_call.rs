@@ -66,6 +66,7 @@ unsafe fn run(thread: &mut Thread, method: &'static Method, binding: Binding, ar
 #[inline(never)]
 unsafe fn run_c(thread: &mut Thread, method: &'static Method, binding: Binding, arguments: &[u64]) -> Result<u64> {
     thread.check_stack()?;
+    thread.check_mapped_fault()?;
     thread.native_scope(|thread| {
         let mut call = CCall::default();
         call.push_integer(Env::of(thread.state()).address() as u64);

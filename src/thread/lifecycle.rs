@@ -88,6 +88,7 @@ impl ThreadState {
             machine_limit: Cell::new(0),
             machine_loan: Cell::new(0),
             overflowing: Cell::new(false),
+            has_mapped_fault: Default::default(),
             blocker: Cell::new(0),
             buffer_size: Cell::new(allocate::FIRST_BUFFER),
             hash_seed: Cell::new(1),

@@ -15,6 +15,7 @@ mod handles;
 pub mod history;
 mod lifecycle;
 mod local_frames;
+mod mapped_fault;
 pub mod monitor;
 mod monitor_queue;
 pub mod safepoint;

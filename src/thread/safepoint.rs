@@ -160,6 +160,7 @@ impl Thread {
         let state = self.state();
         // The limit is reset first: a request that this overwrites has already set `STOP`.
         state.stack_limit.store(state.machine_limit.get(), SeqCst);
+        state.poll_mapped_fault();
         if state.carrier().mode.load(SeqCst) & STOP != 0 {
             self.safe_region(|| ());
         }

@@ -4,7 +4,7 @@ use std::cell::{Cell, UnsafeCell};
 use std::ffi::c_void;
 use std::mem::offset_of;
 use std::ops::Range;
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 
 use memmap2::MmapMut;
 
@@ -73,6 +73,8 @@ pub struct ThreadState {
     pub(super) machine_loan: Cell<usize>,
     /// Whether the stacks' reserves are lent out.
     pub(super) overflowing: Cell<bool>,
+    /// Whether an `InternalError` is due: see `mapped_fault`.
+    pub(super) has_mapped_fault: AtomicBool,
     /// The object whose monitor this thread waits on or for, or zero. A root.
     pub(super) blocker: Cell<usize>,
     /// How large the next allocation buffer will be.
