@@ -85,10 +85,10 @@ fn bad_values() {
         ("-verbose:all", "expected one of class, gc, jni"),
         ("--patch-module=java.base", "expected MODULE=PATH"),
         ("-agentlib:jdwp", "rjvm does not run native agents or debuggers"),
-        ("-Xbootclasspath/p:boot", "since Java 9"),
     ] {
         rjvm(&format!("{option} Main")).refuses_with(&format!("cannot use {option}: {reason}"));
     }
+    rjvm("-Xbootclasspath/p:boot Main").refuses_with("cannot use -Xbootclasspath: since Java 9");
 }
 
 #[test]

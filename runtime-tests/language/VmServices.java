@@ -99,7 +99,9 @@ public class VmServices {
                 default -> pool.getUTF8At(index);
             });
         }
-        show("pool bounds", () -> pool.getIntAt(0));
+        show("pool zero", () -> pool.getIntAt(0));
+        show("pool tag zero", () -> pool.getTagAt(0));
+        show("pool bounds", () -> pool.getIntAt(pool.getSize()));
         show("pool type", () -> pool.getLongAt(1));
     }
 }

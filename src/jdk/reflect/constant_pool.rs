@@ -65,7 +65,7 @@ fn pool(class: &'static Class) -> Option<ConstantPool<'static>> {
 
 fn checked(thread: &mut Thread, class: &'static Class, index: i32) -> Result<(ConstantPool<'static>, PoolIndex)> {
     match pool(class) {
-        Some(pool) if (1..pool.count() as i32).contains(&index) => Ok((pool, PoolIndex(index as u16))),
+        Some(pool) if (0..pool.count() as i32).contains(&index) => Ok((pool, PoolIndex(index as u16))),
         _ => Err(thread.throw(Exception::IllegalArgumentException, "Constant pool index out of bounds")),
     }
 }

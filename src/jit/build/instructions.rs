@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use super::Builder;
 use crate::arch::stubs::WEAKLY_ORDERED;
 use crate::class::{Class, Field};
-use crate::classfile::BasicType;
+use crate::classfile::{AccessFlags, BasicType, VmAnnotations};
 use crate::code::compiled::ExitReason;
 use crate::code::fault::Fault;
 
@@ -176,9 +176,20 @@ impl Builder<'_, '_> {
         if field.class.is_boot() && field.class.name() == b"java/lang/invoke/CallSite" && field.name() == b"target" {
             return self.call_site_target(holder, field);
         }
+        if self.is_scope_check(field) {
+            return Some(self.load_at(holder, field.offset, field.basic_type));
+        }
         let value = self.ir.load(Access::field(field), &[holder]);
         self.declare(value, field.descriptor());
         Some(value)
+    }
+
+    /// Whether this reads if a memory segment is still open. Another thread may close it at any safepoint outside the
+    /// access, so the load must be a raw one, which is neither moved nor reused.
+    fn is_scope_check(&self, field: &Field) -> bool {
+        field.name() == b"state"
+            && !field.access.contains(AccessFlags::VOLATILE)
+            && self.scopes.iter().any(|scope| scope.code.method.annotations().contains(VmAnnotations::SCOPED))
     }
 
     /// A known call site is guessed to keep its target, so that the target can be inlined.
