@@ -66,7 +66,9 @@ pub use registry::{
     class_mirror, for_each_class, is_verbose, reset_peak_bytes, set_verbose, statistics, trace_loader, trace_mirror,
     trace_permanent_classes, unload_classes,
 };
-pub use release::{find_native, has_modules, has_security_manager, invoke_offsets, missing_method, offsets};
+pub use release::{
+    find_native, has_modules, has_security_manager, invoke_offsets, local_name, missing_method, offsets,
+};
 pub use resolution::{CallTarget, resolve_field, resolve_method};
 pub use revision::{Revision, RevisionId};
 pub use selection::{abstract_method_error, select_method};

@@ -18,6 +18,7 @@ struct Bounds {
 
 impl<'a> Parser<'a> {
     pub(super) fn check_code(&self, body: &'a [u8], argument_slots: usize) -> Result<()> {
+        require!(self, !self.has_early_code_layout, "Unsupported layout of code before version 45.3");
         let reader = &mut Reader::new(body);
         let (_max_stack, max_locals) = (reader.u16().or_truncated()?, reader.u16().or_truncated()?);
         let length = reader.u32().or_truncated()?;

@@ -100,6 +100,8 @@ struct Parser<'a> {
     strict: bool,
     /// The JDK is release 8, whose VM checks a little less than the specification asks.
     is_on_java_8: bool,
+    /// JDK 8 reads the code of versions before 45.3 in a layout that later releases have dropped.
+    has_early_code_layout: bool,
 }
 
 fn parse(bytes: &[u8], options: ParseOptions<'_>) -> Result<Layout> {
@@ -110,6 +112,7 @@ fn parse(bytes: &[u8], options: ParseOptions<'_>) -> Result<Layout> {
         access: AccessFlags::empty(),
         strict: !options.trusted,
         is_on_java_8: options.newest_major == 52,
+        has_early_code_layout: false,
     };
     require!(parser, i32::try_from(bytes.len()).is_ok(), "More than 2 GB of data");
     let reader = &mut Reader::new(bytes);
@@ -118,8 +121,7 @@ fn parse(bytes: &[u8], options: ParseOptions<'_>) -> Result<Layout> {
     require!(parser, magic == MAGIC, "Incompatible magic value {magic}");
     let version = Version { major, minor };
     parser.check_version(version, options)?;
-    // JDK 8 reads the code of such a file in a layout from before Java 1.0.2, which later releases have dropped.
-    require!(parser, !(parser.is_on_java_8 && major == 45 && minor < 3), "Unsupported layout of version 45.{minor}");
+    parser.has_early_code_layout = parser.is_on_java_8 && major == 45 && minor < 3;
     parser.major = major;
 
     let pool = parser.scan_pool(reader)?;

@@ -50,6 +50,18 @@ fn checks_the_version() {
 }
 
 #[test]
+fn java_8_refuses_only_the_code_of_the_earliest_versions() {
+    let error = |mut builder: ClassBuilder, minor| {
+        (builder.major, builder.minor) = (45, minor);
+        let options = ParseOptions { newest_major: 52, ..FULL_CHECKS };
+        ClassFile::parse(builder.bytes().into(), options).err().map(|error| error.kind)
+    };
+    assert_eq!(error(ClassBuilder::new(45, "p/A", "java/lang/Object"), 0), None);
+    assert_eq!(error(valid_class(), 2), Some(FormatErrorKind::ClassFormat));
+    assert_eq!(error(valid_class(), 3), None);
+}
+
+#[test]
 fn a_module_is_not_a_class() {
     let mut builder = valid_class();
     builder.access = Flags::MODULE;

@@ -268,6 +268,12 @@ fn last_collection(
     Manager::of(thread, bean)?.last_collection().map(|collection| describe(thread, builder, &collection)).transpose()
 }
 
+/// The descriptor of `GcInfoBuilder`.
+pub fn builder_type() -> String {
+    let name = class::local_name(b"com/sun/management/internal/GcInfoBuilder");
+    format!("L{};", String::from_utf8_lossy(name))
+}
+
 /// A `GcInfo`.
 pub fn describe(thread: &mut Thread, builder: Handle, collection: &Collection) -> Result<Handle> {
     let usage = class::boot_class(thread, "java/lang/management/MemoryUsage")?;
@@ -277,10 +283,10 @@ pub fn describe(thread: &mut Thread, builder: Handle, collection: &Collection) -
     let attributes = objects::object_array(thread, class::well_known().object, &[])?;
     let millis = |instant: Instant| Value::Long((instant - start_time()).as_millis() as i64);
     let number = if collection.is_full { collection.after.full.count } else { collection.after.young.count };
-    let descriptor = "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;\
-                      [Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V";
+    let usages = "[Ljava/lang/management/MemoryUsage;";
+    let descriptor = format!("({}JJJ{usages}{usages}[Ljava/lang/Object;)V", builder_type());
     let (start, end) = (millis(collection.start), millis(collection.end));
     let arguments =
         [builder.into(), Value::Long(number as i64), start, end, before.into(), after.into(), attributes.into()];
-    objects::construct(thread, "com/sun/management/GcInfo", descriptor, &arguments)
+    objects::construct(thread, "com/sun/management/GcInfo", &descriptor, &arguments)
 }

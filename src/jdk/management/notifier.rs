@@ -94,8 +94,7 @@ fn announce(thread: &mut Thread, collection: &Collection) -> Result<()> {
         return Ok(());
     }
     let bean = manager.bean(thread)?;
-    let builder =
-        class::call_virtual(thread, bean, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;", &[])?;
+    let builder = class::call_virtual(thread, bean, "getGcInfoBuilder", &format!("(){}", memory::builder_type()), &[])?;
     let builder = thread.non_null(builder.object())?;
     let arguments = [
         current_time_millis().into(),

@@ -263,8 +263,9 @@ impl Encoded for &'static Method {
     fn write(&self, out: &mut Writer) {
         (self.class, self.position().map_or(0, |position| position + 1)).write(out);
         if self.position().is_none() {
-            self.linker.write(out);
-            if self.linker.is_some() { out.slice(self.descriptor()) } else { self.declaration().write(out) }
+            let linker = self.linker.or(self.is_downcall().then_some(Linker::ToNative));
+            linker.write(out);
+            if linker.is_some() { out.slice(self.descriptor()) } else { self.declaration().write(out) }
         }
     }
 
