@@ -72,6 +72,14 @@ impl ObjectStarts {
         }
     }
 
+    /// Starts to fetch what a walk over the card that begins at `card_start` will read.
+    #[inline]
+    pub fn prefetch_card(&self, card_start: usize) {
+        const LINE: usize = 64;
+        crate::arch::prefetch(self.entry(card_start).as_ptr() as usize);
+        (card_start - LINE..card_start + CARD_SIZE).step_by(LINE).for_each(crate::arch::prefetch);
+    }
+
     /// Where to start walking to find the objects on the card that begins at `card_start`.
     pub fn before(&self, card_start: usize) -> usize {
         card_start - 8 * self.entry(card_start).load(Ordering::Relaxed) as usize

@@ -68,6 +68,8 @@ pub struct Survival {
     pub again: usize,
     /// The part of both that was not promoted.
     pub kept_young: usize,
+    /// The bytes of the old generation that were scanned because they refer to young objects.
+    pub remembered: usize,
 }
 
 /// What a young collection keeps young.
@@ -169,8 +171,9 @@ impl Policy {
             self.resize_nursery(self.nursery_size / 4 * 3);
         }
         self.survivors = survival.kept_young;
-        // Copying much again and again costs more than promoting some of it in vain.
-        self.tenuring_age = if self.survivors > OVERHEAD.max(self.nursery_size / 256) { 1 } else { OLDEST_SURVIVOR };
+        // Copying and scanning much again and again costs more than promoting some of it in vain.
+        let repeated = self.survivors + survival.remembered;
+        self.tenuring_age = if repeated > OVERHEAD.max(self.nursery_size / 256) { 1 } else { OLDEST_SURVIVOR };
     }
 
     /// `cost` is measured from the end of the previous full collection.
@@ -215,11 +218,25 @@ mod tests {
     fn survivors_that_die_soon_earn_a_larger_nursery_than_those_that_stay() {
         let settled_size = |again| {
             let mut policy = Policy::new(8 << 30, 0);
-            let survival = Survival { first_time: 4 << 20, again, kept_young: 4 << 20 };
+            let survival = Survival { first_time: 4 << 20, again, kept_young: 4 << 20, remembered: 0 };
             (0..20).for_each(|_| policy.after_young(cost(1, 99), survival, 0));
             policy.nursery_size
         };
         assert!(settled_size(4 << 20) <= 16 << 20 && settled_size(0) >= 64 << 20);
+    }
+
+    #[test]
+    fn few_survivors_behind_many_cards_are_promoted_early() {
+        let age = |remembered| {
+            let mut policy = Policy::new(1 << 30, 0);
+            policy.after_young(
+                cost(1, 99),
+                Survival { first_time: 64 << 10, again: 0, kept_young: 64 << 10, remembered },
+                0,
+            );
+            policy.tenuring().age
+        };
+        assert_eq!([age(512), age(1 << 20)], [6, 1]);
     }
 
     #[test]

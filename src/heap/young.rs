@@ -21,6 +21,8 @@ use super::{Ref, Roots, Shape, ShapeKind, Strength, header};
 const CARDS: usize = 1;
 /// Every copy moves at least this many bytes, which spares most objects a loop.
 const LEAST_COPY: usize = 32;
+/// How many runs of dirty cards are fetched ahead of the one being scanned.
+const RUNS_AHEAD: usize = 4;
 
 /// Whether the free regions are sure to hold all of the nursery.
 pub fn has_room(space: &Space) -> bool {
@@ -44,13 +46,15 @@ pub fn collect(space: &mut Space, starts: &ObjectStarts, roots: &Roots, tenuring
         cell.word().store(survivor(cell.load()).unwrap_or(0), Relaxed);
     }
     let [first_time, again] = [0, 1].map(|index| team.workers.iter().map(|worker| worker.copied[index]).sum());
+    let remembered = team.workers.iter().map(|worker| worker.remembered).sum();
     team.workers.into_iter().for_each(Copier::finish);
 
     let space = shared.into_inner();
     condemned.into_iter().for_each(|region| space.give_back(region));
     space.nursery.iter().for_each(|region| region.set_kind(Kind::Nursery));
     sweep_large_objects(space);
-    Survival { first_time, again, kept_young: space.nursery.iter().map(|region| region.used().len()).sum() }
+    let kept_young = space.nursery.iter().map(|region| region.used().len()).sum();
+    Survival { first_time, again, kept_young, remembered }
 }
 
 /// Makes a region old with all that is in it. Its dead objects are intact, as nothing has moved since they died.
@@ -129,6 +133,10 @@ struct Copier<'c, 's> {
     tenuring: Tenuring,
     /// The bytes of new objects, and of earlier survivors.
     copied: [usize; 2],
+    /// The bytes behind the dirty cards that led to young objects.
+    remembered: usize,
+    /// Scratch space for the dirty parts of one region.
+    runs: Vec<Range<usize>>,
     discovered: Vec<usize>,
     starts: &'c ObjectStarts,
     space: &'c Mutex<&'s mut Space>,
@@ -143,6 +151,8 @@ impl<'c, 's> Copier<'c, 's> {
             tenuring_age: u64::from(tenuring.age) << header::AGE_SHIFT,
             tenuring,
             copied: [0; 2],
+            remembered: 0,
+            runs: Vec::new(),
             discovered: Vec::new(),
             starts,
             space,
@@ -174,12 +184,23 @@ impl<'c, 's> Copier<'c, 's> {
 
     /// Scans `region`, which is `head` or continues the large object there.
     fn scan_cards(&mut self, head: Region, region: Region) {
-        for run in cards::take_dirty(used_part(head, region)) {
-            let first = if head.kind() == Kind::Old { self.starts.before(run.start) } else { head.start() };
-            for object in slots::objects(first..run.end) {
-                slots::each_within(object, &run, |slot| self.push(slot));
+        let mut runs = std::mem::take(&mut self.runs);
+        runs.extend(cards::take_dirty(used_part(head, region)));
+        // Scattered cards are not in the cache, and a walk from object to object would wait for each line in turn.
+        runs.iter().take(RUNS_AHEAD).for_each(|run| self.starts.prefetch_card(run.start));
+        for (index, run) in runs.iter().enumerate() {
+            if let Some(coming) = runs.get(index + RUNS_AHEAD) {
+                self.starts.prefetch_card(coming.start);
             }
+            let first = if head.kind() == Kind::Old { self.starts.before(run.start) } else { head.start() };
+            let found = self.tasks.len();
+            for object in slots::objects(first..run.end) {
+                slots::each_within(object, run, |slot| self.push(slot));
+            }
+            self.remembered += if self.tasks.len() > found { run.len() } else { 0 };
         }
+        runs.clear();
+        self.runs = runs;
     }
 
     #[inline(always)]
