@@ -92,6 +92,7 @@ impl Continuation {
     pub(super) fn thaw(&'static self, thread: &Thread) {
         let frozen = self.frozen.lock().take().expect("the continuation was frozen");
         let objects = thread.load(frozen.objects).expect("a strong cell was cleared");
+        pool::set_resident(self, true);
         let [machine, interpreter] = self.used_memory(0);
         let (first, second) = frozen.bytes.split_at(machine.len());
         // SAFETY: the bytes go back to where they were, and each slot is one of them or in a vector of the state.
@@ -104,27 +105,24 @@ impl Continuation {
             }
         }
         frozen.objects.free();
-        pool::set_resident(self, true);
     }
 }
 
 /// Freezes some continuations if too many are resident. May collect.
 pub(super) fn make_room(thread: &mut Thread) {
-    let mut places = pool::claim_surplus();
+    let places = pool::claim_surplus();
+    if places.is_empty() {
+        return;
+    }
     let (mut has_room, mut survey) = (true, Survey::default());
-    places.retain(|place| {
+    for place in &places {
         // With a full heap they stay as they are.
         has_room = has_room
             && thread
                 .scope(|thread| place.freeze(thread, &mut survey).map_err(|thrown| _ = thread.catch(thrown)).is_ok());
-        if !has_room {
-            place.phase.store(SUSPENDED, Release);
-        }
-        has_room
-    });
-    // SAFETY: the places are claimed, and have been copied.
-    unsafe { pool::discard(&mut places) };
-    places.iter().for_each(|place| place.phase.store(FROZEN, Release));
+        place.phase.store(if has_room { FROZEN } else { SUSPENDED }, Release);
+    }
+    pool::discard(places);
 }
 
 /// The start of each piece of machine code that has a frame in a frozen continuation. The world is stopped.

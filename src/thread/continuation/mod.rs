@@ -31,11 +31,11 @@ const FROZEN: u8 = 2;
 pub struct Continuation {
     /// Where its state lies. The machine stack grows down from here, and the interpreter's stack follows.
     address: usize,
+    /// The start of the mapping that it is part of.
+    slab: usize,
     phase: AtomicU8,
     /// The machine stack's pointer while it is suspended, and zero once it has ended.
     stack_pointer: AtomicUsize,
-    /// Its position in the pool's list of resident continuations.
-    position: AtomicUsize,
     frozen: Mutex<Option<freezing::Frozen>>,
 }
 

@@ -2,6 +2,7 @@
 //!
 //! There are no guard pages, as each would cost one of the 65,530 mappings that Linux allows a process.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -15,26 +16,26 @@ use crate::thread::{ThreadState, stack};
 /// What one page table maps on the usual systems. A place is made of whole such blocks, so that discarding it frees
 /// its tables too.
 const BLOCK: usize = 2 << 20;
-const PLACES_PER_SLAB: usize = 64;
-/// How many places are discarded at a time. Neighbours then share a system call.
-const BATCH: usize = 128;
+/// How many continuations are frozen at a time.
+const BATCH: usize = 256;
 /// How many continuations keep their pages.
 const RESIDENT_LIMIT: usize = 2048;
 
 struct Pool {
     all: Vec<&'static Continuation>,
-    /// Those in use that are not frozen. The collector treats their states as it does threads.
-    resident: Vec<&'static Continuation>,
-    /// Where in `resident` the search for one to freeze goes on.
+    /// Those in use that are not frozen, by address. The collector treats their states as it does threads. Nothing
+    /// needs the content of any other place.
+    resident: BTreeMap<usize, &'static Continuation>,
+    /// The address at which the search for some to freeze goes on.
     hand: usize,
-    /// Unused places that still have pages, and those that have none.
+    /// Unused places that may still have pages, and those that have none.
     warm: Vec<&'static Continuation>,
     cold: Vec<&'static Continuation>,
 }
 
 /// Locked only by running threads, and never across a safepoint.
 static POOL: Mutex<Pool> =
-    Mutex::new(Pool { all: Vec::new(), resident: Vec::new(), hand: 0, warm: Vec::new(), cold: Vec::new() });
+    Mutex::new(Pool { all: Vec::new(), resident: BTreeMap::new(), hand: 0, warm: Vec::new(), cold: Vec::new() });
 
 /// The offset of the state in a place. It straddles a page boundary, so that a shallow continuation touches two pages.
 fn state_offset() -> usize {
@@ -71,13 +72,14 @@ unsafe fn map(address: usize, length: usize) -> io::Result<usize> {
 
 impl Pool {
     fn add_slab(&mut self) -> io::Result<()> {
+        let count = (self.all.len() / 4).max(64);
         // SAFETY: the kernel chooses the address.
-        let start = unsafe { map(0, PLACES_PER_SLAB * place_size() + BLOCK) }?.next_multiple_of(BLOCK);
-        let places = (0..PLACES_PER_SLAB).map(|index| Continuation {
-            address: start + index * place_size() + state_offset(),
+        let slab = unsafe { map(0, count * place_size() + BLOCK) }?.next_multiple_of(BLOCK);
+        let places = (0..count).map(|index| Continuation {
+            address: slab + index * place_size() + state_offset(),
+            slab,
             phase: AtomicU8::new(CLAIMED),
             stack_pointer: AtomicUsize::new(0),
-            position: AtomicUsize::new(0),
             frozen: Mutex::new(None),
         });
         let places = &*Vec::from_iter(places).leak();
@@ -86,15 +88,17 @@ impl Pool {
         Ok(())
     }
 
-    fn list(&mut self, place: &'static Continuation) {
-        place.position.store(self.resident.len(), Relaxed);
-        self.resident.push(place);
-    }
-
-    fn unlist(&mut self, place: &Continuation) {
-        let position = place.position.load(Relaxed);
-        self.resident.swap_remove(position);
-        self.resident.get(position).inspect(|moved| moved.position.store(position, Relaxed));
+    /// Gives back the pages of those of `places` that are not resident. One system call covers all that no resident
+    /// place lies between, as each call stops the process's other threads.
+    fn discard(&self, mut places: Vec<&Continuation>) {
+        places.retain(|place| !self.resident.contains_key(&place.address));
+        places.sort_unstable_by_key(|place| place.address);
+        let is_vacant = |addresses: Range<usize>| self.resident.range(addresses).next().is_none();
+        for run in places.chunk_by(|place, next| place.slab == next.slab && is_vacant(place.address..next.address)) {
+            let (first, last) = (run[0].address, run[run.len() - 1].address);
+            // SAFETY: the range lies in one slab and has no resident place. After a failure the pages merely stay.
+            let _ = unsafe { map(first - state_offset(), last - first + place_size()) };
+        }
     }
 }
 
@@ -103,7 +107,7 @@ pub(super) fn acquire() -> io::Result<&'static Continuation> {
     let mut pool = POOL.lock();
     loop {
         if let Some(place) = pool.warm.pop().or_else(|| pool.cold.pop()) {
-            pool.list(place);
+            pool.resident.insert(place.address, place);
             return Ok(place);
         }
         pool.add_slab()?;
@@ -113,43 +117,36 @@ pub(super) fn acquire() -> io::Result<&'static Continuation> {
 /// Takes back the place of a continuation that has ended.
 pub(super) fn release(place: &'static Continuation) {
     let mut pool = POOL.lock();
-    pool.unlist(place);
+    pool.resident.remove(&place.address);
     pool.warm.push(place);
     if pool.warm.len() > RESIDENT_LIMIT / 2 {
-        let mut surplus: Vec<_> = pool.warm.drain(..BATCH).collect();
-        drop(pool);
-        // SAFETY: the places are unused, and in no list.
-        unsafe { discard(&mut surplus) };
-        POOL.lock().cold.extend(surplus);
+        let surplus = std::mem::take(&mut pool.warm);
+        pool.cold.extend(&surplus);
+        pool.discard(surplus);
     }
 }
 
+/// A place that is not resident may lose its content at any moment.
 pub(super) fn set_resident(place: &'static Continuation, is_resident: bool) {
-    if is_resident { POOL.lock().list(place) } else { POOL.lock().unlist(place) }
+    let resident = &mut POOL.lock().resident;
+    _ = if is_resident { resident.insert(place.address, place) } else { resident.remove(&place.address) };
 }
 
-/// If too many continuations are resident, claims some that are suspended, roughly the longest resident first.
+/// If too many continuations are resident, claims some that are suspended. It sweeps the address space, so that they
+/// can be discarded together.
 pub(super) fn claim_surplus() -> Vec<&'static Continuation> {
     let Pool { resident, hand, .. } = &mut *POOL.lock();
     if resident.len() < RESIDENT_LIMIT {
         return Vec::new();
     }
-    *hand = if *hand + 2 * BATCH > resident.len() { 0 } else { *hand + BATCH };
+    let onwards = resident.range(*hand..).chain(resident.range(..*hand)).take(BATCH);
     let claim = |place: &&Continuation| place.phase.compare_exchange(SUSPENDED, CLAIMED, Acquire, Relaxed).is_ok();
-    resident[*hand..][..BATCH].iter().copied().filter(claim).collect()
+    onwards.inspect(|(address, _)| *hand = *address + 1).map(|(_, place)| *place).filter(claim).collect()
 }
 
-/// Gives the pages of these places back to the system.
-///
-/// # Safety
-/// The caller has claimed them, and nothing needs their content.
-pub(super) unsafe fn discard(places: &mut [&Continuation]) {
-    places.sort_unstable_by_key(|place| place.address);
-    let size = place_size();
-    for run in places.chunk_by(|place, next| place.address + size == next.address) {
-        // SAFETY: the caller's promise. After a failure the pages merely stay.
-        let _ = unsafe { map(run[0].address - state_offset(), run.len() * size) };
-    }
+/// Gives the pages of frozen continuations back to the system.
+pub(super) fn discard(places: Vec<&Continuation>) {
+    POOL.lock().discard(places);
 }
 
 pub(super) fn all() -> Vec<&'static Continuation> {
@@ -158,5 +155,5 @@ pub(super) fn all() -> Vec<&'static Continuation> {
 
 /// The states of all continuations that are mounted, or suspended but not frozen. The world is stopped.
 pub fn resident_states() -> Vec<&'static ThreadState> {
-    POOL.lock().resident.iter().map(|place| place.state()).collect()
+    POOL.lock().resident.values().map(|place| place.state()).collect()
 }
