@@ -77,7 +77,7 @@ public class Unmounting {
 
         try (ExecutorService executor = Executors.newVirtualThreadPerTaskExecutor()) {
             List<Future<Boolean>> results = new ArrayList<>();
-            for (int i = 0; i < 3000; i++) {
+            for (int i = 0; i < 6000; i++) {
                 String name = "user" + i;
                 results.add(executor.submit(() -> ScopedValue.where(USER, name).call(() -> {
                     String before = USER.get();

@@ -84,11 +84,11 @@ public class VirtualThreadServices {
             System.out.println("echoed: " + sum(answers));
         }
 
-        CountDownLatch open = new CountDownLatch(0), waiting = new CountDownLatch(5000), gate = new CountDownLatch(1);
+        CountDownLatch open = new CountDownLatch(0), waiting = new CountDownLatch(9000), gate = new CountDownLatch(1);
         for (int i = 0; i < 200_000; i++) sidesAround(open, open);
         try (ExecutorService executor = Executors.newVirtualThreadPerTaskExecutor()) {
             List<Future<Integer>> answers = new ArrayList<>();
-            for (int i = 0; i < 5000; i++) answers.add(executor.submit(() -> sidesAround(waiting, gate)));
+            for (int i = 0; i < 9000; i++) answers.add(executor.submit(() -> sidesAround(waiting, gate)));
             waiting.await();
             shape = (Shape) Class.forName("VirtualThreadServices$Square").getDeclaredConstructor().newInstance();
             System.gc();

@@ -17,9 +17,9 @@ use crate::thread::{ThreadState, stack};
 /// its tables too.
 const BLOCK: usize = 2 << 20;
 /// How many continuations are frozen at a time.
-const BATCH: usize = 256;
+const BATCH: usize = 64;
 /// How many continuations keep their pages.
-const RESIDENT_LIMIT: usize = 2048;
+const RESIDENT_LIMIT: usize = 4096;
 
 struct Pool {
     all: Vec<&'static Continuation>,
@@ -119,7 +119,7 @@ pub(super) fn release(place: &'static Continuation) {
     let mut pool = POOL.lock();
     pool.resident.remove(&place.address);
     pool.warm.push(place);
-    if pool.warm.len() > RESIDENT_LIMIT / 2 {
+    if pool.warm.len() > RESIDENT_LIMIT / 4 {
         let surplus = std::mem::take(&mut pool.warm);
         pool.cold.extend(&surplus);
         pool.discard(surplus);
