@@ -6,9 +6,11 @@
 use hashbrown::HashSet;
 
 use super::counted::Preheader;
+use crate::class::{self, Class};
+use crate::classfile::BasicType;
 use crate::code::profile::Surprises;
 use crate::code::{Binary, Condition, Kind};
-use crate::jit::ir::{Cfg, Graph, Loop, Op, Order, Space, Value};
+use crate::jit::ir::{Cfg, Graph, Loop, Node, Op, Order, Space, Value};
 
 /// The share of a loop's iterations in which a block must run for its nodes to be moved.
 const WORTHWHILE: f32 = 0.3;
@@ -22,16 +24,51 @@ pub fn hoist(graph: &mut Graph) -> bool {
     true
 }
 
-/// Adds the objects whose classes `condition` tests.
-fn add_tested(graph: &Graph, condition: Value, tested: &mut HashSet<Value>) {
-    let node = &graph[condition];
-    match node.op {
-        Op::ClassOf => drop(tested.insert(node.arguments[0])),
-        Op::Compare(_) | Op::IsSubtype | Op::Mirror | Op::Load(_) if node.op.is_pure() => {
-            node.arguments.iter().for_each(|&argument| add_tested(graph, argument, tested));
+/// What the nodes that stay in the loop have tested. In front of the loop, a tested object may be of any class.
+#[derive(Default)]
+struct Tested {
+    objects: HashSet<Value>,
+    /// A test bears on objects that it does not name.
+    everything: bool,
+}
+
+impl Tested {
+    fn note(&mut self, graph: &Graph, node: &Node) {
+        match node.op {
+            Op::Guard(_) | Op::Branch => {
+                // What a folded condition tested is no longer known, and what follows may never run.
+                self.everything |= graph[node.arguments[0]].op.is_floating();
+                self.note_condition(graph, node.arguments[0]);
+            }
+            // It may be a cast to a class that is not resolved yet.
+            Op::Runtime(_) => self.objects.extend(node.arguments.iter().copied()),
+            _ => {}
         }
-        _ => {}
     }
+
+    fn note_condition(&mut self, graph: &Graph, condition: Value) {
+        let node = &graph[condition];
+        match node.op {
+            Op::ClassOf => drop(self.objects.insert(node.arguments[0])),
+            // An array's class vouches for its elements, which may have been loaded or stored before the test.
+            Op::Class(class) => self.everything |= class.0.component_class().is_some_and(has_supertype),
+            Op::Compare(_) | Op::IsSubtype | Op::Mirror | Op::Load(_) if node.op.is_pure() => {
+                node.arguments.iter().for_each(|&argument| self.note_condition(graph, argument));
+            }
+            _ => {}
+        }
+    }
+
+    fn may_include(&self, graph: &Graph, object: Value) -> bool {
+        // A test of a new array's class names that class's value, and not the array.
+        let is_of_unknown_class =
+            graph[object].op == Op::NewArray && !graph[graph[object].arguments[0]].op.is_floating();
+        self.everything || is_of_unknown_class || self.objects.contains(&object)
+    }
+}
+
+fn has_supertype(class: &'static Class) -> bool {
+    class.basic_type() == BasicType::Reference && class != class::well_known().object
 }
 
 fn hoist_from(mut front: Preheader<'_>, found: &Loop) {
@@ -44,8 +81,7 @@ fn hoist_from(mut front: Preheader<'_>, found: &Loop) {
         data.frequency > WORTHWHILE * front.graph[found.header].frequency
             && data.nodes.iter().any(|&value| front.graph[value].op.is_call())
     });
-    // An object whose class has been tested by a check that stays may be of any class in front of the loop.
-    let mut tested = HashSet::new();
+    let mut tested = Tested::default();
     for &block in &found.blocks {
         let always_runs = found.always_runs(front.graph, block);
         let is_hot = always_runs || front.graph[block].frequency >= WORTHWHILE * front.graph[found.header].frequency;
@@ -54,7 +90,7 @@ fn hoist_from(mut front: Preheader<'_>, found: &Loop) {
             let node = front.graph[value].clone();
             let needed = if matches!(node.op, Op::Guard(_)) { &node.arguments[..1] } else { &node.arguments[..] };
             let is_invariant = is_hot && needed.iter().all(|&argument| found.is_invariant(front.graph, argument));
-            let may_read = may_guard && needed.first().is_some_and(|base| !tested.contains(base));
+            let may_read = may_guard && needed.first().is_some_and(|&base| !tested.may_include(front.graph, base));
             let moves = is_invariant
                 && match node.op {
                     Op::Guard(_) if may_guard && always_runs => {
@@ -76,9 +112,7 @@ fn hoist_from(mut front: Preheader<'_>, found: &Loop) {
                     op => op.is_pure() && !has_calls,
                 };
             if !moves {
-                if matches!(node.op, Op::Guard(_) | Op::Branch) {
-                    add_tested(front.graph, needed[0], &mut tested);
-                }
+                tested.note(front.graph, &node);
                 kept.push(value);
                 continue;
             }
