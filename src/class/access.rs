@@ -48,6 +48,11 @@ impl Denial {
 }
 
 impl Class {
+    /// Whether this class is in one of the JDK's packages that the class path has no access to.
+    pub fn is_concealed_in_jdk(&self) -> bool {
+        self.loader().is_privileged() && !self.package.is_exported_to(self.loader().unnamed_module())
+    }
+
     /// Whether the two are in one run-time package.
     pub fn is_same_package(&self, other: &Class) -> bool {
         std::ptr::eq(self.package, other.package)

@@ -9,7 +9,7 @@ use crate::classfile::descriptor;
 use crate::heap::Ref;
 use crate::jdk::fields::JavaField;
 use crate::jdk::objects::{self, array_of, class_array, construct, mirror, optional_string};
-use crate::jdk::release::only_8;
+use crate::jdk::release::{internal_accessors, only_8};
 use crate::jni::jvm_exports;
 use crate::thread::{Exception, Handle, Result, Thread, Value};
 
@@ -136,6 +136,7 @@ pub fn reflect_method(thread: &mut Thread, method: &'static Method) -> Result<Ha
             set_all(thread, handle, &values);
             $layout::SLOT.set(thread.get(handle), slot as u32);
             $layout::MODIFIERS.set(thread.get(handle), u32::from(method.access.bits()));
+            internal_accessors::preset(thread, method, handle)?;
             handle
         }};
     }

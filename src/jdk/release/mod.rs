@@ -4,6 +4,7 @@
 //! name and descriptor, so the release's number decides almost nothing.
 
 mod installation;
+pub mod internal_accessors;
 pub mod only_8;
 mod probes;
 pub mod since_21;
@@ -37,6 +38,10 @@ impl Release {
         } else {
             "jdk.compiler/com.sun.tools.javac.launcher.Main"
         }
+    }
+
+    fn reflects_through_handles(self) -> bool {
+        self.0 > 17
     }
 
     pub fn has_modules(self) -> bool {

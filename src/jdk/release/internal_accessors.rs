@@ -1,0 +1,51 @@
+//! Keeps the JDK's reflection on its own classes from starting `java.lang.invoke`.
+//!
+//! Since 21, `Method.invoke` and `Constructor.newInstance` go through method handles, whose first use costs as much as
+//! starting the VM. The JDK reflects in order to find a locale's data or to map a file. So until something else has
+//! paid that price, a member that no program can reach is born with the JDK's accessor that calls the VM.
+
+use crate::class::{Class, Loader, Method};
+use crate::classfile::{AccessFlags, VmAnnotations};
+use crate::jdk::fields::java_fields;
+use crate::jdk::{self, objects};
+use crate::thread::{Handle, Result, Thread};
+
+java_fields!("java/lang/reflect/Method" { METHOD_ACCESSOR = "methodAccessor" });
+java_fields!("java/lang/reflect/Constructor" { CONSTRUCTOR_ACCESSOR = "constructorAccessor" });
+
+fn is_adapting_handles() -> bool {
+    Loader::boot().find_loaded(b"java/lang/invoke/LambdaFormEditor").is_some_and(Class::is_initialized)
+}
+
+fn is_internal(method: &Method) -> bool {
+    let class = method.class;
+    // Serialisation calls the methods of classes that are not public, and may block in them.
+    class.is_concealed_in_jdk() || (method.is_constructor() && class.is_boot() && !class.access().is_public())
+}
+
+/// Whether the JDK would choose an accessor that does more than call the member.
+fn needs_checks(method: &Method) -> bool {
+    method.annotations().contains(VmAnnotations::CALLER_SENSITIVE)
+        || (method.is_constructor() && method.class.access().intersects(AccessFlags::ABSTRACT | AccessFlags::ENUM))
+}
+
+/// Completes `member`, the new `Method` or `Constructor` object of `method`.
+pub fn preset(thread: &mut Thread, method: &Method, member: Handle) -> Result<()> {
+    if !jdk::release().reflects_through_handles()
+        || !is_internal(method)
+        || needs_checks(method)
+        || is_adapting_handles()
+    {
+        return Ok(());
+    }
+    let (field, class, descriptor) = if method.is_constructor() {
+        let class = "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor";
+        (&CONSTRUCTOR_ACCESSOR, class, "(Ljava/lang/reflect/Constructor;)V")
+    } else {
+        let class = "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor";
+        (&METHOD_ACCESSOR, class, "(Ljava/lang/reflect/Method;)V")
+    };
+    let accessor = objects::construct(thread, class, descriptor, &[member.into()])?;
+    field.set_ref(thread.get(member), thread.get(accessor));
+    Ok(())
+}
