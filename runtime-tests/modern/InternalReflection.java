@@ -16,10 +16,13 @@ public class InternalReflection {
         }
     }
 
+    enum Side { LEFT, RIGHT }
+
     static void fail() { throw new IllegalStateException(); }
 
     public static void main(String[] args) throws Exception {
         System.out.println(String.format(Locale.GERMANY, "%,.2f", 1234.5));
+        System.out.println(java.util.EnumSet.complementOf(java.util.EnumSet.of(Side.LEFT)));
         Constructor<?> list = Class.forName("java.util.Arrays$ArrayList").getDeclaredConstructor(Object[].class);
         Constructor<?> ofAbstract = Class.forName("java.lang.AbstractStringBuilder").getDeclaredConstructor();
         Constructor<?> ofEnum = Class.forName("java.util.Comparators$NaturalOrderComparator").getDeclaredConstructors()[0];

@@ -2,7 +2,7 @@
 //!
 //! Since 21, `Method.invoke` and `Constructor.newInstance` go through method handles, whose first use costs as much as
 //! starting the VM. The JDK reflects in order to find a locale's data or to map a file. So until something else has
-//! paid that price, a member that no program can reach is born with the JDK's accessor that calls the VM.
+//! paid that price, a member whose call no program can see is born with the JDK's accessor that calls the VM.
 
 use crate::class::{Class, Loader, Method};
 use crate::classfile::{AccessFlags, VmAnnotations};
@@ -23,6 +23,14 @@ fn is_internal(method: &Method) -> bool {
     class.is_concealed_in_jdk() || (method.is_constructor() && class.is_boot() && !class.access().is_public())
 }
 
+/// `EnumMap` and `Enum.valueOf` call this once. It leaves no trace, unless it runs a program's initialiser.
+fn lists_enum_constants(method: &Method) -> bool {
+    let class = method.class;
+    class.access().contains(AccessFlags::ENUM)
+        && (method.name(), method.argument_count) == (b"values", 0)
+        && (class.is_boot() || class.is_initialized())
+}
+
 /// Whether the JDK would choose an accessor that does more than call the member.
 fn needs_checks(method: &Method) -> bool {
     method.annotations().contains(VmAnnotations::CALLER_SENSITIVE)
@@ -31,11 +39,8 @@ fn needs_checks(method: &Method) -> bool {
 
 /// Completes `member`, the new `Method` or `Constructor` object of `method`.
 pub fn preset(thread: &mut Thread, method: &Method, member: Handle) -> Result<()> {
-    if !jdk::release().reflects_through_handles()
-        || !is_internal(method)
-        || needs_checks(method)
-        || is_adapting_handles()
-    {
+    let is_unseen = || is_internal(method) || lists_enum_constants(method);
+    if !jdk::release().reflects_through_handles() || !is_unseen() || needs_checks(method) || is_adapting_handles() {
         return Ok(());
     }
     let (field, class, descriptor) = if method.is_constructor() {
