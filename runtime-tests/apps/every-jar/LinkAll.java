@@ -41,6 +41,10 @@ public class LinkAll {
         List<URL> jars = new ArrayList<>();
         for (String line : Files.readAllLines(Path.of(args[0]))) jars.add(Path.of(line).toUri().toURL());
         ClassLoader all = new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
-        for (URL jar : jars) link(jar, all);
+        for (URL jar : jars) {
+            link(jar, all);
+            // Until a jar's loader is unloaded, its loading constraints bind the shared one.
+            System.gc();
+        }
     }
 }
