@@ -11,6 +11,7 @@ mod command_line;
 mod embedding;
 mod error;
 mod flags;
+mod footprint;
 mod jar_check;
 mod java_home;
 mod main_method;
@@ -29,9 +30,6 @@ use std::{env, process};
 use error::LaunchError;
 use settings::{Program, Query, Stream};
 use tools::Tool;
-
-/// How much address space the allocator takes at a time.
-const ARENA_STRETCH: usize = 8 << 20;
 
 /// Does what `java` would with these arguments, and ends the process with the program's exit status.
 ///
@@ -88,14 +86,14 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     let jdk = find_jdk()?;
     settings.adapt_to(jdk)?;
 
-    // Without this padding, glibc would grow a thread's arena by one system call for each page.
-    crate::heap::c_allocator::pad_arenas(ARENA_STRETCH as i32);
+    footprint::pad_arenas();
+    footprint::release_relocations();
 
     // The stack of a process's first thread has whatever size the shell chose, so Java's `main` gets another thread.
     let stack_size = crate::thread::machine_stack_size(settings.config.stack_size.unwrap_or(0));
     let main = std::thread::Builder::new().name("main".into()).stack_size(stack_size);
     let main = main.spawn(move || {
-        move_to_huge_pages();
+        footprint::move_to_huge_pages();
         exit(run::run(settings))
     });
     let main = main.map_err(LaunchError::MainThread)?;
@@ -103,19 +101,6 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
         Ok(never) => never,
         Err(panic) => std::panic::resume_unwind(panic),
     }
-}
-
-/// Has the calling thread's next allocations come from huge pages. Starting the VM fills most of one, and the faults on
-/// its small pages would take a tenth of the time.
-fn move_to_huge_pages() {
-    const HUGE_PAGE: usize = 2 << 20;
-    let leak = |size| std::hint::black_box(Box::leak(Box::<[u8]>::new_uninit_slice(size))).as_ptr_range().end.addr();
-    // The arena's first page is already in use. So the rest of the huge page around it is skipped, by leaking an
-    // allocation that is never touched.
-    let top = leak(16 << 10);
-    let start = top.next_multiple_of(HUGE_PAGE);
-    crate::heap::address_space::prefer_huge_pages(start..start + ARENA_STRETCH - HUGE_PAGE, 0);
-    leak(start - top);
 }
 
 fn answer(stream: Stream, text: &str) -> Result<i32, LaunchError> {

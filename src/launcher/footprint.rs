@@ -1,0 +1,71 @@
+//! What the executable does to start with few page faults and little resident memory. A program that embeds the VM
+//! decides such things for itself.
+
+use std::ops::Range;
+
+use crate::heap::{address_space, c_allocator};
+
+/// How much address space the allocator takes at a time.
+const ARENA_STRETCH: usize = 8 << 20;
+
+/// Without this padding, glibc would grow a thread's arena by one system call for each page.
+pub fn pad_arenas() {
+    c_allocator::pad_arenas(ARENA_STRETCH as i32);
+}
+
+/// Has the calling thread's next allocations come from huge pages. Starting the VM fills most of one, and the faults on
+/// its small pages would take a tenth of the time.
+pub fn move_to_huge_pages() {
+    const HUGE_PAGE: usize = 2 << 20;
+    let leak = |size| std::hint::black_box(Box::leak(Box::<[u8]>::new_uninit_slice(size))).as_ptr_range().end.addr();
+    // The arena's first page is already in use. So the rest of the huge page around it is skipped, by leaking an
+    // allocation that is never touched.
+    let top = leak(16 << 10);
+    let start = top.next_multiple_of(HUGE_PAGE);
+    address_space::prefer_huge_pages(start..start + ARENA_STRETCH - HUGE_PAGE, 0);
+    leak(start - top);
+}
+
+/// Unmaps the pages of the executable's table of relocations, which the dynamic loader has read and nothing reads again.
+/// A packed table would be smaller still, but needs glibc 2.36.
+pub fn release_relocations() {
+    /// A multiple of every size of page.
+    const ALIGNMENT: usize = 64 << 10;
+    let Some(table) = relocations() else { return };
+    let (start, end) = (table.start.next_multiple_of(ALIGNMENT), table.end / ALIGNMENT * ALIGNMENT);
+    if start < end {
+        // SAFETY: the pages are read-only and come from a file, so they would read the same afterwards.
+        unsafe { libc::madvise(start as _, end - start, libc::MADV_DONTNEED) };
+    }
+}
+
+fn relocations() -> Option<Range<usize>> {
+    const END: usize = 0;
+    const DT_RELA: usize = 7;
+    const DT_RELASZ: usize = 8;
+    unsafe extern "C" {
+        /// The linker's name for the first of the executable's tags and values for the dynamic loader.
+        static _DYNAMIC: [usize; 2];
+    }
+    // SAFETY: no entry is read after the one that ends the section.
+    let entry = |index| unsafe { (&raw const _DYNAMIC).add(index).read() };
+    let value = |wanted| (0..).map(entry).take_while(|&[tag, _]| tag != END).find(|&[tag, _]| tag == wanted);
+    // glibc has turned the table's offset into its address.
+    let ([_, start], [_, size]) = (value(DT_RELA)?, value(DT_RELASZ)?);
+    // SAFETY: `getauxval` has no precondition.
+    let program_headers = unsafe { libc::getauxval(libc::AT_PHDR) } as usize;
+    (program_headers < start && start + size < (&raw const _DYNAMIC).addr()).then_some(start..start + size)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_table_is_found_and_reads_the_same_afterwards() {
+        let table = super::relocations().unwrap();
+        // SAFETY: the table is mapped for as long as the executable is.
+        let read = || unsafe { std::slice::from_raw_parts(table.start as *const u8, table.len()) }.to_vec();
+        let before = read();
+        super::release_relocations();
+        assert!(!before.is_empty() && before == read());
+    }
+}
