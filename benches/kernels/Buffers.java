@@ -49,9 +49,9 @@ public class Buffers {
         ByteBuffer buffer = direct;
         for (int round = 0; round < 16; round++) {
             buffer.clear();
-            for (int i = 0; i < 1000; i++) buffer.putInt(i + round).putLong(i * 31L).putShort((short) i).put((byte) round);
+            for (int i = 0; i < 1000; i++) buffer.put((byte) round).putChar((char) i).putFloat(i + round).putLong(i * 31L);
             buffer.flip();
-            while (buffer.hasRemaining()) sum += buffer.getInt() + buffer.getLong() + buffer.getShort() + buffer.get();
+            while (buffer.hasRemaining()) sum += buffer.get() + buffer.getChar() + (int) buffer.getFloat() + buffer.getLong();
         }
         return sum;
     }
