@@ -5,7 +5,7 @@
 //! never looks at a Rust frame. A stack may be walked by its own thread, or by another while its thread is stopped.
 
 use super::compiled::{CompiledCode, PositionId, Site, Source};
-use super::{Frame, Kind, Register};
+use super::{Frame, Kind, Register, RegisterCode};
 use crate::class::{Class, Method, Revision, RevisionId};
 use crate::classfile::{Bci, Code, VmAnnotations};
 use crate::heap::Ref;
@@ -164,16 +164,22 @@ pub fn has_reserved_stack_access(state: &ThreadState) -> bool {
     newest.any(|frame| frame.method.annotations().contains(VmAnnotations::RESERVED_STACK_ACCESS))
 }
 
-/// A live local variable of reference type, in the newest frame of `method`. If that is compiled, the variable must not
-/// hold a virtual object, and it is unknown while the runtime makes an exception that leaves the frame.
-pub fn reference_local<'t>(thread: &'t Thread, method: &Method, slot: u16) -> Option<Ref<'t>> {
+/// The frame does not tell what a variable holds: that is dead or a virtual object, or the runtime is making an exception
+/// that leaves a compiled frame.
+pub struct UnknownLocal;
+
+/// A local variable of reference type, in the newest frame of `method`. None is null.
+pub fn reference_local<'t>(thread: &'t Thread, method: &Method, slot: u16) -> Result<Option<Ref<'t>>, UnknownLocal> {
     let wanted = Register(slot);
+    let require_live = |code: &RegisterCode, pc, moment| {
+        code.live(pc, moment).iter().find(|&live| live == (wanted, Kind::Reference)).ok_or(UnknownLocal)
+    };
     for activation in activations(thread.state()) {
         let word = match activation {
             Activation::Native(_) => continue,
             Activation::Interpreted(frame) => {
                 let Some((code, pc)) = frame.location().filter(|(code, _)| code.method() == method) else { continue };
-                code.live(pc, frame.moment()).iter().find(|&live| live == (wanted, Kind::Reference))?;
+                require_live(code, pc, frame.moment())?;
                 Frame::register(frame, wanted).cast()
             }
             Activation::Compiled(CompiledFrame { code, site, record }) => {
@@ -182,18 +188,23 @@ pub fn reference_local<'t>(thread: &'t Thread, method: &Method, slot: u16) -> Op
                 if !positions.any(|id| is_in_method(&id)) {
                     continue;
                 }
-                let frame = code.tables.frames_at(site).find(|frame| is_in_method(&frame.position))?;
-                match code.tables.registers_of(frame).iter().find(|&&(register, _)| register == wanted)?.1 {
-                    Source::Slot(slot, Kind::Reference) => code.slot_address(record as usize, slot),
-                    Source::Cell(index) => return thread.load(&code.cells[index as usize]),
-                    _ => return None,
+                let frame =
+                    code.tables.frames_at(site).find(|frame| is_in_method(&frame.position)).ok_or(UnknownLocal)?;
+                let position = code.position(frame.position);
+                require_live(position.code, position.pc, frame.moment)?;
+                match code.tables.registers_of(frame).iter().find(|&&(register, _)| register == wanted) {
+                    Some(&(_, Source::Slot(slot, Kind::Reference))) => code.slot_address(record as usize, slot),
+                    Some(&(_, Source::Cell(index))) => return Ok(thread.load(&code.cells[index as usize])),
+                    Some(_) => return Err(UnknownLocal),
+                    // The table leaves out the live registers that are zero.
+                    None => return Ok(None),
                 }
             }
         };
         // SAFETY: the collector keeps a live reference up to date, in a frame of either engine.
-        return unsafe { Ref::from_address(*word) };
+        return Ok(unsafe { Ref::from_address(*word) });
     }
-    None
+    Err(UnknownLocal)
 }
 
 fn visit_class(visitor: &mut dyn FrameVisitor, class: &Class) {

@@ -83,12 +83,17 @@ fn authorize<'h, 's: 'h>(thread: &mut Thread<'s>, context: Handle<'h>) -> Result
     if objects::call(thread, DOMAIN, "impliesCreateAccessControlContext", "()Z", &[domain.into()])?.int() != 0 {
         return Ok(context);
     }
-    let descriptor = "(Ljava/security/CodeSource;Ljava/security/PermissionCollection;)V";
-    let powerless = objects::construct(thread, DOMAIN, descriptor, &[None.into(), None.into()])?;
+    let powerless = powerless_domain(thread)?;
     let domain_class = class::boot_class(thread, DOMAIN)?;
     let domains = objects::object_array(thread, domain_class, &[Some(powerless)])?;
     let descriptor = "([Ljava/security/ProtectionDomain;Z)V";
     objects::construct(thread, "java/security/AccessControlContext", descriptor, &[domains.into(), false.into()])
+}
+
+/// A new protection domain that has no permission, whatever the policy says.
+pub fn powerless_domain<'s>(thread: &mut Thread<'s>) -> Result<Handle<'s>> {
+    let descriptor = "(Ljava/security/CodeSource;Ljava/security/PermissionCollection;)V";
+    objects::construct(thread, DOMAIN, descriptor, &[None.into(), None.into()])
 }
 
 fn run_plain<'s>(thread: &mut Thread<'s>, action: Handle) -> Result<Option<Handle<'s>>> {

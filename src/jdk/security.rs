@@ -66,13 +66,15 @@ fn inherited_context<'s>(thread: &mut Thread<'s>, _class: Unused) -> Option<Hand
 /// The protection domains on the stack, down to the newest privileged call. Null stands for "only the JDK's code".
 fn stack_context<'s>(thread: &mut Thread<'s>, _class: Unused) -> Result<Option<Handle<'s>>> {
     let mut domains: Vec<Option<Handle>> = Vec::new();
-    let mut privileged = None;
+    let (mut privileged, mut is_unknown) = (None, false);
     let mut frames = stack::frames(thread.state());
     while let Some(frame) = frames.next() {
         let mut class = Some(frame.method.class());
         if stack::is_privileged_call(frame.method) {
             let [context, caller] = [1, 2].map(|slot| stack::reference_local(thread, frame.method, slot));
-            (privileged, class) = (Some(thread.root_nullable(context)), caller.map(Class::from_mirror));
+            is_unknown = context.is_err() || caller.is_err();
+            privileged = Some(thread.root_nullable(context.unwrap_or_default()));
+            class = caller.unwrap_or_default().map(Class::from_mirror);
         } else if let context @ Some(_) = super::access_controller::privileged_context(thread, frame.method) {
             let caller = frames.find(|frame| !frame.method.is_invocation_plumbing());
             (privileged, class) = (context, caller.map(|frame| frame.method.class()));
@@ -84,6 +86,11 @@ fn stack_context<'s>(thread: &mut Thread<'s>, _class: Unused) -> Result<Option<H
         if privileged.is_some() {
             break;
         }
+    }
+    drop(frames);
+    // A caller or a context that cannot be read may be one without any permission.
+    if is_unknown {
+        domains.push(Some(super::access_controller::powerless_domain(thread)?));
     }
     if domains.is_empty() && matches!(privileged, Some(None)) {
         return Ok(None);
