@@ -5,8 +5,6 @@
 
 use std::arch::{asm, naked_asm};
 
-use crate::hooks::{self, offsets};
-
 /// Whether stores may become visible out of order, so that publishing an object takes a fence.
 pub const WEAKLY_ORDERED: bool = true;
 
@@ -38,7 +36,7 @@ pub unsafe extern "C" fn call_compiled(state: *const (), method: usize, argument
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn interpreter_entry() {
-    naked_asm!(
+    stub_asm!(
         "stp x29, x30, [sp, #-16]!; mov x29, sp",
         "add x9, x21, #{arguments}",
         "stp x3, x4, [x9]; stp x5, x6, [x9, #16]; str x7, [x9, #32]",
@@ -52,21 +50,15 @@ pub unsafe extern "C" fn interpreter_entry() {
         "2: mov x2, x1; add x9, x21, #{arguments}",
         "ldp x3, x4, [x9]; ldp x5, x6, [x9, #16]; ldr x7, [x9, #32]",
         "ldr x16, [x2, #{entry}]; br x16",
-        arguments = const offsets::ARGUMENTS,
-        anchor = const offsets::ANCHOR,
-        exception = const offsets::EXCEPTION,
-        entry = const offsets::METHOD_ENTRY,
-        enter = sym hooks::enter_from_compiled,
-        unwind = sym unwind,
     )
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn vm_native_entry() {
-    naked_asm!(
+    stub_asm!(
         "ldr x16, [x2, #{binding}]; ldrb w9, [x21, #{requests}]",
         "cbnz w9, 1f; tbnz x16, #63, 2f",
-        "1: b {generic}",
+        "1: b {interpreter}",
         "2: stp x29, x30, [sp, #-16]!; mov x29, sp",
         "add x1, x21, #{arguments}",
         "stp x3, x4, [x1]; stp x5, x6, [x1, #16]; str x7, [x1, #32]",
@@ -77,25 +69,17 @@ pub unsafe extern "C" fn vm_native_entry() {
         "ldr x9, [sp, #8]; str x9, [x21, #{anchor}]",
         "ldr x9, [x21, #{exception}]; cbz x9, 3f; b {unwind}",
         "3: dmb ish; mov x2, x0; mov sp, x29; ldp x29, x30, [sp], #16; ret",
-        arguments = const offsets::ARGUMENTS,
-        anchor = const offsets::ANCHOR,
-        binding = const offsets::METHOD_BINDING,
-        exception = const offsets::EXCEPTION,
-        kind = const offsets::NATIVE_ANCHOR_KIND,
-        requests = const offsets::REQUESTS,
-        generic = sym interpreter_entry,
-        unwind = sym unwind,
     )
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn throw_from_stub() {
-    naked_asm!("b {unwind}", unwind = sym unwind)
+    stub_asm!("b {unwind}")
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn slow_path() {
-    naked_asm!(
+    stub_asm!(
         "stp x29, x30, [sp, #-16]!; mov x29, sp; sub sp, sp, #640",
         ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
         "str x\\n, [sp, #512 + 8 * \\n]",
@@ -115,40 +99,28 @@ pub unsafe extern "C" fn slow_path() {
         "ldr q\\n, [sp, #16 * \\n]",
         ".endr",
         "mov sp, x29; ldp x29, x30, [sp], #16; ret",
-        anchor = const offsets::ANCHOR,
-        exception = const offsets::EXCEPTION,
-        serve = sym hooks::serve_compiled,
-        unwind = sym unwind,
     )
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn invalid_return() {
-    naked_asm!(
-        "sub x30, x30, #{call_size}",
-        "str x2, [x21, #{result}]",
-        "b {slow_path}",
-        call_size = const CALL_SIZE,
-        result = const offsets::RESULT,
-        slow_path = sym slow_path,
-    )
+    stub_asm!("sub x30, x30, #{call_size}", "str x2, [x21, #{result}]", "b {slow_path}",)
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn resume() {
-    naked_asm!("mov x2, #0", "b {enter}", enter = sym interpreter_entry)
+    stub_asm!("mov x2, #0", "b {interpreter}")
 }
 
 /// Jumped to with a stub's frame in place.
 #[unsafe(naked)]
 unsafe extern "C" fn unwind() {
-    naked_asm!(
+    stub_asm!(
         "sub sp, sp, #32",
         "mov x0, x29; mov x1, sp",
         "bl {find}",
         "ldp x16, x29, [sp]; ldr x17, [sp, #16]; mov sp, x17",
         "dmb ish; br x16",
-        find = sym hooks::find_landing,
     )
 }
 

@@ -7,6 +7,33 @@
 //! A stub that leaves compiled code stores its frame pointer in the thread's newest anchor. If an exception is pending
 //! when the runtime returns to it, the stub jumps to the [`Landing`] that the runtime finds.
 
+/// The body of a stub, which may name any of these offsets and functions.
+macro_rules! stub_asm {
+    ($($line:literal),* $(,)?) => {
+        std::arch::naked_asm!(
+            $($line,)*
+            // An operand that no line names would be an error.
+            "/* {anchor} {arguments} {exception} {requests} {result} {binding} {entry} {kind} {call_size} */",
+            "/* {enter} {find} {serve} {interpreter} {slow_path} {unwind} */",
+            anchor = const crate::hooks::offsets::ANCHOR,
+            arguments = const crate::hooks::offsets::ARGUMENTS,
+            exception = const crate::hooks::offsets::EXCEPTION,
+            requests = const crate::hooks::offsets::REQUESTS,
+            result = const crate::hooks::offsets::RESULT,
+            binding = const crate::hooks::offsets::METHOD_BINDING,
+            entry = const crate::hooks::offsets::METHOD_ENTRY,
+            kind = const crate::hooks::offsets::NATIVE_ANCHOR_KIND,
+            call_size = const CALL_SIZE,
+            enter = sym crate::hooks::enter_from_compiled,
+            find = sym crate::hooks::find_landing,
+            serve = sym crate::hooks::serve_compiled,
+            interpreter = sym interpreter_entry,
+            slow_path = sym slow_path,
+            unwind = sym unwind,
+        )
+    };
+}
+
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod machine;

@@ -2,8 +2,6 @@
 
 use std::arch::naked_asm;
 
-use crate::hooks::{self, offsets};
-
 /// Whether stores may become visible out of order, so that publishing an object takes a fence.
 pub const WEAKLY_ORDERED: bool = false;
 
@@ -30,7 +28,7 @@ pub unsafe extern "C" fn call_compiled(state: *const (), method: usize, argument
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn interpreter_entry() {
-    naked_asm!(
+    stub_asm!(
         "push rbp; mov rbp, rsp",
         "lea rax, [r15 + {arguments}]",
         "mov [rax], rsi; mov [rax + 8], rdx; mov [rax + 16], rcx; mov [rax + 24], r8; mov [rax + 32], r9",
@@ -44,20 +42,14 @@ pub unsafe extern "C" fn interpreter_entry() {
         "2: mov rdi, rdx; lea rax, [r15 + {arguments}]",
         "mov rsi, [rax]; mov rdx, [rax + 8]; mov rcx, [rax + 16]; mov r8, [rax + 24]; mov r9, [rax + 32]",
         "jmp qword ptr [rdi + {entry}]",
-        arguments = const offsets::ARGUMENTS,
-        anchor = const offsets::ANCHOR,
-        exception = const offsets::EXCEPTION,
-        entry = const offsets::METHOD_ENTRY,
-        enter = sym hooks::enter_from_compiled,
-        unwind = sym unwind,
     )
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn vm_native_entry() {
-    naked_asm!(
-        "mov rax, [rdi + {binding}]; btr rax, 63; jnc {generic}",
-        "cmp byte ptr [r15 + {requests}], 0; jne {generic}",
+    stub_asm!(
+        "mov rax, [rdi + {binding}]; btr rax, 63; jnc {interpreter}",
+        "cmp byte ptr [r15 + {requests}], 0; jne {interpreter}",
         "push rbp; mov rbp, rsp",
         "lea r10, [r15 + {arguments}]",
         "mov [r10], rsi; mov [r10 + 8], rdx; mov [r10 + 16], rcx; mov [r10 + 24], r8; mov [r10 + 32], r9",
@@ -68,25 +60,17 @@ pub unsafe extern "C" fn vm_native_entry() {
         "mov rcx, [rsp + 8]; mov [r15 + {anchor}], rcx",
         "cmp qword ptr [r15 + {exception}], 0; jne {unwind}",
         "add rsp, 32; pop rbp; ret",
-        arguments = const offsets::ARGUMENTS,
-        anchor = const offsets::ANCHOR,
-        binding = const offsets::METHOD_BINDING,
-        exception = const offsets::EXCEPTION,
-        kind = const offsets::NATIVE_ANCHOR_KIND,
-        requests = const offsets::REQUESTS,
-        generic = sym interpreter_entry,
-        unwind = sym unwind,
     )
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn throw_from_stub() {
-    naked_asm!("and rsp, -16", "jmp {unwind}", unwind = sym unwind)
+    stub_asm!("and rsp, -16", "jmp {unwind}")
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn slow_path() {
-    naked_asm!(
+    stub_asm!(
         "push rbp; mov rbp, rsp",
         "push rax; push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
         "sub rsp, 264",
@@ -103,40 +87,28 @@ pub unsafe extern "C" fn slow_path() {
         "add rsp, 264",
         "pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax",
         "pop rbp; ret",
-        anchor = const offsets::ANCHOR,
-        exception = const offsets::EXCEPTION,
-        serve = sym hooks::serve_compiled,
-        unwind = sym unwind,
     )
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn invalid_return() {
-    naked_asm!(
-        "sub qword ptr [rsp], {call_size}",
-        "mov [r15 + {result}], rax",
-        "jmp {slow_path}",
-        call_size = const CALL_SIZE,
-        result = const offsets::RESULT,
-        slow_path = sym slow_path,
-    )
+    stub_asm!("sub qword ptr [rsp], {call_size}", "mov [r15 + {result}], rax", "jmp {slow_path}",)
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn resume() {
-    naked_asm!("xor edi, edi", "jmp {enter}", enter = sym interpreter_entry)
+    stub_asm!("xor edi, edi", "jmp {interpreter}")
 }
 
 /// Jumped to with a stub's frame in place.
 #[unsafe(naked)]
 unsafe extern "C" fn unwind() {
-    naked_asm!(
+    stub_asm!(
         "sub rsp, 32",
         "mov rdi, rbp; mov rsi, rsp",
         "call {find}",
         "mov rcx, [rsp]; mov rbp, [rsp + 8]; mov rsp, [rsp + 16]",
         "jmp rcx",
-        find = sym hooks::find_landing,
     )
 }
 

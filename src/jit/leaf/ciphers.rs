@@ -32,26 +32,26 @@ fn run<'t>(mode: Mode, key: Array<'t>, input: Place<'t>, count: i32, output: Pla
     Some(count)
 }
 
-pub extern "C" fn aes_ecb<'t, const DECRYPTS: bool>(
+pub extern "C" fn aes_ecb<const DECRYPTS: bool>(
     _: Caller,
-    key: Array<'t>,
-    input: Array<'t>,
+    key: Array,
+    input: Array,
     from: i32,
     count: i32,
-    output: Array<'t>,
+    output: Array,
     to: i32,
 ) -> Answer {
     Answer::of(|| run(if DECRYPTS { Mode::Decrypt } else { Mode::Encrypt }, key, (input, from), count, (output, to)))
 }
 
-pub extern "C" fn aes_cbc<'t, const DECRYPTS: bool>(
+pub extern "C" fn aes_cbc<const DECRYPTS: bool>(
     _: Caller,
-    key: Array<'t>,
-    chain: Array<'t>,
-    input: Array<'t>,
+    key: Array,
+    chain: Array,
+    input: Array,
     from: i32,
     count: i32,
-    output: Array<'t>,
+    output: Array,
     to: i32,
 ) -> Answer {
     Answer::of(|| {
@@ -63,16 +63,16 @@ pub extern "C" fn aes_cbc<'t, const DECRYPTS: bool>(
 }
 
 /// `stream` is the last block of the key stream, of which `used` bytes are spent. Gives the new value of that number.
-pub extern "C" fn aes_counter<'t>(
+pub extern "C" fn aes_counter(
     _: Caller,
-    key: Array<'t>,
-    counter: Array<'t>,
-    stream: Array<'t>,
+    key: Array,
+    counter: Array,
+    stream: Array,
     used: i32,
-    input: Array<'t>,
+    input: Array,
     from: i32,
     count: i32,
-    output: Array<'t>,
+    output: Array,
     to: i32,
 ) -> Answer {
     let spend = |bytes: &mut [u8], stream: &[u8]| bytes.iter_mut().zip(stream).for_each(|(byte, key)| *byte ^= key);
@@ -96,14 +96,7 @@ pub extern "C" fn aes_counter<'t>(
     })
 }
 
-pub extern "C" fn ghash<'t>(
-    _: Caller,
-    input: Array<'t>,
-    from: i32,
-    blocks: i32,
-    state: Array<'t>,
-    key: Array<'t>,
-) -> Answer {
+pub extern "C" fn ghash(_: Caller, input: Array, from: i32, blocks: i32, state: Array, key: Array) -> Answer {
     let join = |[high, low]: [u64; 2]| u128::from(high) << 64 | u128::from(low);
     Answer::done(|| {
         let bytes = input.range::<u8>(from, blocks.checked_mul(BLOCK_SIZE as i32)?).filter(|_| state != key)?;

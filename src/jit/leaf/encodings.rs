@@ -57,12 +57,12 @@ pub extern "C" fn crc32_of_byte(_: Caller, checksum: u32, byte: u32) -> u32 {
     checksums::crc32_of_byte(checksum, byte as u8)
 }
 
-pub extern "C" fn encode_base64<'t>(
+pub extern "C" fn encode_base64(
     _: Caller,
-    bytes: Array<'t>,
+    bytes: Array,
     from: i32,
     end: i32,
-    text: Array<'t>,
+    text: Array,
     to: i32,
     is_url: i32,
 ) -> Answer {
@@ -75,12 +75,12 @@ pub extern "C" fn encode_base64<'t>(
 }
 
 /// Gives the number of bytes. The caller goes on from there, so a huge text is decoded in parts.
-pub extern "C" fn decode_base64<'t>(
+pub extern "C" fn decode_base64(
     _: Caller,
-    text: Array<'t>,
+    text: Array,
     from: i32,
     end: i32,
-    bytes: Array<'t>,
+    bytes: Array,
     to: i32,
     is_url: i32,
 ) -> Answer {

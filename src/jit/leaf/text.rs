@@ -95,11 +95,11 @@ pub extern "C" fn compare_bytes_with_chars(_: Caller, first: Array, second: Arra
 }
 
 /// Copies characters to bytes up to the first that is above `limit`, which is 127 or 255, and gives their number.
-pub extern "C" fn narrow<'t>(
+pub extern "C" fn narrow(
     _: Caller,
-    source: Array<'t>,
+    source: Array,
     from: i32,
-    target: Array<'t>,
+    target: Array,
     to: i32,
     count: i32,
     limit: i32,
@@ -110,7 +110,7 @@ pub extern "C" fn narrow<'t>(
 }
 
 /// Copies unsigned bytes to characters.
-pub extern "C" fn widen<'t>(_: Caller, source: Array<'t>, from: i32, target: Array<'t>, to: i32, count: i32) -> Answer {
+pub extern "C" fn widen(_: Caller, source: Array, from: i32, target: Array, to: i32, count: i32) -> Answer {
     Answer::done(|| {
         text::widen(source.range(from, count)?, target.output(to, count, &[source])?);
         Some(())
@@ -118,13 +118,6 @@ pub extern "C" fn widen<'t>(_: Caller, source: Array<'t>, from: i32, target: Arr
 }
 
 /// Copies characters between a `char[]` and the bytes of a string.
-pub extern "C" fn copy_chars<'t>(
-    _: Caller,
-    source: Array<'t>,
-    from: i32,
-    target: Array<'t>,
-    to: i32,
-    count: i32,
-) -> Answer {
+pub extern "C" fn copy_chars(_: Caller, source: Array, from: i32, target: Array, to: i32, count: i32) -> Answer {
     Answer::done(|| target.copied_from::<u16>(to, (source, from), count, &[]).map(drop))
 }
