@@ -18,7 +18,7 @@ use crate::thread::{Exception, Result, StoppedWorld, Thread, safepoint};
 static IS_EXPECTED: AtomicBool = AtomicBool::new(false);
 /// Changes only while the world is stopped.
 static HAS_OBJECT_CONSTRUCTOR: AtomicBool = AtomicBool::new(false);
-static WRAPPINGS: AtomicU32 = AtomicU32::new(0);
+static SUBSTITUTION_EPOCH: AtomicU32 = AtomicU32::new(0);
 
 /// Records that an agent which can redefine classes, or wrap native methods, has been loaded.
 pub fn expect_redefinition() {
@@ -35,14 +35,15 @@ pub fn has_object_constructor() -> bool {
     HAS_OBJECT_CONSTRUCTOR.load(Ordering::Relaxed)
 }
 
-/// How often a native method has been wrapped or unwrapped, or a method has lost its intrinsic. It changes only while the
-/// world is stopped. Machine code may do such a method's work without naming it, so none outlasts a change.
-pub fn wrapping_count() -> u32 {
-    WRAPPINGS.load(Ordering::Relaxed)
+/// A number that changes when the VM starts or stops doing some method's work in its place: a native method has been
+/// wrapped or unwrapped, or a method has lost its intrinsic. That happens only while the world is stopped. Machine code
+/// may do such a method's work without naming it, so none outlasts its epoch.
+pub fn substitution_epoch() -> u32 {
+    SUBSTITUTION_EPOCH.load(Ordering::Relaxed)
 }
 
-pub fn count_wrapping(_: &StoppedWorld<'_>) {
-    WRAPPINGS.fetch_add(1, Ordering::Relaxed);
+pub fn begin_substitution_epoch(_: &StoppedWorld<'_>) {
+    SUBSTITUTION_EPOCH.fetch_add(1, Ordering::Relaxed);
 }
 
 /// Marks the methods whose bytecode in the latest revision is not the original.
@@ -62,7 +63,7 @@ fn wrap_natives(thread: &Thread, world: &StoppedWorld<'_>, class: &Class) {
         let is_wrapped = class.latest(thread).method(method).is_some_and(|info| !info.access().is_native());
         if is_wrapped != method.is_wrapped() {
             method.set_wrapped(world, is_wrapped);
-            count_wrapping(world);
+            begin_substitution_epoch(world);
         }
     }
 }

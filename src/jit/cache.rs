@@ -78,7 +78,7 @@ pub fn install(task: Task, number: u32, code: MachineCode, vm: &Vm) -> Result<Ra
     let is_current = !assumptions.iter().any(|method| method.is_overridden())
         && !is_outdated(task, &inlined)
         && vm.calls_object_constructor() == class::has_object_constructor()
-        && vm.wrapping_count == class::wrapping_count();
+        && vm.substitution_epoch == class::substitution_epoch();
     let Some(memory) = is_current.then(|| cache.space.place(bytes, &relocations, locate)).flatten() else {
         return Err(if is_current { Refusal::NoRoom } else { Refusal::Outdated });
     };
@@ -174,11 +174,11 @@ pub fn classes_redefined(world: &StoppedWorld<'_>, classes: &[&Class]) {
     // Any code may have done the work of a method that is now wrapped or instrumented.
     let mut methods = classes.iter().flat_map(|class| class.methods());
     if methods.any(|method| method.is_instrumented() && is_listed_intrinsic(method.into())) {
-        class::count_wrapping(world);
+        class::begin_substitution_epoch(world);
     }
-    static WRAPPINGS_SEEN: AtomicU32 = AtomicU32::new(0);
-    let has_wrapped = WRAPPINGS_SEEN.swap(class::wrapping_count(), Relaxed) != class::wrapping_count();
-    let affects_all = has_constructor || has_wrapped;
+    static EPOCH_SEEN: AtomicU32 = AtomicU32::new(0);
+    let is_new_epoch = EPOCH_SEEN.swap(class::substitution_epoch(), Relaxed) != class::substitution_epoch();
+    let affects_all = has_constructor || is_new_epoch;
     for code in CACHE.lock().code.values().map(Installed::get) {
         if affects_all || code.inlined.iter().any(|inlined| inlined.is_obsolete()) {
             invalidate(world, code);

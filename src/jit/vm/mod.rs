@@ -62,8 +62,8 @@ pub struct Vm<'c> {
     inlined: HashSet<Code<'c>>,
     calls_object_constructor: bool,
     receivers: Vec<PathReceiver<'c>>,
-    /// [`class::wrapping_count`] as the compilation began.
-    pub wrapping_count: u32,
+    /// [`class::substitution_epoch`] as the compilation began.
+    pub substitution_epoch: u32,
 }
 
 /// What the runtime takes from a finished compilation, and gives to one that it restores.
@@ -82,7 +82,7 @@ impl<'c> Vm<'c> {
             inlined,
             calls_object_constructor,
             receivers,
-            wrapping_count: class::wrapping_count(),
+            substitution_epoch: class::substitution_epoch(),
         }
     }
 
