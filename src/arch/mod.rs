@@ -6,6 +6,7 @@
 //! This module must not know the rest of the VM. The stubs get the functions that they call, and the offsets into a
 //! thread's state, from `hooks`.
 
+pub mod bytes;
 pub mod detour;
 pub mod features;
 pub mod fixup;

@@ -120,7 +120,7 @@ unsafe fn move_elements(source: Ref<'_>, from: usize, target: Ref<'_>, to: usize
     if target.shape().kind == ShapeKind::PrimitiveArray {
         // SAFETY: the caller's promise.
         return unsafe {
-            std::ptr::copy(source.data().add(from << shift), target.data().add(to << shift), count << shift)
+            crate::arch::bytes::copy(source.data().add(from << shift), target.data().add(to << shift), count << shift)
         };
     }
     // SAFETY: the caller's promise.

@@ -53,7 +53,7 @@ pub fn copy(
 ) {
     let (from, to) = (location(thread, source, from), location(thread, target, to));
     // SAFETY: the contract of `Unsafe`, and copying has nothing to clean up.
-    unsafe { thread.state().abandon_on_fault(|| std::ptr::copy(from, to, size)) }
+    unsafe { thread.state().abandon_on_fault(|| crate::arch::bytes::copy(from, to, size)) }
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]

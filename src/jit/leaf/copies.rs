@@ -1,8 +1,8 @@
 //! Copies between arrays, and into arrays that have just been allocated and not yet been zeroed.
 
 use super::Caller;
-use crate::class;
 use crate::heap::{Ref, header};
+use crate::{arch, class};
 
 /// `System.arraycopy`, or zero where that is to throw.
 pub extern "C" fn try_array_copy(
@@ -38,7 +38,7 @@ pub extern "C" fn move_bytes(_: Caller, source: Ref<'_>, from: usize, target: Re
             4..8 => move_ends::<u32>(source, target, count),
             8..16 => move_ends::<u64>(source, target, count),
             16..32 => move_ends::<u128>(source, target, count),
-            _ => std::ptr::copy(source, target, count),
+            _ => arch::bytes::copy(source, target, count),
         }
     }
     0

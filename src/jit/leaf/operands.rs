@@ -96,7 +96,7 @@ impl<'t> Array<'t> {
         // SAFETY: both ranges lie in their arrays, `copy` allows overlap, and this thread has no slice of the target.
         unsafe {
             if !std::ptr::eq(source, target) {
-                std::ptr::copy(source.cast::<T>(), target.cast::<T>(), target.len());
+                crate::arch::bytes::copy(source.cast(), target.cast(), target.len() * size_of::<T>());
             }
             Some(&mut *target)
         }

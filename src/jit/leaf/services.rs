@@ -107,7 +107,7 @@ pub extern "C" fn try_copy_memory(
 ) -> i32 {
     let (from, to) = (source.wrapping_add(from) as *const u8, target.wrapping_add(to) as *mut u8);
     // SAFETY: the contract of `Unsafe`, and copying has nothing to clean up.
-    unsafe { try_on_memory(caller, size, || std::ptr::copy(from, to, size)) }
+    unsafe { try_on_memory(caller, size, || crate::arch::bytes::copy(from, to, size)) }
 }
 
 pub extern "C" fn try_set_memory(caller: Caller, base: usize, offset: usize, size: usize, value: i32) -> i32 {
