@@ -19,6 +19,13 @@ macro_rules! attributes {
                 })*
                 None
             }
+
+            /// Its name, if class files of this version have it.
+            fn name_in(self, major: u16) -> Option<&'static [u8]> {
+                match self {
+                    $(Self::$name => (major >= $major).then_some(stringify!($name).as_bytes()),)*
+                }
+            }
         }
     };
 }
@@ -84,10 +91,10 @@ impl<'a> Attributes<'a> {
     }
 
     pub(super) fn all(self, wanted: Attribute) -> impl Iterator<Item = &'a [u8]> {
-        let mut table = self.table;
-        (0..table.u16().unwrap_or(0)).map_while(move |_| read_attribute(&mut table)).filter_map(move |(name, body)| {
-            (Attribute::named(self.pool.utf8(name)?, self.major)? == wanted).then_some(body)
-        })
+        let (mut table, wanted) = (self.table, wanted.name_in(self.major));
+        (0..table.u16().unwrap_or(0))
+            .map_while(move |_| read_attribute(&mut table))
+            .filter_map(move |(name, body)| (self.pool.utf8(name)? == wanted?).then_some(body))
     }
 
     /// The content of an attribute that consists of one index.
