@@ -86,6 +86,43 @@ public class VectorLoops {
     static long sumBuffer(ByteBuffer buffer, int n, int from) { long s = 0; for (int i = 0; i < n; i++) s += buffer.get(i + from); return s; }
     static long sumWords(ByteBuffer buffer, int n, int from) { int s = 0; for (int i = 0; i < n; i++) s += buffer.getInt(i * 4 + from); return s; }
 
+    static long sumByOffset(ByteBuffer buffer, int n, int from) { long s = 0; for (int at = from; at < 4 * n; at += 4) s += buffer.getInt(at) ^ at; return s; }
+    static long hashBackwards(ByteBuffer buffer, int n, int from) { int h = 0; for (int at = 2 * n; at > from; at -= 2) h = 31 * h + buffer.getShort(at); return h; }
+
+    static long shiftDown(short[] a, int n, int from, int to) { for (int i = n - 1; i >= 0; i--) a[i + to] = (short) (a[i + from] * 3 + i); return 0; }
+    static long widenDown(byte[] a, long[] b, int n) { int h = 1; for (int i = n; i > 0; i--) { b[i] += a[i]; h = 31 * h + a[i]; } return h; }
+    static long fillDown(int[] a, int n, int from, int k) { for (int i = n; i >= from; i--) a[i] = k; return 0; }
+    static long mirrored(int[] a, int n, int from, int to) { for (int i = 0; i < n; i++) a[n + to - i] = a[n + from - i] + i; return 0; }
+    static long reversed(int[] a, int[] b, int n) { for (int i = 0; i < n; i++) b[n - i] = a[i]; return 0; }
+    static long everyOther(int[] a, int n) { long s = 0; for (int i = 0; i < n; i += 2) s += a[i]; return s; }
+
+    static long cursors(byte[] a, int n, int from, int to) { while (n-- > 0) a[to++] = (byte) (a[from++] ^ n); return from * 10000L + to; }
+    static long cursorsApart(int[] a, char[] c, int n, int to) { int back = n; for (int i = 0; i < n / 2; i++) { a[to] = c[--back]; to += 2; } return back * 10000L + to; }
+
+    static long cursorRunsOut(int[] a, int n, int to) {
+        int at = to == 3 ? a.length - n / 2 : to;
+        try {
+            for (int i = 0; i < n; i++) a[at++] = i;
+        } catch (ArrayIndexOutOfBoundsException e) {
+            return -at - a[a.length - 1];
+        }
+        return at;
+    }
+
+    static long byHand(int[] a, int n, int from, int to) {
+        for (int i = 0; i < n - 3; i += 4) {
+            a[i + to] = a[i + from] * 3 + 1;
+            a[i + to + 1] = a[i + from + 1] * 3 + 1;
+            a[i + to + 2] = a[i + from + 2] * 3 + 1;
+            a[i + to + 3] = a[i + from + 3] * 3 + 1;
+        }
+        return 0;
+    }
+
+    static long inPairs(byte[] a, short[] b, int n) { for (int i = 0; i < n / 2; i++) { b[2 * i] += a[2 * i]; b[2 * i + 1] += a[2 * i + 1]; } return 0; }
+    static long unlikePairs(int[] a, int[] b, int n) { for (int i = 0; i < n; i += 2) { b[i] = a[i] + 1; b[i + 1] = a[i + 1] + 2; } return 0; }
+    static long swappedPairs(int[] a, int[] b, int n) { for (int i = 0; i < n; i += 2) { b[i] = a[i + 1]; b[i + 1] = a[i]; } return 0; }
+
     interface Kernel { long run(Data d, int n); }
 
     static final Random RANDOM = new Random(5);
@@ -223,5 +260,20 @@ public class VectorLoops {
         check("overwritten", (d, n) -> overwritten(d.l1, n, d.k));
         check("sumBuffer", (d, n) -> sumBuffer(d.direct, n, d.from));
         check("sumWords", (d, n) -> sumWords(d.heap, n, d.from));
+        check("sumByOffset", (d, n) -> sumByOffset(d.heap, n, d.from));
+        check("hashBackwards", (d, n) -> hashBackwards(d.direct, n, d.from));
+        check("shiftDown", (d, n) -> shiftDown(d.s1, n, d.from, d.to));
+        check("widenDown", (d, n) -> widenDown(d.b1, d.l1, n));
+        check("fillDown", 4000, (d, n) -> fillDown(d.i1, n, d.from, d.k));
+        check("mirrored", (d, n) -> mirrored(d.i1, n, d.from, d.to));
+        check("reversed", (d, n) -> reversed(d.i1, d.i2, n));
+        check("everyOther", (d, n) -> everyOther(d.i1, n));
+        check("cursors", (d, n) -> cursors(d.b1, n, d.from, d.to));
+        check("cursorsApart", (d, n) -> cursorsApart(d.i1, d.c1, n, d.to));
+        check("cursorRunsOut", (d, n) -> cursorRunsOut(d.i1, n, d.to));
+        check("byHand", (d, n) -> byHand(d.i1, n, d.from, d.to));
+        check("inPairs", (d, n) -> inPairs(d.b1, d.s1, n));
+        check("unlikePairs", (d, n) -> unlikePairs(d.i1, d.i2, n));
+        check("swappedPairs", (d, n) -> swappedPairs(d.i1, d.i2, n));
     }
 }

@@ -6,6 +6,9 @@ use crate::code::{Binary, Condition, Function, Kind, Unary};
 use crate::jit::ir::{Math, Op, Value, type_range};
 use crate::jit::leaf::Leaf;
 
+/// How many operations are looked at to find the bounds of a `long`.
+const MAX_BOUNDS_DEPTH: u32 = 3;
+
 fn width(kind: Kind) -> i64 {
     if kind == Kind::Int { 32 } else { 64 }
 }
@@ -30,6 +33,34 @@ impl Emitter<'_, '_> {
             (Kind::Long, Op::Unary(Unary::To(_))) => self.is_non_negative(node.arguments[0]),
             _ => self.graph.integer(value).is_some_and(|constant| constant >= 0),
         }
+    }
+
+    /// The least and the greatest value of an integer. Those of a `long` follow from the `int`s that it is made of.
+    fn bounds(&self, value: Value, depth: u32) -> (i64, i64) {
+        let known = match (self.graph[value].op, &self.graph[value].arguments[..]) {
+            _ if self.graph.kind(value) == Kind::Int => Some(self.range(value)),
+            (Op::Constant(bits), _) => Some((bits as i64, bits as i64)),
+            (Op::Unary(Unary::To(_)), &[narrow]) if self.graph.kind(narrow) == Kind::Int => Some(self.range(narrow)),
+            (Op::Binary(op), &[left, right]) if depth > 0 => self.exact_bounds(op, left, right, depth - 1),
+            _ => None,
+        };
+        known.unwrap_or((i64::MIN, i64::MAX))
+    }
+
+    /// The bounds of `left op right`, if that cannot overflow.
+    fn exact_bounds(&self, op: Binary, left: Value, right: Value, depth: u32) -> Option<(i64, i64)> {
+        let apply = |left: i64, right: i64| match op {
+            Binary::Add => left.checked_add(right),
+            Binary::Sub => left.checked_sub(right),
+            Binary::Mul => left.checked_mul(right),
+            Binary::Shl if (0..63).contains(&right) => left.checked_mul(1 << right),
+            _ => None,
+        };
+        let ((a, b), (c, d)) = (self.bounds(left, depth), self.bounds(right, depth));
+        let corners = [apply(a, c)?, apply(a, d)?, apply(b, c)?, apply(b, d)?];
+        let (low, high) = (corners.into_iter().min()?, corners.into_iter().max()?);
+        let fits = self.graph.kind(left) == Kind::Long || (i32::try_from(low).is_ok() && i32::try_from(high).is_ok());
+        fits.then_some((low, high))
     }
 
     fn is_boolean(&self, value: Value) -> bool {
@@ -226,6 +257,14 @@ impl Emitter<'_, '_> {
             Math::Min | Math::Max if !kind.is_float() => {
                 let first_is_less = self.prover().decide(Condition::Le, arguments[0], arguments[1])?;
                 Some(arguments[usize::from(first_is_less != (op == Math::Min))])
+            }
+            Math::AddOverflows | Math::SubtractOverflows | Math::MultiplyOverflows => {
+                let binary = match op {
+                    Math::AddOverflows => Binary::Add,
+                    Math::SubtractOverflows => Binary::Sub,
+                    _ => Binary::Mul,
+                };
+                self.exact_bounds(binary, arguments[0], arguments[1], MAX_BOUNDS_DEPTH).map(|_| Value::ZERO)
             }
             Math::Abs => self.is_non_negative(arguments[0]).then_some(arguments[0]),
             Math::LeadingZeros | Math::TrailingZeros | Math::BitCount => {

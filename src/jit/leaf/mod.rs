@@ -69,6 +69,7 @@ leaves! {
     TryExit(try_exit): Hidden;
     IdentityHash(identity_hash): Hidden;
     TryArrayCopy(copies::try_array_copy): WritesArrays;
+    CloneElements(copies::try_array_copy): WritesArrays;
     MoveBytes(copies::move_bytes): WritesArrays;
     TryCopyToNew(copies::try_copy_to_new): WritesArrays;
     MoveBytesToNew(copies::move_bytes_to_new): WritesArrays;

@@ -24,7 +24,7 @@ const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
 
 /// The size of an object in bytes.
 #[derive(Clone, Copy)]
-enum Size {
+pub(super) enum Size {
     Known(i64),
     /// It is at least that of an empty array.
     Computed(clif::Value),
@@ -136,7 +136,7 @@ impl<'c> Lowering<'_, 'c> {
         })
     }
 
-    fn array_size(&mut self, class: Value, length: Value) -> Size {
+    pub(super) fn array_size(&mut self, class: Value, length: Value) -> Size {
         let known = self.graph.as_class(class).map(Class::shape);
         if let (Some(shape), Some(length)) = (known, self.graph.integer(length)) {
             return Size::Known(shape.array_size(length as u32) as i64);

@@ -7,12 +7,16 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 
 use super::Lowering;
+use super::allocation::Size;
+use crate::arch::stubs::WEAKLY_ORDERED;
 use crate::heap::header;
 use crate::jit::ir::{Node, Op, Value};
 use crate::jit::leaf::Leaf;
 
 /// The longest copy of a known length that is spelt out.
 const MAX_INLINE_BYTES: i64 = 64;
+/// The size of the largest array that is cloned without a call.
+const MAX_INLINE_CLONE: i64 = 256;
 /// How often a copy of unknown length must run, for each entry into the code, to be given inline paths.
 const FREQUENT: f32 = 2.0;
 /// How many nodes may lie between an allocation and the copy that fills it.
@@ -28,12 +32,14 @@ impl Lowering<'_, '_> {
         let is_blind = |node: &&Node| match node.op {
             Op::Load(_) => node.op.location().is_some() && node.arguments[0] != array,
             Op::Leaf(_) => false,
+            // It could give the array another name.
+            Op::Select => !node.arguments.contains(&array),
             op => op.is_pure() || matches!(op, Op::Guard(_)),
         };
         // A load may give the array itself only if that has been stored, which is no blind node.
         let next = following.map(|&value| &graph[value]).find(|node| !is_blind(node));
         next.is_some_and(|node| {
-            let is_copy = matches!(node.op, Op::Leaf(Leaf::MoveBytes | Leaf::TryArrayCopy));
+            let is_copy = matches!(node.op, Op::Leaf(Leaf::MoveBytes | Leaf::TryArrayCopy | Leaf::CloneElements));
             is_copy && node.arguments[2] == array && node.arguments[0] != array
         })
     }
@@ -47,9 +53,10 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Lowers a call of [`Leaf::MoveBytes`] or [`Leaf::TryArrayCopy`].
+    /// Lowers a call of [`Leaf::MoveBytes`], [`Leaf::TryArrayCopy`] or [`Leaf::CloneElements`].
     pub(super) fn copy(&mut self, value: Value, leaf: Leaf) -> clif::Value {
         let is_into_new = self.unzeroed.take().is_some();
+        let is_young_clone = leaf == Leaf::CloneElements && self.young == Some(self.graph[value].arguments[2]);
         let leaf = match leaf {
             Leaf::MoveBytes if is_into_new => Leaf::MoveBytesToNew,
             Leaf::MoveBytes => {
@@ -60,11 +67,48 @@ impl Lowering<'_, '_> {
             _ => leaf,
         };
         let operands = self.get_all(&self.graph[value].arguments);
-        let result = self.leaf_call(leaf, &operands, types::I32);
+        let result = if is_young_clone {
+            self.clone_elements(value, leaf, &operands)
+        } else {
+            self.leaf_call(leaf, &operands, types::I32)
+        };
         if is_into_new {
             self.publish();
         }
         result
+    }
+
+    /// Fills a new array from one of the same class and length, and calls `leaf` only if they are long.
+    ///
+    /// References take no barrier here, since the copy is young and nothing is overwritten. No piece splits one.
+    fn clone_elements(&mut self, value: Value, leaf: Leaf, operands: &[clif::Value]) -> clif::Value {
+        let allocation = &self.graph[self.graph[value].arguments[2]].arguments;
+        let size = match self.array_size(allocation[0], allocation[1]) {
+            Size::Known(size) => self.b.ins().iconst(types::I64, size),
+            Size::Computed(size) => size,
+        };
+        let [long, test, step, done] = [(); 4].map(|()| self.next_block());
+        let is_short = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, size, MAX_INLINE_CLONE);
+        let end = self.b.append_block_param(test, types::I64);
+        self.b.ins().brif(is_short, test, &[size.into()], long, &[]);
+        self.continue_in(long);
+        self.leaf_call(leaf, operands, types::I32);
+        self.b.ins().jump(done, &[]);
+
+        // The pieces go down from the end. The last may take in the word with the length, which the arrays agree on.
+        self.b.switch_to_block(test);
+        let has_more = self.b.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, end, i64::from(header::ARRAY_DATA));
+        self.b.ins().brif(has_more, step, &[], done, &[]);
+        self.continue_in(step);
+        let piece = if WEAKLY_ORDERED { types::I64 } else { types::I64X2 };
+        let start = self.b.ins().iadd_imm_s(end, -i64::from(piece.bytes()));
+        let [source, target] = [0, 2].map(|array| self.b.ins().iadd(operands[array], start));
+        let words = self.b.ins().load(piece, UNALIGNED, source, 0);
+        self.b.ins().store(UNALIGNED, words, target, 0);
+        self.b.ins().jump(test, &[start.into()]);
+        self.b.seal_block(test);
+        self.continue_in(done);
+        self.get(Value::ONE)
     }
 
     fn move_bytes(&mut self, value: Value) {

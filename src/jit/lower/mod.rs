@@ -378,7 +378,9 @@ impl Lowering<'_, '_> {
         let node = &self.graph[value];
         match node.op {
             _ if self.deferred[value.index()] => None,
-            Op::Leaf(leaf @ (Leaf::MoveBytes | Leaf::TryArrayCopy)) => Some(self.copy(value, leaf)),
+            Op::Leaf(leaf @ (Leaf::MoveBytes | Leaf::TryArrayCopy | Leaf::CloneElements)) => {
+                Some(self.copy(value, leaf))
+            }
             Op::Parameter(_) | Op::LoopInput(_) | Op::KeepAlive | Op::Is(_) | Op::Fits => None,
             Op::Binary(_) | Op::Unary(_) | Op::Compare(_) | Op::Select | Op::Math(_) => Some(self.arithmetic(node)),
             Op::Vector(op, lane) => Some(self.vector_operation(op, lane, &node.arguments)),

@@ -8,6 +8,7 @@
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 
 use super::Lowering;
+use crate::classfile::BasicType;
 use crate::code::compiled::Request;
 use crate::code::fault::Fault;
 use crate::code::{Condition, null_traps};
@@ -22,6 +23,8 @@ const MAX_DISTANCE: usize = 8;
 fn faults_on_null(node: &Node, object: Value) -> bool {
     let is_near = match node.op {
         Op::ArrayLength | Op::ClassOf | Op::Unbox(_) => true,
+        // A barrier may read the field before the store does.
+        Op::Store(access) if access.basic_type == BasicType::Reference => false,
         Op::Load(access) | Op::Store(access) => {
             access.as_field().is_some() && access.order == Order::Plain && (access.offset as usize) < null_traps::REACH
         }

@@ -6,7 +6,9 @@
 
 mod boxes;
 mod clean;
+mod coarsen;
 mod counted;
+mod cursors;
 mod escape;
 mod finish;
 mod front_loop;
@@ -63,10 +65,12 @@ passes! {
     TYPE_VECTORS "type-vectors" = |graph, vm| vector_boxes::type_merges(graph, vm);
     VECTOR_BOXES "vector-boxes" = |graph, _| vector_boxes::unbox(graph);
     SELECTS "selects" = |graph, _| selects::convert_branches(graph);
+    COARSEN "coarsen" = |graph, _| coarsen::join_sections(graph);
     HOIST "hoist" = hoist::hoist;
     UNSWITCH "unswitch" = unswitch::unswitch;
     PEEL "peel" = peel::peel;
     LONG_LOOPS "long-loops" = long_loops::narrow_counters;
+    CURSORS "cursors" = cursors::follow_counters;
     LONG_RANGES "long-ranges" = long_ranges::predicate;
     RANGES "ranges" = |graph, vm| ranges::predicate(graph, vm);
     POLLS "polls" = |graph, vm| polls::remove_from_short_loops(graph, vm);
@@ -130,6 +134,9 @@ pub fn optimize<'c>(
     // This must come after the last step that builds, since lowering knows no `VectorBox`.
     run(graph, VECTOR_BOXES)?;
     run(graph, SELECTS)?;
+    if run(graph, COARSEN)? {
+        run(graph, SIMPLIFY)?;
+    }
     if !has_loops {
         return Ok(Finishing(&[ERASE]));
     }
@@ -142,8 +149,12 @@ pub fn optimize<'c>(
         }
     }
     run(graph, LONG_LOOPS)?;
+    run(graph, CURSORS)?;
     run(graph, LONG_RANGES)?;
     let changed = run(graph, RANGES)? | run(graph, POLLS)? | run(graph, VECTORIZE)? | run(graph, UNROLL)?;
+    if changed {
+        run(graph, COARSEN)?;
+    }
     Ok(Finishing(if changed { &[ERASE, SIMPLIFY, REGISTERS] } else { &[ERASE, REGISTERS] }))
 }
 

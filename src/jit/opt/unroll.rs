@@ -12,6 +12,7 @@
 
 use hashbrown::HashMap;
 
+use super::coarsen::entry_to_join;
 use super::counted::{Counted, trip_count};
 use super::front_loop::{Copies, FrontLoop, is_front_loop, poll_of, simple_loop};
 use super::polls::remove_poll;
@@ -26,7 +27,10 @@ pub fn unroll(graph: &mut Graph) -> bool {
     let mut changed = false;
     for found in &Cfg::analyze(graph).loops {
         let Some(counted) = simple_loop(graph, found).filter(|it| !is_front_loop(graph, it)) else { continue };
+        let joined_entry = entry_to_join(graph, found);
         let cost = |value: Value| match graph[value].op {
+            // Lock coarsening will leave one entry for all copies.
+            Op::MonitorEnter if Some(value) == joined_entry => 0,
             Op::Jump | Op::Poll | Op::Compare(_) => 0,
             Op::Guard(_) | Op::Branch => 3,
             Op::Binary(Binary::Div | Binary::Rem) | Op::Math(Math::Sqrt) => MAX_SIZE,

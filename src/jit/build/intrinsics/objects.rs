@@ -59,7 +59,7 @@ fn clone_array<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
     b.require(is_array)?;
     let (class, length) = (b.ir.class_of(arguments[0]), b.ir.length(arguments[0]));
     let copy = b.allocate_array(class, length);
-    b.leaf(Leaf::TryArrayCopy, &[arguments[0], Value::ZERO, copy, Value::ZERO, length]);
+    b.leaf(Leaf::CloneElements, &[arguments[0], Value::ZERO, copy, Value::ZERO, length]);
     Ok(copy)
 }
 

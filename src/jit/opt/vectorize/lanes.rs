@@ -13,6 +13,7 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::smallvec;
 
 use super::cost;
+use super::plan::Plan;
 use super::range::{Range, size_of_kind};
 use super::terms::{Form, TermId, Terms, narrowed_type};
 use crate::classfile::BasicType;
@@ -35,8 +36,11 @@ pub struct Lanes<'l, 'c> {
     /// The size of the narrowest lanes.
     smallest: usize,
     counter: Value,
+    step: i64,
+    /// Whether the first iteration of a group has the last lane. Lanes are in the order of memory.
+    is_descending: bool,
     /// How many iterations lie between the counter and the current group.
-    pub skipped: usize,
+    skipped: usize,
     /// The estimated cost of what has been written into the body.
     pub cost: usize,
     /// The values that change from one iteration of the vector loop to the next.
@@ -76,16 +80,23 @@ pub fn lane_for(kind: Kind, size: usize) -> BasicType {
 }
 
 impl<'l, 'c> Lanes<'l, 'c> {
-    pub fn new(
-        graph: &'l mut Graph<'c>,
-        terms: &'l Terms<'c>,
-        places: Option<Places>,
-        smallest: usize,
-        counter: Value,
-    ) -> Self {
-        let (hoisted, loaded, values, masks) = Default::default();
-        let varying = HashSet::from([counter]);
-        Lanes { graph, terms, places, smallest, counter, skipped: 0, cost: 0, varying, hoisted, loaded, values, masks }
+    pub fn new(graph: &'l mut Graph<'c>, plan: &'l Plan<'c>, places: Option<Places>, counter: Value) -> Self {
+        Lanes {
+            graph,
+            terms: &plan.terms,
+            places,
+            smallest: plan.smallest,
+            counter,
+            step: plan.step,
+            is_descending: plan.is_descending,
+            skipped: 0,
+            cost: 0,
+            varying: HashSet::from([counter]),
+            hoisted: HashMap::new(),
+            loaded: HashMap::new(),
+            values: HashMap::new(),
+            masks: HashMap::new(),
+        }
     }
 
     fn put(&mut self, block: Option<Block>, node: Node<'c>) -> Value {
@@ -107,6 +118,11 @@ impl<'l, 'c> Lanes<'l, 'c> {
 
     pub fn parts_at(&self, size: usize) -> usize {
         size / self.smallest
+    }
+
+    /// How many iterations lie between the counter and a lane of the current group, counted across all its parts.
+    pub fn iteration_of(&self, lane: usize) -> usize {
+        self.skipped + if self.is_descending { self.count() - 1 - lane } else { lane }
     }
 
     pub fn next_group(&mut self) {
@@ -194,8 +210,9 @@ impl<'l, 'c> Lanes<'l, 'c> {
         let lane = integer_lane(size);
         let (counters, mut parts) = (self.vector(VectorOp::Splat, lane, &[self.counter]), Parts::new());
         for part in 0..self.parts_at(size) {
-            let first = self.skipped + part * VECTOR_BYTES / size;
-            let distances = self.constant_lanes(size, |index| (first + index) as i64);
+            let lanes = part * VECTOR_BYTES / size..(part + 1) * VECTOR_BYTES / size;
+            let distances: Vec<i64> = lanes.map(|lane| self.step * self.iteration_of(lane) as i64).collect();
+            let distances = self.constant_lanes(size, |index| distances[index]);
             parts.push(self.vector(VectorOp::Add, lane, &[counters, distances]));
         }
         parts

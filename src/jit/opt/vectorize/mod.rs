@@ -15,12 +15,15 @@
 //!   less than a group ahead of another access.
 //! - Through variables: each but the counter is one of the [`reductions`].
 //!
+//! The streams all go up or all go down, by one element in each iteration, or in each of the [`copies`] of the body.
+//!
 //! A vector access is in range because the scalar accesses of the first and the last of its iterations are. The emitter
 //! cannot prove that again, so `simplify` must not run between this pass and `erase`.
 //!
 //! [`plan`] reads the loop into [`terms`], and [`lanes`] writes the code for those. It first does so as a trial, which
 //! shows whether every term has a vector form, and what that costs.
 
+mod copies;
 mod cost;
 mod lanes;
 mod plan;
@@ -81,7 +84,7 @@ pub fn vectorize(graph: &mut Graph) -> bool {
 fn vectorize_loop(graph: &mut Graph, found: &Loop) -> Option<()> {
     let trips = Some(trip_count(graph, found) as usize).filter(|&trips| trips >= MIN_TRIPS)?;
     let plan = Plan::of(graph, found, simple_loop(graph, found)?)?;
-    let stages = choose_stages(graph, found, &plan, trips)?;
+    let stages = choose_stages(graph, found, &plan, trips.saturating_mul(plan.copies))?;
     let mut front = Preheader::of(graph, found)?;
     let (may_run, mut preheader) = (may_run(&mut front, found, &plan), front.block);
     for stage in stages {
@@ -92,7 +95,7 @@ fn vectorize_loop(graph: &mut Graph, found: &Loop) -> Option<()> {
     Some(())
 }
 
-/// The loops to put in front of one that usually makes `trips` iterations. None if vectors gain nothing.
+/// The loops to put in front of one that usually takes `trips` elements of each stream. None if vectors gain nothing.
 fn choose_stages<'c>(graph: &mut Graph<'c>, found: &Loop, plan: &Plan<'c>, trips: usize) -> Option<Vec<Stage<'c>>> {
     let count = VECTOR_BYTES / plan.smallest;
     (trips >= 2 * count).then_some(())?;
@@ -103,8 +106,9 @@ fn choose_stages<'c>(graph: &mut Graph<'c>, found: &Loop, plan: &Plan<'c>, trips
     let mut groups = 1 << (MAX_GROUPS * plan.smallest / widest).min(most_rounds / count).max(1).ilog2();
 
     let scalar_cost: usize = found.nodes(graph).map(|value| cost::of_scalar_node(graph, value)).sum();
-    let scalar_cost = scalar_cost.saturating_sub(LOOP_COST) + if has_polynomial { POLYNOMIAL_COST } else { 0 };
-    let mut trial = Lanes::new(graph, &plan.terms, None, plan.smallest, plan.counted.counter);
+    let scalar_cost =
+        scalar_cost.saturating_sub(LOOP_COST) / plan.copies + if has_polynomial { POLYNOMIAL_COST } else { 0 };
+    let mut trial = Lanes::new(graph, plan, None, plan.counted.counter);
     let addresses = vec![[Value::NULL, Value::ZERO]; plan.streams.len()];
     let accumulators: Vec<Value> = plan.reductions.iter().map(|reduction| reduction.phi).collect();
     write_groups(&mut trial, plan, groups, &addresses, &accumulators)?;
@@ -114,6 +118,7 @@ fn choose_stages<'c>(graph: &mut Graph<'c>, found: &Loop, plan: &Plan<'c>, trips
     while groups > 1 && groups * group_cost > MAX_COST {
         groups /= 2;
     }
+    (groups * count >= plan.copies).then_some(())?;
 
     let fill = plan.as_fill().filter(|stream| features::has_wide_vectors() && trips * stream.size() >= FILL_BYTES);
     let rest = (groups > 1 && groups * count >= LONG_ROUND).then_some(Stage::Groups(1));
@@ -123,7 +128,8 @@ fn choose_stages<'c>(graph: &mut Graph<'c>, found: &Loop, plan: &Plan<'c>, trips
 /// Emits the test of all that the vector code takes for granted.
 fn may_run<'c>(front: &mut Inserter<'_, 'c>, found: &Loop, plan: &Plan<'c>) -> Value {
     let streams: Vec<Stream> = plan.streams.iter().map(|&(stream, _)| stream).collect();
-    let mut conditions = streams::independence(front, found, &plan.counted, &streams, VECTOR_BYTES / plan.smallest);
+    let count = VECTOR_BYTES / plan.smallest;
+    let mut conditions = streams::independence(front, found, &plan.counted, &streams, count, plan.is_descending);
     for &(value, range) in &plan.terms.assumptions {
         let (low, span) = (front.graph.int(range.low as i32), front.graph.int((range.high - range.low) as i32));
         let above_low = front.binary(Binary::Sub, value, low);
@@ -133,7 +139,7 @@ fn may_run<'c>(front: &mut Inserter<'_, 'c>, found: &Loop, plan: &Plan<'c>) -> V
 }
 
 /// Writes one iteration of a vector loop, and returns the next values of the accumulators. Each stream has an address:
-/// its base, and its index in the first group.
+/// its base, and the lowest index of all groups.
 fn write_groups<'c>(
     lanes: &mut Lanes<'_, 'c>,
     plan: &Plan<'c>,
@@ -143,9 +149,10 @@ fn write_groups<'c>(
 ) -> Option<Vec<Value>> {
     let rounds = groups * lanes.count();
     let mut gatherings: Vec<Gathering> = plan.reductions.iter().map(|&it| Gathering::new(it, rounds)).collect();
-    for _ in 0..groups {
+    for group in 0..groups {
+        let groups_below = if plan.is_descending { groups - 1 - group } else { group };
         for (&(stream, stored), &[base, index]) in plan.streams.iter().zip(addresses) {
-            let first = stream.access.offset as usize + lanes.skipped * stream.size();
+            let first = stream.access.offset as usize + groups_below * lanes.count() * stream.size();
             let access = |part: usize| Access { offset: (first + part * VECTOR_BYTES) as u32, ..stream.access };
             if let Some(stored) = stored {
                 for (part, value) in lanes.value(stored, stream.size())?.into_iter().enumerate() {
@@ -177,14 +184,18 @@ fn add_loop<'c>(
     may_run: Value,
     preheader: Block,
 ) -> Option<Block> {
-    let rounds = match stage {
+    let elements = match stage {
         Stage::Groups(groups) => groups * VECTOR_BYTES / plan.smallest,
         Stage::Fill(stream) => FILL_BYTES / stream.size(),
     };
+    let rounds = elements / plan.copies;
     let front = FrontLoop::after(graph, preheader, found, &plan.counted, rounds, may_run)?;
     let counter = Copies(front.phis.iter().copied().collect()).of(plan.counted.counter);
-    let counter_plus = |graph: &mut Graph, distance: usize| {
-        let distance = graph.int(distance as i32);
+    let counter_plus = |graph: &mut Graph, steps: usize| {
+        if steps == 0 {
+            return counter;
+        }
+        let distance = graph.int(steps as i32 * plan.step as i32);
         graph.append(front.body, Node::new(Op::Binary(Binary::Add), Some(Kind::Int), &[counter, distance]))
     };
     let (first, last_counter) = (copy_scalars(graph, &front, plan, counter), counter_plus(graph, rounds - 1));
@@ -192,15 +203,19 @@ fn add_loop<'c>(
     let mut addresses = Vec::new();
     for (stream, _) in &plan.streams {
         let [base, index] = [0, 1].map(|place| graph[stream.node].arguments[place]);
-        let span = Node::new(Op::Lanes(rounds as u32 - 1), Some(Kind::Int), &[first.of(index), last.of(index)]);
-        let index = if stream.access.is_element() { graph.append(front.body, span) } else { first.of(index) };
+        let mut ends = [first.of(index), last.of(graph[stream.last_node].arguments[1])];
+        if plan.is_descending {
+            ends.reverse();
+        }
+        let span = Node::new(Op::Lanes(elements as u32 - 1), Some(Kind::Int), &ends);
+        let index = if stream.access.is_element() { graph.append(front.body, span) } else { ends[0] };
         addresses.push([first.of(base), index]);
     }
     match stage {
         Stage::Fill(stream) => write_fill(graph, Places { preheader, body: front.body }, stream, addresses[0]),
         Stage::Groups(groups) => {
             let places = Places { preheader, body: front.body };
-            let mut lanes = Lanes::new(graph, &plan.terms, Some(places), plan.smallest, counter);
+            let mut lanes = Lanes::new(graph, plan, Some(places), counter);
             let accumulators = add_accumulators(&mut lanes, &front, plan);
             let next =
                 write_groups(&mut lanes, plan, groups, &addresses, &accumulators).expect("the trial has succeeded");

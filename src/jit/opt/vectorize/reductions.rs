@@ -184,8 +184,8 @@ impl Gathering {
     fn weighted(&self, lanes: &mut Lanes) -> Option<Parts> {
         let mut parts = lanes.value(self.reduction.contribution, 4)?;
         for (index, part) in parts.iter_mut().enumerate() {
-            let later = self.rounds - 1 - lanes.skipped - index * VECTOR_BYTES / 4;
-            let weights = lanes.constant_lanes(4, |lane| self.reduction.power(later - lane));
+            let later = [0, 1, 2, 3].map(|lane| self.rounds - 1 - lanes.iteration_of(index * VECTOR_BYTES / 4 + lane));
+            let weights = lanes.constant_lanes(4, |lane| self.reduction.power(later[lane]));
             *part = lanes.vector(VectorOp::Mul, integer_lane(4), &[*part, weights]);
         }
         Some(parts)
