@@ -27,6 +27,7 @@ const ORDER: &[&str] = &[
     "startup",
     "jdk",
     "diagnostics",
+    "recorder",
     "launcher",
     "bench",
     "fuzz",

@@ -84,7 +84,8 @@ fn bad_values() {
         ("-XX:G1ReservePercent=99", "expected a number from 0 to 50"),
         ("-XX:UseG1GC=true", "it is a switch, so write -XX:+UseG1GC or -XX:-UseG1GC"),
         ("-XX:+MaxHeapSize", "it takes a value, so write -XX:MaxHeapSize=VALUE"),
-        ("-XX:StartFlightRecording=duration=9s", "rjvm has no Flight Recorder"),
+        ("-XX:FlightRecorderOptions=colour=red", "'colour' is none of repository"),
+        ("-XX:FlightRecorderOptions:maxchunksize=1k", "maxchunksize must be at least 1048576"),
         ("-XX:GCEvery=0", "expected a number from 1"),
         ("-XX:CompileRange=7", "expected two numbers"),
         ("-Xverify:some", "expected one of none, remote, all"),
@@ -94,6 +95,9 @@ fn bad_values() {
     ] {
         rjvm(&format!("{option} Main")).refuses_with(&format!("cannot use {option}: {reason}"));
     }
+    rjvm("-XX:StartFlightRecording:duration=1ms Main")
+        .refuses_with("-XX:StartFlightRecording: Could not start recording");
+    rjvm("-XX:StartFlightRecording -XX:-FlightRecorder Main").refuses_with("Flight Recorder is disabled");
     rjvm("-Xbootclasspath/p:boot Main").refuses_with("cannot use -Xbootclasspath: since Java 9");
 }
 

@@ -40,6 +40,8 @@ mod jdk;
 
 mod diagnostics;
 
+mod recorder;
+
 mod launcher;
 
 mod hooks;

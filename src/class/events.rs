@@ -1,7 +1,9 @@
 //! What loading, linking and redefinition tell the layers above.
 
+use std::time::Instant;
+
 use super::model::{CallTarget, Class, Definition, Loader, Method, Revision};
-use crate::classfile::DynamicRef;
+use crate::classfile::{ClassFile, DynamicRef};
 use crate::events::Event;
 use crate::thread::{Result, StoppedWorld, Thread};
 
@@ -9,11 +11,22 @@ use crate::thread::{Result, StoppedWorld, Thread};
 pub static CLASS_FILE_LOADED: Event<Transformer> = Event::new();
 type Transformer = fn(&mut Thread, &Loader, &mut Definition) -> Result<()>;
 
+/// A class file has been parsed whose superclass [is an event class](Class::is_event). The listener may give other bytes
+/// to take its place. It also gets the class that is being redefined, if that is the occasion.
+pub static EVENT_CLASS_PARSED: Event<EventClassListener> = Event::new();
+type EventClassListener = fn(&mut Thread, &ClassFile, Option<&Class>) -> Result<Option<Vec<u8>>>;
+
+/// A loader that did not know a class has found it, after a search that began at that moment.
+pub static CLASS_FOUND: Event<fn(&Thread, &Loader, &Class, Instant)> = Event::new();
+
 /// A class has been defined, from the source that the text names.
 pub static CLASS_DEFINED: Event<fn(&Thread, &Class, &str)> = Event::new();
 
 /// The calling thread is about to initialise the class.
 pub static CLASS_INITIALIZING: Event<fn(&Class)> = Event::new();
+
+/// The class's supertypes are initialised, and its own initialiser is next. The listener acts as the start of that.
+pub static INITIALIZER_DUE: Event<fn(&mut Thread, &Class) -> Result<()>> = Event::new();
 
 /// A dead class is about to be freed. The world is stopped, and the registry of classes is locked.
 pub static CLASS_UNLOADED: Event<fn(&Class)> = Event::new();

@@ -115,11 +115,18 @@ impl Class {
     ) -> Result<Replacement<'_>> {
         // What an agent has written is not trusted, even for a class of the JDK.
         let is_trusted = settings().options.verify == VerifyMode::None;
-        let mut file =
-            definition::parse(thread, &mut Definition::new(Some(self.name()), bytes.into()), is_trusted, false)?;
+        let parse = |thread: &mut Thread, bytes: Vec<u8>| {
+            definition::parse(thread, &mut Definition::new(Some(self.name()), bytes.into()), is_trusted, false)
+        };
+        let mut file = parse(thread, bytes)?;
         if file.name() != self.name() {
             let message = format!("{} (wrong name: {})", mutf8::to_string(self.name()), mutf8::to_string(file.name()));
             return Err(thread.throw(Exception::NoClassDefFoundError, message));
+        }
+        if self.superclass().is_some_and(Class::is_event)
+            && let Some(bytes) = definition::complete_event_class(thread, &file, Some(self))?
+        {
+            file = parse(thread, bytes)?;
         }
         self.link(thread)?;
         match self.match_members(&file) {

@@ -59,6 +59,20 @@ impl<'a> Attributes<'a> {
         found
     }
 
+    /// Whether there is an annotation of the type with this descriptor.
+    pub fn has_annotation(self, descriptor: &[u8]) -> bool {
+        let mut reader = Reader::new(self.annotations().unwrap_or_default());
+        for _ in 0..reader.u16().unwrap_or(0) {
+            if reader.index().and_then(|index| self.pool.utf8(index)) == Some(descriptor) {
+                return true;
+            }
+            if walk_elements(&mut reader, &mut |_| ()).is_none() {
+                break;
+            }
+        }
+        false
+    }
+
     /// The name of the group that a `@Contended` annotation gives, which may be empty. `None` without the annotation.
     pub fn contention_group(self) -> Option<&'a [u8]> {
         let mut reader = Reader::new(self.annotations()?);

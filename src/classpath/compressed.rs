@@ -32,8 +32,8 @@ impl Unpacker {
         }
     }
 
-    pub fn read_class(&self, module: &[u8], name: &[u8]) -> Option<Vec<u8>> {
-        let (module, path) = (CString::new(module).ok()?, CString::new([name, b".class"].concat()).ok()?);
+    pub fn read(&self, module: &[u8], path: &[u8]) -> Option<Vec<u8>> {
+        let (module, path) = (CString::new(module).ok()?, CString::new(path).ok()?);
         let (image, mut size) = (std::ptr::with_exposed_provenance_mut(self.image), 0);
         // SAFETY: the image is open, and the names are strings. The library ignores the version.
         let location = unsafe { (self.find)(image, module.as_ptr(), c"9.0".as_ptr(), path.as_ptr(), &mut size) };

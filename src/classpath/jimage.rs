@@ -72,6 +72,10 @@ impl Jimage {
         self.locate(&[b"/", module, b"/", name, b".class"])
     }
 
+    pub fn find_resource(&self, module: &[u8], path: &[u8]) -> Option<Resource> {
+        self.locate(&[b"/", module, b"/", path])
+    }
+
     /// The module that has classes or resources in a package, given by internal name.
     #[cfg(any(test, feature = "fuzz"))]
     pub fn module_of_package(&self, package: &[u8]) -> Option<Bytes> {

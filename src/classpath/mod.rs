@@ -127,13 +127,22 @@ impl BootClassPath {
         let Some(image) = &self.image else { return self.find_appended(name) };
         let Some(class) = image.find_class(module, name) else { return Ok(None) };
         let bytes = if class.is_compressed {
-            let unpacker = self.unpacker.get_or_init(|| Unpacker::open(&self.image_path)).as_ref();
-            let bytes = unpacker.and_then(|unpacker| unpacker.read_class(module, name));
+            let bytes = self.unpack(module, &[name, b".class"].concat());
             Cow::Owned(bytes.ok_or_else(|| Problem::CompressedImage.at(&self.image_path))?)
         } else {
             Cow::Borrowed(class.bytes)
         };
         Ok(Some((bytes, Source::Module(class.module))))
+    }
+
+    /// A file of the image that is not a class. None if it is missing or cannot be unpacked.
+    pub fn read_resource(&self, module: &[u8], path: &[u8]) -> Option<Cow<'static, [u8]>> {
+        let resource = self.image.as_ref()?.find_resource(module, path)?;
+        if resource.is_compressed { self.unpack(module, path).map(Cow::Owned) } else { Some(resource.bytes.into()) }
+    }
+
+    fn unpack(&self, module: &[u8], path: &[u8]) -> Option<Vec<u8>> {
+        self.unpacker.get_or_init(|| Unpacker::open(&self.image_path)).as_ref()?.read(module, path)
     }
 
     pub fn find_appended(&self, name: &[u8]) -> Result<Option<Found>, ClassPathError> {

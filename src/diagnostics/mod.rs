@@ -3,7 +3,7 @@
 //!
 //! Nothing here costs a running program anything until it is asked for, and no dump needs room on the Java heap.
 //!
-//! The rest of the VM does not call this module. The launcher calls [`subscribe`], and all else follows from events.
+//! The layers below do not call this module. The launcher calls [`subscribe`], and all else follows from events.
 //! This module must not know the launcher, nor the insides of the interpreter or the compiler: it sees frames only
 //! through the stack walker.
 
@@ -18,9 +18,12 @@ mod histogram;
 mod hprof;
 mod position;
 mod profile;
-mod sampler;
+pub mod sampler;
 mod statistics;
-mod thread_dump;
+mod tally;
+pub mod thread_dump;
+
+pub use commands::recordings;
 
 use crate::thread::{Result, Thread};
 use crate::{events, heap, jdk};
@@ -47,7 +50,7 @@ fn start() -> std::result::Result<(), String> {
         events::start_statistics();
     }
     if options().statistics || options().profile.is_some() {
-        sampler::start().map_err(|error| format!("cannot start the sampling thread: {error}"))?;
+        tally::start().map_err(|error| format!("cannot start the sampling thread: {error}"))?;
         at_exit(write_reports);
     }
     Ok(())
@@ -59,7 +62,7 @@ fn at_exit(handler: extern "C" fn()) {
 }
 
 extern "C" fn write_reports() {
-    let samples = sampler::take_samples();
+    let samples = tally::take_samples();
     if options().statistics {
         statistics::print(&samples);
     }

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use inferno::flamegraph::{self, Options};
 
 use super::position::MethodName;
-use super::sampler::{INTERVAL, Samples};
+use super::tally::{INTERVAL, Samples};
 use crate::code::stack;
 use crate::heap;
 use crate::jdk::backtrace;

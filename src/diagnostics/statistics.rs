@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;
 
-use super::sampler::Samples;
+use super::tally::Samples;
 use crate::events::{self, Activity};
 use crate::{class, heap, jdk};
 

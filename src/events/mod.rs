@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 pub use activity::Activity;
 pub use counter::{Cached, Counter, counts};
 
-const MOST_LISTENERS: usize = 4;
+const MOST_LISTENERS: usize = 8;
 
 /// Something that happens in the VM. `F` is the type of a listener: a pointer to a function of the payload.
 pub struct Event<F>([OnceLock<F>; MOST_LISTENERS]);

@@ -252,6 +252,10 @@ fn describe_failure(thread: &mut Thread, thrown: Thrown) -> String {
     descriptions.collect::<Vec<_>>().join("\nCaused by: ")
 }
 
+pub(super) fn announce_shutdown(thread: &Thread, reason: &str) {
+    events::SHUTTING_DOWN.listeners().for_each(|listener| listener(thread, reason));
+}
+
 /// Ends the calling Java thread (dispatching its pending exception, if any, as uncaught), waits for every other
 /// non-daemon thread, and runs the shutdown hooks. The caller then ends the process.
 fn shut_down(thread: &mut Thread) {
@@ -262,6 +266,7 @@ fn shut_down(thread: &mut Thread) {
         thread.catch(thrown);
     }
     thread.await_last_user_thread();
+    announce_shutdown(thread, "No remaining non-daemon Java threads");
     if let Err(thrown) = objects::call(thread, "java/lang/Shutdown", "shutdown", "()V", &[]) {
         thread.catch(thrown);
     }

@@ -93,6 +93,16 @@ impl Config {
         self.flags.iter().any(|setting| setting.name == name)
     }
 
+    /// The text of each `-XX:StartFlightRecording`. An empty one is the flag's default, and asks for nothing.
+    pub fn recordings(&self) -> impl Iterator<Item = &str> {
+        self.flags.iter().filter_map(|setting| match &setting.value {
+            super::flags::Value::Text(text) if setting.name == "StartFlightRecording" && !text.is_empty() => {
+                Some(text.as_str())
+            }
+            _ => None,
+        })
+    }
+
     /// The value that the options give a system property.
     pub fn property(&self, name: &str) -> Option<&str> {
         self.properties.iter().rfind(|(other, _)| other == name).map(|(_, value)| value.as_str())

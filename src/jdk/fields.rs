@@ -100,4 +100,4 @@ macro_rules! java_fields {
             $crate::jdk::fields::JavaField::new($class, $name);)*
     };
 }
-pub(super) use java_fields;
+pub(crate) use java_fields;

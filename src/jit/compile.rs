@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
 
 use super::cache::Refusal;
+use super::events::{COMPILED, Compilation};
 use super::history::History;
 use super::ir::Graph;
 use super::lower::{Backend, MachineCode};
@@ -63,6 +64,14 @@ pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task:
     }
     let outcome = backend.and_then(|backend| compile_and_install(thread, backend, task, number, &name));
     COMPILATION_NANOSECONDS.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    for listener in COMPILED.listeners() {
+        let outcome = match &outcome {
+            Ok(Some((memory, _))) => Ok(memory.len()),
+            Ok(None) => Err("the code was not installed"),
+            Err(cause) => Err(cause.as_str()),
+        };
+        listener(thread, &Compilation { number, method, is_for_loop: task.loop_entry.is_some(), start, outcome });
+    }
     match outcome {
         Ok(Some((memory, nodes))) => {
             Counter::Compilation.increment();

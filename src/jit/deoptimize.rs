@@ -182,7 +182,7 @@ pub unsafe fn replace_frame(thread: &mut Thread, frame: CompiledFrame, cause: Ca
 /// recompiling the code.
 fn learn(thread: &mut Thread, frame: CompiledFrame, cause: Cause) {
     Counter::Deoptimization(cause.name()).increment();
-    super::events::DEOPTIMIZING.listeners().for_each(|listener| listener(frame.code, cause.name()));
+    super::events::DEOPTIMIZING.listeners().for_each(|listener| listener(thread, frame.code, cause.name()));
     let culprit = frame.code.position(frame.site.position);
     if EngineOptions::get().trace_deoptimization {
         let [root, method] = [frame.code.root, culprit.code].map(|code| vm::Method::from(code.method()));

@@ -45,6 +45,8 @@ pub struct VmNative {
     /// Empty for any descriptor with the right number of parameters.
     pub descriptor: &'static str,
     pub argument_count: usize,
+    /// Whether the method may have a receiver too, which the function does not get.
+    pub skips_receiver: bool,
     pub releases: Releases,
     pub function: VmFunction,
 }
@@ -61,9 +63,20 @@ impl VmNative {
             name,
             descriptor,
             argument_count: F::ARGUMENT_COUNT,
+            skips_receiver: false,
             releases: Releases::ALL,
             function: F::DIRECT,
         }
+    }
+
+    /// For a method that is static only in some releases. The function takes no receiver.
+    pub const fn static_or_not<F: Native<A> + Copy, A>(
+        class: &'static str,
+        name: &'static str,
+        descriptor: &'static str,
+        function: F,
+    ) -> VmNative {
+        VmNative { skips_receiver: true, function: F::WITHOUT_RECEIVER, ..Self::new(class, name, descriptor, function) }
     }
 
     pub const fn only_in(self, releases: Releases) -> VmNative {
@@ -79,7 +92,8 @@ impl VmNative {
         self.name.as_bytes() == name
             && self.releases.apply()
             && method.class().is_jdk_class(self.class)
-            && self.argument_count == usize::from(method.argument_count)
+            && self.argument_count + usize::from(self.skips_receiver && !method.is_static())
+                == usize::from(method.argument_count)
             && (self.descriptor.is_empty() || self.descriptor.as_bytes() == method.descriptor())
     }
 }
@@ -110,6 +124,7 @@ impl CFunction {
 pub trait Native<A> {
     const ARGUMENT_COUNT: usize;
     const DIRECT: VmFunction;
+    const WITHOUT_RECEIVER: VmFunction;
     const WITH_ENV: CFunction;
     const NO_ENV: CFunction;
 }
@@ -151,6 +166,15 @@ unsafe extern "C" fn direct<F: for<'s> InScope<'s, A>, A: Parameters>(
         let result = thread.scope(|thread| function_item::<F>().call_raw(thread, raw));
         native_call::conclude(thread, method, result).unwrap_or(0)
     }
+}
+
+unsafe extern "C" fn without_receiver<F: for<'s> InScope<'s, A>, A: Parameters>(
+    state: &ThreadState,
+    arguments: *const u64,
+    method: &Method,
+) -> u64 {
+    // SAFETY: the promise of a `VmFunction`'s caller, for the arguments after the receiver.
+    unsafe { direct::<F, A>(state, arguments.add(usize::from(!method.is_static())), method) }
 }
 
 macro_rules! arity {
@@ -213,6 +237,7 @@ macro_rules! arity {
         {
             const ARGUMENT_COUNT: usize = $count;
             const DIRECT: VmFunction = direct::<F, ($($type,)*)>;
+            const WITHOUT_RECEIVER: VmFunction = without_receiver::<F, ($($type,)*)>;
             const WITH_ENV: CFunction = CFunction(with_env::<F, R, $($type),*> as *const c_void);
             const NO_ENV: CFunction = CFunction(no_env::<F, R, $($type),*> as *const c_void);
         }

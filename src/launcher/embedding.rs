@@ -13,7 +13,7 @@ use super::error::LaunchError;
 use super::settings::{Settings, Stream};
 use super::{command_line, java_home};
 use crate::jni::{self, Life};
-use crate::{jdk, locale};
+use crate::locale;
 
 /// # Safety
 /// The arguments are as the JNI specification describes them.
@@ -47,7 +47,7 @@ unsafe extern "C" fn JNI_CreateJavaVM(
         Ok(thread) => thread,
         Err(error) => return refuse(error, JNI_ERR),
     };
-    if thread.scope(|thread| jdk::start_agents(thread, &settings.agents)).is_err() {
+    if thread.scope(|thread| super::run::start_tools(thread, &settings.agents)).is_err() {
         // SAFETY: nothing is borrowed from the token.
         unsafe { jni::destroy_vm(thread) };
         return JNI_ERR;

@@ -10,7 +10,7 @@ use super::settings::{Program, Query, Settings, Stream};
 use crate::class::{self, Class, Loader};
 use crate::classfile::BasicType;
 use crate::jdk::objects::declares;
-use crate::thread::{Exception, Result, Thread, Value};
+use crate::thread::{Exception, Result, Thread, Thrown, Value};
 use crate::{jdk, jit, jni, locale, release};
 
 const LAUNCHER_HELPER: &str = "sun/launcher/LauncherHelper";
@@ -32,7 +32,7 @@ pub fn run(mut settings: Settings) -> std::result::Result<i32, LaunchError> {
 }
 
 fn perform(thread: &mut Thread, settings: &Settings, sizes: [Option<usize>; 3]) -> Result<()> {
-    jdk::start_agents(thread, &settings.agents)?;
+    start_tools(thread, &settings.agents)?;
     if let Some(which) = &settings.show_settings {
         let option = platform_string(thread, format!("-XshowSettings:{which}").as_ref())?;
         let [initial_heap, max_heap, stack] = sizes.map(|size| Value::Long(size.unwrap_or(0) as i64));
@@ -61,6 +61,16 @@ fn perform(thread: &mut Thread, settings: &Settings, sizes: [Option<usize>; 3]) 
         // The JDK validates modules while it boots, and the other queries are answered without a VM.
         _ => Ok(()),
     }
+}
+
+/// Starts the agents and the recordings that the options ask for.
+pub fn start_tools(thread: &mut Thread, agents: &[String]) -> Result<()> {
+    jdk::start_agents(thread, agents)?;
+    crate::diagnostics::recordings::start_from_options(thread).map_err(|reason| {
+        let error = LaunchError::BadOption { option: "-XX:StartFlightRecording".into(), reason };
+        Stream::Error.write(&format!("Error: {error}\n"));
+        Thrown
+    })
 }
 
 fn print_version(thread: &mut Thread, stream: Stream) -> Result<()> {
@@ -156,6 +166,9 @@ fn call_static<'s>(
 /// Starts the VM with its diagnostics, on the calling thread.
 pub fn boot(config: jdk::Config) -> std::result::Result<Thread<'static>, LaunchError> {
     static SUBSCRIBED: std::sync::Once = std::sync::Once::new();
-    SUBSCRIBED.call_once(crate::diagnostics::subscribe);
+    SUBSCRIBED.call_once(|| {
+        crate::diagnostics::subscribe();
+        crate::recorder::subscribe();
+    });
     jdk::boot(config).map_err(LaunchError::Boot)
 }

@@ -158,6 +158,10 @@ impl Settings {
         if self.names_data_model && !release.has(Feature::DataModelOption) {
             return refuse("-d64", "since Java 10 there is no such option, and rjvm is always a 64-bit VM".into());
         }
+        if self.config.recordings().next().is_some() && !release.has(Feature::FlightRecorder) {
+            let reason = format!("rjvm's Flight Recorder needs JDK 17 or later, and this is JDK {release}");
+            return refuse("-XX:StartFlightRecording", reason);
+        }
         if self.config.traces.max_depth == Some(0) && release.has(Feature::ZeroDepthMeansAll) {
             self.config.traces.max_depth = Some(usize::MAX);
         }

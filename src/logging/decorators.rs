@@ -4,11 +4,11 @@ use std::ffi::CStr;
 use std::fmt::Write;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use super::topics::Topic;
+use super::topics::{Level, Topic};
 use crate::events::clock;
 
-/// A long name, a short name, and the text for a line of this topic about this moment.
-type Decorator = (&'static str, &'static str, fn(Topic, Instant) -> String);
+/// A long name, a short name, and the text for a line of this topic and level about this moment.
+type Decorator = (&'static str, &'static str, fn((Topic, Level), Instant) -> String);
 
 /// In the order in which they are written, whatever the order in which they were asked for.
 const DECORATORS: [Decorator; 12] = [
@@ -22,8 +22,8 @@ const DECORATORS: [Decorator; 12] = [
     ("hostname", "hn", |_, _| host_name()),
     ("pid", "p", |_, _| std::process::id().to_string()),
     ("tid", "ti", |_, _| thread_id().to_string()),
-    ("level", "l", |topic, _| topic.level().name().into()),
-    ("tags", "tg", |topic, _| topic.tags().into()),
+    ("level", "l", |(_, level), _| level.name().into()),
+    ("tags", "tg", |(topic, _), _| topic.tags().into()),
 ];
 
 /// Those that an output has chosen, each with the greatest width that its text has had.
@@ -54,11 +54,11 @@ impl Decorators {
     }
 
     /// The start of a line. Each text is padded to the widest so far, which keeps the messages in one column.
-    pub fn prefix(&mut self, topic: Topic, moment: Instant) -> String {
+    pub fn prefix(&mut self, topic: Topic, level: Level, moment: Instant) -> String {
         let mut prefix = String::new();
         for (widest, (.., decorate)) in self.0.iter_mut().zip(DECORATORS) {
             let Some(widest) = widest else { continue };
-            let text = decorate(topic, moment);
+            let text = decorate((topic, level), moment);
             *widest = text.len().max(*widest);
             let _ = write!(prefix, "[{text:width$}]", width = *widest);
         }
@@ -140,14 +140,15 @@ pub fn thread_id() -> libc::pid_t {
 mod tests {
     use std::time::{Duration, Instant};
 
-    use super::{Decorators, Topic, format_time};
+    use super::{Decorators, Level, Topic, format_time};
 
     #[test]
     fn decorators_have_a_fixed_order_and_keep_their_width() {
         let mut decorators = Decorators::parse("tg,LEVEL").unwrap();
-        let prefixes = [Topic::Gc, Topic::GcHeap, Topic::Gc].map(|topic| decorators.prefix(topic, Instant::now()));
+        let prefixes =
+            [Topic::Gc, Topic::GcHeap, Topic::Gc].map(|topic| decorators.prefix(topic, Level::Info, Instant::now()));
         assert_eq!(prefixes, ["[info][gc] ", "[info][gc,heap] ", "[info][gc     ] "]);
-        assert_eq!(Decorators::parse("none").unwrap().prefix(Topic::Gc, Instant::now()), "");
+        assert_eq!(Decorators::parse("none").unwrap().prefix(Topic::Gc, Level::Info, Instant::now()), "");
         assert_eq!(Decorators::parse("").unwrap().describe(), "uptime,level,tags");
         assert!(Decorators::parse("time,colour").is_err());
     }

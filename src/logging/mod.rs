@@ -34,7 +34,8 @@ pub use decorators::{date_stamp, local_time};
 pub use help::help;
 use options::Directive;
 pub use options::{Flags, Options, Request, Verbose};
-pub use outputs::{configure, disable};
+pub use outputs::{configure, disable, log_lines, lowest_level};
+pub use topics::{Level, Topic};
 
 use crate::release::{self, Feature};
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Arguments;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
@@ -46,8 +46,8 @@ impl Output {
         }
     }
 
-    fn write(&mut self, topic: Topic, moment: Instant, line: &str) {
-        let prefix = self.decorators.prefix(topic, moment);
+    fn write(&mut self, topic: Topic, level: Level, moment: Instant, line: &str) {
+        let prefix = self.decorators.prefix(topic, level, moment);
         let text = match self.dropped {
             0 => prefix + line,
             count => format!("{prefix}{count} messages dropped due to async logging\n{prefix}{line}"),
@@ -58,12 +58,14 @@ impl Output {
 
 /// Standard output, standard error, and then the files. The lock is never held across a safepoint.
 static OUTPUTS: LazyLock<Mutex<Vec<Output>>> = LazyLock::new(|| {
-    Mutex::new(vec![Output::new("stdout".into(), None, Sink::Stdout), Output::new("stderr".into(), None, Sink::Stderr)])
+    let levels = std::array::from_fn(|index| Topic::ALL[index].default_level());
+    let stdout = Output { levels, ..Output::new("stdout".into(), None, Sink::Stdout) };
+    Mutex::new(vec![stdout, Output::new("stderr".into(), None, Sink::Stderr)])
 });
 
 /// A bit for each topic that some output wants.
-static WANTED: AtomicU32 = AtomicU32::new(0);
-const _: () = assert!(Topic::ALL.len() <= u32::BITS as usize);
+static WANTED: AtomicU64 = AtomicU64::new(0);
+const _: () = assert!(Topic::ALL.len() <= u64::BITS as usize);
 
 pub fn is_wanted(topic: Topic) -> bool {
     WANTED.load(Relaxed) & (1 << topic as u32) != 0
@@ -133,8 +135,11 @@ pub fn describe() -> String {
     let mut text = String::new();
     for (index, output) in OUTPUTS.lock().iter().enumerate() {
         text += &format!(" #{index}: {} all=off", output.name);
-        for (topic, level) in Topic::ALL.iter().zip(output.levels).filter(|&(_, level)| level != Level::Off) {
-            text += &format!(",{}={}", topic.selector(), level.name());
+        for (topic, level) in Topic::ALL.iter().zip(output.levels) {
+            let is_default = index == Target::STDOUT && level == topic.default_level();
+            if level != Level::Off && !is_default {
+                text += &format!(",{}={}", topic.selector(), level.name());
+            }
         }
         text += &format!(" {}", output.decorators.describe());
         if let Some(rotation) = output.sink.lock().rotation() {
@@ -155,7 +160,20 @@ pub fn log_at(moment: Instant, topic: Topic, message: Arguments<'_>) {
     if is_wanted(topic) {
         let line = one_line(&message.to_string());
         for output in OUTPUTS.lock().iter_mut().filter(|output| output.wants(topic)) {
-            output.write(topic, moment, &line);
+            output.write(topic, topic.level(), moment, &line);
         }
+    }
+}
+
+/// The lowest level at which some output takes the topic's lines.
+pub fn lowest_level(topic: Topic) -> Level {
+    OUTPUTS.lock().iter().map(|output| output.levels[topic as usize]).min().unwrap_or(Level::Off)
+}
+
+/// Logs a message whose level does not follow from its topic. Each of its lines gets the decorators.
+pub fn log_lines(topic: Topic, level: Level, message: &str) {
+    let now = Instant::now();
+    for output in OUTPUTS.lock().iter_mut().filter(|output| level >= output.levels[topic as usize]) {
+        message.split('\n').for_each(|line| output.write(topic, level, now, &one_line(line)));
     }
 }

@@ -76,7 +76,7 @@ fn log_compilation(code: &crate::code::compiled::CompiledCode) {
     log(Topic::Compilation, format_args!("{number:>6}  {method:?}{entry} ({size} bytes)"));
 }
 
-fn log_deoptimization(code: &crate::code::compiled::CompiledCode, reason: &str) {
+fn log_deoptimization(_: &Thread, code: &crate::code::compiled::CompiledCode, reason: &str) {
     let (number, method) = (code.number, code.root.method());
     log(Topic::Deoptimization, format_args!("{number:>6}  {method:?}: {}", reason.to_lowercase()));
 }

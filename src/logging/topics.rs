@@ -42,7 +42,8 @@ macro_rules! topics {
                 [$($tags),*][self as usize]
             }
 
-            /// The level of its lines, which is the one that they have on HotSpot.
+            /// The level of its lines, which is the one that they have on HotSpot. Those of Flight Recorder's topics
+            /// have levels of their own.
             pub fn level(self) -> Level {
                 [$(Level::$level),*][self as usize]
             }
@@ -71,9 +72,35 @@ topics! {
     NativeMethods "jni,resolve" Debug "Each native method that is bound to a C function",
     Compilation "jit,compilation" Debug "Each method that gets machine code",
     Deoptimization "deoptimization" Debug "Each deoptimisation, with its reason",
+    Recorder "jfr" Info "Recordings that start, stop and are written",
+    RecorderStartup "jfr,startup" Info "The recordings that options have started",
+    RecorderStart "jfr,start" Info "Doubts about the options of those recordings",
+    RecorderDcmd "jfr,dcmd" Info "The JFR commands",
+    RecorderEvent "jfr,event" Info "Each event of the program, as text",
+    RecorderMetadata "jfr,metadata" Info "Event types that are registered",
+    RecorderSetting "jfr,setting" Info "The settings of the program's events",
+    RecorderPeriodic "jfr,periodic" Info "The program's periodic events",
+    RecorderMethodtrace "jfr,methodtrace" Info "The methods that are traced or timed",
+    RecorderSystem "jfr,system" Info "The work of the JDK's half of the recorder",
+    RecorderSystemEvent "jfr,system,event" Info "Each event of the JDK and the VM, as text",
+    RecorderSystemMetadata "jfr,system,metadata" Info "The JDK's event types",
+    RecorderSystemSetting "jfr,system,setting" Info "The settings of the JDK's and the VM's events",
+    RecorderSystemPeriodic "jfr,system,periodic" Info "The JDK's and the VM's periodic events",
+    RecorderSystemBytecode "jfr,system,bytecode" Info "The code that event classes get",
+    RecorderSystemParser "jfr,system,parser" Info "The reading of recordings",
+    RecorderSystemStreaming "jfr,system,streaming" Info "The streams of events",
 }
 
 impl Topic {
+    /// The level from which standard output takes its lines if no option says otherwise.
+    pub fn default_level(self) -> Level {
+        match self {
+            Topic::RecorderStartup => Level::Info,
+            _ if self.tags().starts_with("jfr") => Level::Warning,
+            _ => Level::Off,
+        }
+    }
+
     /// Its tags as a selection names them: `gc+heap`.
     pub fn selector(self) -> String {
         self.tags().replace(',', "+")

@@ -64,6 +64,10 @@ features! {
     /// `JVM_LoadLibrary` has a second parameter, which says whether a failure throws. Later updates of older releases
     /// have it too, but on Linux they always ask for the exception.
     QuietLibraryLoading: since(19),
+    /// The half of Flight Recorder that is written in Java asks of the VM what rjvm supplies.
+    FlightRecorder: since(17),
+    /// An event class writes its events through a handler that is generated for it, and not by itself.
+    EventHandlers: until(18),
 
     // The rules of loading and linking.
 

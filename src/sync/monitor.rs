@@ -79,6 +79,9 @@ pub trait Monitor {
     /// Called under the queue's lock for each waiter that is notified.
     fn note_notified(&self, waiter: &Self::Waiter);
 
+    /// Called under the queue's lock for the waiter that is made the successor, before it wakes.
+    fn note_successor(&self, _waiter: &Self::Waiter) {}
+
     /// Called whenever a successor is due, for threads that queue elsewhere.
     fn wake_other_successor(&self);
 }
@@ -185,6 +188,7 @@ fn wake_successor(monitor: impl Monitor) {
     let mut queue = monitor.queue();
     let successor = queue.take(|waiter, awaiting| awaiting == Awaiting::Entry && monitor.is_awaited_by(waiter));
     if let Some((waiter, _)) = successor {
+        monitor.note_successor(&waiter);
         // The flag is cleared under the lock. Later, the thread may have timed out and joined a queue again.
         let parker = waiter.parker();
         parker.is_queued.store(false, Release);

@@ -6,6 +6,7 @@
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::fence;
 
+use super::events::{ALLOCATED_SLOWLY, SlowAllocation};
 use super::{Exception, Handle, Result, Thread, ThreadState, Thrown};
 use crate::heap::{self, Cause, Ref, Shape, ShapeKind, header};
 
@@ -158,11 +159,25 @@ impl<'s> Thread<'s> {
     fn new_object(&mut self, shape: &Shape, size: usize) -> Result<usize> {
         let address = match self.state().bump(size) {
             Some(address) => address,
-            None => self.allocate_or_collect(|state| state.allocate_beyond_buffer(size))?,
+            None => {
+                let address = self.allocate_or_collect(|state| state.allocate_beyond_buffer(size))?;
+                self.announce_allocation(shape, address, size)
+            }
         };
         // SAFETY: the memory is this thread's.
         unsafe { (address as *mut *const Shape).write(shape) };
         Ok(address)
+    }
+
+    /// Tells the listeners of an object that did not fit the buffer, and passes its address on.
+    #[inline(never)]
+    fn announce_allocation(&self, shape: &Shape, address: usize, size: usize) -> usize {
+        for listener in ALLOCATED_SLOWLY.listeners() {
+            let is_in_buffer = self.state().allocation_top.get() == address + size;
+            let buffer_size = is_in_buffer.then(|| self.state().allocation_end.get() - address);
+            listener(self, &SlowAllocation { shape, size, buffer_size });
+        }
+        address
     }
 
     #[inline(always)]
@@ -178,7 +193,10 @@ impl<'s> Thread<'s> {
         assert!(shape.is_array() == length.is_some());
         length.is_none_or(|length| (0..=MAX_ARRAY_LENGTH).contains(&length)).then_some(())?;
         let size = length.map_or(shape.size as usize, |length| shape.array_size(length as u32));
-        let object = self.state().bump(size).or_else(|| self.find_room(|state| state.allocate_beyond_buffer(size)))?;
+        let object = self.state().bump(size).or_else(|| {
+            let address = self.find_room(|state| state.allocate_beyond_buffer(size))?;
+            Some(self.announce_allocation(shape, address, size))
+        })?;
         // SAFETY: the memory is this thread's, and an array has room for its length.
         unsafe {
             (object as *mut *const Shape).write(shape);

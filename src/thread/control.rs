@@ -3,7 +3,7 @@
 //! Blocks are reused but never freed, so a stale `Thread.eetop` causes at worst a spurious wake-up.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -69,6 +69,8 @@ pub struct Control {
     pub last_monitor_owner: Mutex<Option<&'static Control>>,
     /// The name of the class that the thread waits for another to initialise.
     pub awaited_class: Mutex<Option<String>>,
+    /// Whether the thread is in a safe region of the VM's own, as it is while it waits.
+    pub(super) is_in_safe_region: AtomicBool,
     cpu_clock: AtomicI32,
     os_id: AtomicI32,
     /// Counts the waits to enter a monitor.

@@ -1,10 +1,10 @@
 //! What threads and collections tell the layers above.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::{StoppedWorld, Thread};
+use super::{Control, Handle, StoppedWorld, Thread};
 use crate::events::Event;
-use crate::heap::{Cause, Statistics};
+use crate::heap::{Cause, Shape, Statistics};
 
 /// The world has been stopped for a collection, which has not changed anything yet.
 pub static COLLECTION_STARTING: Event<fn()> = Event::new();
@@ -51,6 +51,42 @@ pub static THREAD_STARTED: Event<fn()> = Event::new();
 
 /// The calling thread is about to leave the VM.
 pub static THREAD_ENDING: Event<fn()> = Event::new();
+
+/// The thread has waited for a monitor or on one, and holds it now.
+pub static MONITOR_AWAITED: Event<fn(&Thread, &MonitorWait)> = Event::new();
+
+pub struct MonitorWait<'s> {
+    pub object: Handle<'s>,
+    pub start: Instant,
+    /// None if the thread only wanted to enter.
+    pub notification: Option<NotificationWait>,
+}
+
+#[derive(Clone, Copy)]
+pub struct NotificationWait {
+    pub timeout: Option<Duration>,
+    pub has_timed_out: bool,
+}
+
+/// The thread is ending the wait of the one with this control block. A monitor's queue is locked.
+pub static WAKING_WAITER: Event<fn(&Thread, &'static Control, Waking)> = Event::new();
+
+#[derive(Clone, Copy)]
+pub enum Waking {
+    Notification,
+    /// It has left the monitor, and the waiter is next to try for it.
+    Succession,
+}
+
+/// The thread has got memory for an object for which its allocation buffer had no room. The listener must not collect.
+pub static ALLOCATED_SLOWLY: Event<fn(&Thread, &SlowAllocation)> = Event::new();
+
+pub struct SlowAllocation<'c> {
+    pub shape: &'c Shape,
+    pub size: usize,
+    /// The size of the new buffer that begins with the object. None if the object lies in no buffer.
+    pub buffer_size: Option<usize>,
+}
 
 /// The thread is about to throw `OutOfMemoryError` with this message.
 pub static OUT_OF_MEMORY: Event<fn(&mut Thread, &str)> = Event::new();

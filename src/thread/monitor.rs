@@ -4,12 +4,13 @@
 //! `jit/lower/monitors.rs` has a twin of [`try_enter`] and [`try_exit`].
 
 use std::sync::atomic::AtomicU64;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 
 use super::blocking::Deadline;
 use super::continuation::monitors as unmounting;
+use super::events::{MONITOR_AWAITED, MonitorWait, NotificationWait};
 use super::monitor_queue::{Blocking, ObjectMonitor};
 use super::{Exception, Handle, LockStack, Result, Status, Thread, ThreadState, Thrown};
 use crate::heap::Ref;
@@ -62,6 +63,7 @@ pub fn enter(thread: &mut Thread, object: Handle) {
     if try_enter(thread, thread.get(object)) {
         return;
     }
+    let start = MONITOR_AWAITED.has_listeners().then(Instant::now);
     if unmounting::may_block(thread) {
         unmounting::contend(thread, object, LOCKED);
     } else if !protocol::spin(lock_word(thread.get(object)), LOCKED) {
@@ -69,6 +71,14 @@ pub fn enter(thread: &mut Thread, object: Handle) {
         thread.in_status(Status::Blocked, |thread| contend(thread, object));
     }
     with_locks(thread.state(), |locks| locks.push(thread.get(object).address()));
+    announce_wait(thread, object, start, None);
+}
+
+/// `start` is None if nobody listened when the wait began.
+fn announce_wait(thread: &Thread, object: Handle, start: Option<Instant>, notification: Option<NotificationWait>) {
+    if let Some(start) = start {
+        MONITOR_AWAITED.listeners().for_each(|listener| listener(thread, &MonitorWait { object, start, notification }));
+    }
 }
 
 /// Waits until the thread has entered the monitor of `object`, which is its blocker until then.
@@ -185,6 +195,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
         return Err(not_owner(thread));
     }
     let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
+    let start = MONITOR_AWAITED.has_listeners().then(Instant::now);
     let notified = !thread.is_interrupted()
         && if unmounting::may_wait(thread) {
             unmounting::await_notification(thread, object, timeout)
@@ -192,7 +203,10 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
             thread.in_status(status, |thread| await_notification(thread, object, Deadline::after(timeout)))
         };
     // JLS 17.2.4: a thread that was both notified and interrupted returns normally, so no notification is lost.
-    if !notified && thread.take_interrupt() { Err(thread.throw_bare(Exception::InterruptedException)) } else { Ok(()) }
+    let is_interrupted = !notified && thread.take_interrupt();
+    let has_timed_out = timeout.is_some() && !notified && !is_interrupted;
+    announce_wait(thread, object, start, Some(NotificationWait { timeout, has_timed_out }));
+    if is_interrupted { Err(thread.throw_bare(Exception::InterruptedException)) } else { Ok(()) }
 }
 
 /// Lets go of the monitor, waits, and takes it back. True if the thread was notified.

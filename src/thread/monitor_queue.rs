@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU64;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::events::{WAKING_WAITER, Waking};
 use super::{Handle, Status, Thread, ThreadState, continuation};
 use crate::heap::{Kept, Ref};
 use crate::sync::monitor::{Contender, Monitor, Parker, Queue, Waiter};
@@ -61,6 +62,11 @@ impl Monitor for ObjectMonitor<'_> {
 
     fn note_notified(&self, waiter: &QueuedThread) {
         waiter.0.set_status(self.thread, Status::Blocked);
+        WAKING_WAITER.listeners().for_each(|listener| listener(self.thread, waiter.0.control(), Waking::Notification));
+    }
+
+    fn note_successor(&self, waiter: &QueuedThread) {
+        WAKING_WAITER.listeners().for_each(|listener| listener(self.thread, waiter.0.control(), Waking::Succession));
     }
 
     fn wake_other_successor(&self) {

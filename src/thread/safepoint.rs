@@ -103,6 +103,28 @@ pub fn inspect_thread<'s, T>(
     })
 }
 
+/// What a thread is doing, as far as can be told without stopping it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occupation {
+    /// It runs Java, or the VM's code on Java's behalf.
+    Running,
+    /// It is in C code, where it may well be waiting for the kernel.
+    Native,
+    Waiting,
+}
+
+/// The threads that programs can see, each with what it was doing a moment ago. This stops no thread.
+pub fn survey(thread: &mut Thread) -> Vec<(&'static Control, Occupation)> {
+    let occupation = |state: &ThreadState| match state.is_safe() {
+        false => Occupation::Running,
+        true if state.control().is_in_safe_region.load(Relaxed) => Occupation::Waiting,
+        true => Occupation::Native,
+    };
+    let threads = lock_threads(thread);
+    let visible = threads.states().iter().filter(|state| !state.is_hidden());
+    visible.map(|state| (state.control(), occupation(state))).collect()
+}
+
 impl Threads {
     fn state_of(&self, control: &Control) -> Option<&ThreadState> {
         // SAFETY: the pointer is set exactly while the state is in this list, which is borrowed.
@@ -213,10 +235,12 @@ impl Thread<'_> {
     #[inline]
     pub fn safe_region<T>(&mut self, body: impl FnOnce() -> T) -> T {
         let state = self.state();
+        state.control().is_in_safe_region.store(true, Relaxed);
         // SAFETY: the token is borrowed until the thread runs again.
         unsafe { state.enter_native() };
         let result = body();
         state.leave_native();
+        state.control().is_in_safe_region.store(false, Relaxed);
         result
     }
 }

@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 
 use super::calls::construct;
 use super::errors;
-use crate::class::events::CLASS_INITIALIZING;
+use crate::class::events::{CLASS_INITIALIZING, INITIALIZER_DUE};
 use crate::class::load::definition::thread_key;
 use crate::class::load::virtual_calls::boot_class;
 use crate::class::model::class::Traits;
@@ -166,6 +166,7 @@ impl Class {
     }
 
     fn run_initializer(&self, thread: &mut Thread) -> Result<()> {
+        INITIALIZER_DUE.listeners().try_for_each(|listener| listener(thread, self))?;
         match self.declared_method(b"<clinit>", b"()V").filter(|method| method.is_static()) {
             Some(initializer) => hooks::call(thread, initializer, &[]).map(drop),
             None => Ok(()),

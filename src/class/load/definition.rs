@@ -62,11 +62,17 @@ impl Loader {
         }
         let (trusted, is_shared) =
             (definition.is_trusted || self.is_trusted(), self.is_boot() && definition.hidden.is_none());
-        let file = parse(thread, &mut definition, trusted, is_shared)?;
+        let mut file = parse(thread, &mut definition, trusted, is_shared)?;
         let name = self.choose_name(thread, &file, &definition)?;
         let (superclass, interfaces) = self.load_supertypes(thread, &file, &name)?;
         for supertype in interfaces.iter().chain(&superclass) {
             self.check_package_access(thread, supertype, definition.protection_domain)?;
+        }
+        if superclass.is_some_and(Class::is_event)
+            && let Some(bytes) = complete_event_class(thread, &file, None)?
+        {
+            definition.bytes = bytes.into();
+            file = parse(thread, &mut definition, trusted, is_shared)?;
         }
         let mut blueprint = self.plan(file, name, superclass, interfaces, definition.hidden);
         blueprint.traits.set(Traits::TRUSTED, definition.is_trusted);
@@ -174,11 +180,14 @@ impl Loader {
         let layout = layout::lay_out(&file, self, superclass, unloadable);
 
         let inherited = superclass.map_or(Traits::empty(), |parent| parent.traits);
-        let mut traits = inherited & (Traits::FINALIZER | Traits::REFLECTION_ACCESSOR);
+        let mut traits = inherited & (Traits::FINALIZER | Traits::REFLECTION_ACCESSOR | Traits::EVENT);
         traits.set(Traits::HIDDEN, hidden.is_some());
         traits.set(Traits::ANONYMOUS, hidden.is_some_and(|hidden| hidden.is_anonymous));
         if self.is_boot() && *name == *names::class(names::REFLECTION_ACCESSOR.as_bytes()) {
             traits |= Traits::REFLECTION_ACCESSOR;
+        }
+        if self.is_boot() && *name == *b"jdk/internal/event/Event" {
+            traits |= Traits::EVENT;
         }
         if file.access().is_interface() {
             let has_body = file.methods().any(|method| !method.access().is_static() && !method.access().is_abstract());
@@ -210,6 +219,15 @@ impl Loader {
             vtable,
         }
     }
+}
+
+/// The bytes that are to take the place of an event class's file, if any.
+pub(in crate::class) fn complete_event_class(
+    thread: &mut Thread,
+    file: &ClassFile,
+    redefined: Option<&Class>,
+) -> Result<Option<Vec<u8>>> {
+    events::EVENT_CLASS_PARSED.listeners().next().map_or(Ok(None), |listener| listener(thread, file, redefined))
 }
 
 /// A number that tells running threads apart. It is never zero.

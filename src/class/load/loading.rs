@@ -1,8 +1,10 @@
 //! Loading a class by name (JVMS 5.3.1 to 5.3.3).
 
+use std::time::Instant;
+
 use super::virtual_calls::call_virtual;
 use super::{derived, prepared};
-use crate::class::events::CLASS_DEFINED;
+use crate::class::events::{CLASS_DEFINED, CLASS_FOUND};
 use crate::class::model::messages::{is_exception, throw_with_cause};
 use crate::class::model::module::JAVA_BASE;
 use crate::class::model::offsets::offsets;
@@ -57,10 +59,15 @@ impl Loader {
         }
         thread.check_stack()?;
         let _span = Activity::Loading.begin();
-        thread.scope(|thread| match thread.root_nullable(self.object(thread)) {
+        let start = CLASS_FOUND.has_listeners().then(Instant::now);
+        let found = thread.scope(|thread| match thread.root_nullable(self.object(thread)) {
             None => find_boot_class(thread, name),
             Some(object) => with_loader_lock(thread, object, |thread| self.ask(thread, object, name)),
-        })
+        })?;
+        if let Some((class, start)) = found.zip(start) {
+            CLASS_FOUND.listeners().for_each(|listener| listener(thread, self, class, start));
+        }
+        Ok(found)
     }
 
     fn find_array_class(&self, thread: &mut Thread, name: &[u8]) -> Result<Option<&Class>> {

@@ -47,7 +47,8 @@ fn expected(name: &[u8]) -> Option<&'static Class> {
         let file = derived::parse(bytes, ParseOptions { trusted: true, newest_major, preview, name: Some(name) }, true)
             .ok()?;
         let interfaces = file.interface_names().map(prepare).collect::<Option<_>>()?;
-        let superclass = prepare(file.super_name()?)?;
+        // An event class gets further members as it is defined.
+        let superclass = prepare(file.super_name()?).filter(|superclass| !superclass.is_event())?;
         let blueprint = Loader::boot().plan(file, name.into(), Some(superclass), interfaces, None);
         let block = blueprint.try_reserve()?;
         // SAFETY: the boot loader's named classes are never unloaded.

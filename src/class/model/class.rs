@@ -35,6 +35,8 @@ bitflags! {
         const ANONYMOUS = 1 << 4;
         /// The VM vouches for its code.
         const TRUSTED = 1 << 5;
+        /// The base class of Flight Recorder's events, or a subclass.
+        const EVENT = 1 << 6;
     }
 }
 
@@ -147,7 +149,7 @@ impl Class {
     }
 
     #[inline(always)]
-    pub(in crate::class) fn of_shape(shape: &Shape) -> &Class {
+    pub fn of_shape(shape: &Shape) -> &Class {
         // SAFETY: every shape that the heap knows is the start of a class.
         unsafe { Class::from_address(shape as *const Shape as usize as u32) }
     }
@@ -347,6 +349,11 @@ impl Class {
 
     pub fn is_hidden(&self) -> bool {
         self.traits.contains(Traits::HIDDEN)
+    }
+
+    /// Whether it is the base class of Flight Recorder's events, or a subclass.
+    pub fn is_event(&self) -> bool {
+        self.traits.contains(Traits::EVENT)
     }
 
     /// Whether core reflection generated this class, or it is a base of those that it generates.

@@ -124,6 +124,11 @@ impl Loader {
         thread.load(self.cell.as_ref()?)
     }
 
+    /// A number that no other loader ever has. The boot loader's is zero.
+    pub fn number(&self, thread: &Thread) -> u64 {
+        self.object(thread).map_or(0, |object| object.get(offsets().loader_id))
+    }
+
     #[inline]
     pub fn is_boot(&self) -> bool {
         self.kind == LoaderKind::Boot

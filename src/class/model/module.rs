@@ -161,6 +161,11 @@ impl Module {
         self.definition.as_ref()?.version.as_deref()
     }
 
+    /// The URI of the place that the module came from.
+    pub fn location(&self) -> Option<&str> {
+        self.definition.as_ref()?.location.as_deref()
+    }
+
     pub fn is_named(&self) -> bool {
         self.definition.is_some()
     }
@@ -282,6 +287,12 @@ fn internal_form(package: &[u8]) -> Vec<u8> {
 }
 
 impl Class {
+    /// Whether every module may use the class's package.
+    pub fn is_in_exported_package(&self) -> bool {
+        let is_open = self.module().definition.as_ref().is_none_or(|definition| definition.is_open);
+        is_open || self.package().exports.all.load(Ordering::Acquire)
+    }
+
     /// The `java.lang.Module`. Null for a boot class until the JDK has reported its module.
     pub fn module_object<'t>(&self, thread: &'t Thread) -> Option<Ref<'t>> {
         match self.module().cell.get() {

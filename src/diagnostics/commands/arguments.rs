@@ -103,6 +103,11 @@ impl Arguments {
         }
     }
 
+    /// The whole text as one value, whose name is empty.
+    pub fn unparsed(text: &str, caller: Caller) -> Arguments {
+        Arguments { values: vec![("", text.trim().into())], caller }
+    }
+
     pub fn text(&self, name: &str) -> Option<&str> {
         self.all().find(|&(given, _)| given == name).map(|(_, value)| value)
     }

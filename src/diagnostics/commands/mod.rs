@@ -8,6 +8,7 @@ mod loaders;
 mod memory;
 mod native_memory;
 pub mod operations;
+pub mod recordings;
 mod services;
 mod table;
 mod vm;
@@ -17,7 +18,7 @@ pub use arguments::{Kind, Parameter, Role};
 
 use crate::class::{self, Class, string};
 use crate::jdk::objects;
-use crate::release::Releases;
+use crate::release::{self, Feature, Releases};
 use crate::thread::{Thread, Thrown, Value};
 
 pub enum Failure {
@@ -54,6 +55,8 @@ pub struct Command {
     pub parameters: &'static [Parameter],
     pub access: Access,
     releases: Releases,
+    /// Whether the class library reads its arguments, so that its parameters only describe them.
+    is_parsed_by_jdk: bool,
     run: fn(&mut Thread, &Arguments) -> Answer,
 }
 
@@ -83,7 +86,9 @@ pub fn available(caller: Caller) -> impl Iterator<Item = &'static Command> {
 
 pub fn find(name: &str, caller: Caller) -> Result<&'static Command, Failure> {
     available(caller).find(|command| command.name == name).ok_or_else(|| {
-        let hint = if name.starts_with("JFR.") { "rjvm has no Flight Recorder" } else { "`help` lists the commands" };
+        let lacks_recorder = name.starts_with("JFR.") && !release::has(Feature::FlightRecorder);
+        let hint =
+            if lacks_recorder { "rjvm's Flight Recorder needs JDK 17 or later" } else { "`help` lists the commands" };
         Failure::Refused(format!("Unknown diagnostic command {name}: {hint}"))
     })
 }
@@ -106,7 +111,10 @@ pub fn run(thread: &mut Thread, script: &str, caller: Caller) -> Answer {
             answers += &command.describe();
             continue;
         }
-        let arguments = Arguments::parse(command.parameters, rest, caller).map_err(Failure::Refused)?;
+        let arguments = match command.is_parsed_by_jdk {
+            true => Arguments::unparsed(rest, caller),
+            false => Arguments::parse(command.parameters, rest, caller).map_err(Failure::Refused)?,
+        };
         answers += &(command.run)(thread, &arguments)?;
     }
     Ok(answers)

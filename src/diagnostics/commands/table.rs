@@ -2,15 +2,26 @@
 
 use super::Kind::{Boolean, File, Integer, Text};
 use super::Role::{Operand, OptionalOperand};
-use super::{Access, Answer, Arguments, Command, Kind, Parameter, Role, loaders, memory, native_memory, services, vm};
+use super::{
+    Access, Answer, Arguments, Command, Kind, Parameter, Role, loaders, memory, native_memory, recordings, services, vm,
+};
 use crate::diagnostics::{histogram, thread_dump};
-use crate::release::{Releases, since, until};
+use crate::release::{Feature, Releases, since, until};
 use crate::thread::Thread;
 
 /// A command that is cheap, has no parameters, exists in every release and only looks at the VM.
 const fn command(name: &'static str, about: &'static str, run: fn(&mut Thread, &Arguments) -> Answer) -> Command {
     let access = Access::Management("monitor");
-    Command { name, about, impact: "Low", parameters: &[], access, releases: Releases::ALL, run }
+    Command {
+        name,
+        about,
+        impact: "Low",
+        parameters: &[],
+        access,
+        releases: Releases::ALL,
+        is_parsed_by_jdk: false,
+        run,
+    }
 }
 
 impl Command {
@@ -24,6 +35,11 @@ impl Command {
 
     const fn open_to(self, access: Access) -> Command {
         Command { access, ..self }
+    }
+
+    /// A command of Flight Recorder that the class library carries out.
+    const fn of_recorder(self, parameters: &'static [Parameter]) -> Command {
+        Command { parameters, is_parsed_by_jdk: true, releases: Feature::FlightRecorder.releases(), ..self }
     }
 
     const fn only(self, releases: Releases) -> Command {
@@ -51,6 +67,12 @@ const WALKS_CLASSES: &str = "Medium: It grows with the number of classes.";
 const DEAD_TOO: Parameter = switch("-all", "Include dead objects, and do not collect first.");
 const PARALLEL: Parameter = option("-parallel", Integer, "Has no effect: one thread walks the heap.");
 const SCALE: Parameter = option("scale", Text, "The unit of sizes: 1, KB, MB or GB. The default is KB.");
+
+const RECORDING: Parameter = option("name", Text, "The recording's name or number.");
+const RECORDING_FILE: Parameter = option("filename", Text, "The file that the recording is written to.");
+const MAX_AGE: Parameter = option("maxage", Text, "Leave out what is older than this, as in 30m.");
+const MAX_SIZE: Parameter = option("maxsize", Text, "Leave out the oldest data beyond this size, as in 100M.");
+const GC_ROOTS: Parameter = switch("path-to-gc-roots", "Has no effect: rjvm does not sample old objects.");
 
 /// The JDK's agent reads each as the property `com.sun.management.NAME`.
 const AGENT_SETTINGS: &[Parameter] = &[
@@ -102,6 +124,51 @@ pub(super) static COMMANDS: &[Command] = &[
     command("GC.run", "Collect the whole heap.", memory::collect).costing(WALKS_HEAP).open_to(Access::Anyone),
     command("GC.run_finalization", "Call System.runFinalization().", memory::run_finalization)
         .costing("Medium: It runs the program's finalizers.").open_to(Access::Anyone),
+    command("JFR.check", "List the recordings.", |thread, arguments| recordings::run(thread, "DCmdCheck", arguments))
+        .of_recorder(&[RECORDING, switch("verbose", "Add the settings of each event.")]),
+    command("JFR.configure", "Print or change the options of Flight Recorder.", recordings::configure)
+        .only(Feature::FlightRecorder.releases()).taking(&[
+            option("repositorypath", Text, "The folder for the data of running recordings."),
+            option("dumppath", Text, "Has no effect: rjvm writes no recording when it crashes."),
+            option("stackdepth", Text, "The most frames in a stack trace. The default is 64."),
+            option("globalbuffercount", Text, "How many buffers the memory for events is made of."),
+            option("globalbuffersize", Text, "The size of each."),
+            option("thread_buffer_size", Text, "The size of each thread's own buffer."),
+            option("memorysize", Text, "The memory for events. The default is 10M."),
+            option("maxchunksize", Text, "The size at which a new file is begun in the repository. The default is 12M."),
+            switch("samplethreads", "On JDK 17, whether threads are sampled at all."),
+            switch("preserve-repository", "From JDK 21 on, whether the repository is kept at exit."),
+        ]),
+    command("JFR.dump", "Write what has been recorded so far.", |thread, arguments| recordings::run(thread, "DCmdDump", arguments))
+        .of_recorder(&[
+            RECORDING, RECORDING_FILE, MAX_AGE, MAX_SIZE,
+            option("begin", Text, "Leave out what came before this time, as in 13:20:00 or -1h."),
+            option("end", Text, "Leave out what came after this time."),
+            GC_ROOTS,
+        ]),
+    command("JFR.start", "Start a recording.", |thread, arguments| recordings::run(thread, "DCmdStart", arguments))
+        .costing("Medium: It depends on the settings.").of_recorder(&[
+            option("name", Text, "A name for the recording."),
+            option("settings", Text, "default, profile, none or a .jfc file. Single settings may follow, as in jdk.ClassLoad#enabled=true."),
+            option("delay", Text, "How long to wait before it starts, as in 20s."),
+            option("duration", Text, "How long it runs."),
+            switch("disk", "Whether its data goes to the repository. It is on unless it is set to false."),
+            RECORDING_FILE, MAX_AGE, MAX_SIZE,
+            option("flush-interval", Text, "How often streams get new events. The default is 1s."),
+            switch("dumponexit", "Write it when the VM exits. A filename implies this."),
+            GC_ROOTS,
+        ]),
+    command("JFR.stop", "Stop a recording.", |thread, arguments| recordings::run(thread, "DCmdStop", arguments))
+        .of_recorder(&[RECORDING, RECORDING_FILE]),
+    command("JFR.view", "Print a table of what has been recorded.", |thread, arguments| recordings::run(thread, "DCmdView", arguments))
+        .costing("Medium: It reads the recording.").of_recorder(&[
+            operand("view", Text, Operand, "A view such as hot-methods or gc, or an event's name. Without one, the views are listed."),
+            MAX_AGE, MAX_SIZE,
+            option("width", Integer, "The width of the table, in characters."),
+            option("cell-height", Integer, "The most lines in a cell."),
+            option("truncate", Text, "Where a long value is cut: beginning or end."),
+            switch("verbose", "Add the query behind the view."),
+        ]).only(since(21)),
     command("JVMTI.agent_load", "Load a Java agent.", services::load_agent).open_to(Access::OnlyAttached).taking(&[
         operand("library path", Text, Operand, "The agent's jar."),
         operand("agent option", Text, OptionalOperand, "The text that its agentmain gets."),

@@ -1,7 +1,7 @@
 //! The flags that ask for something that rjvm lacks, and that somebody would miss: a file, a report or a check.
 //!
 //! Flags that only tune HotSpot are passed over in silence, but these never are. Most get a warning, since the program
-//! itself runs as it should. Those that would have kept HotSpot from running it, or that start a recording, are refused.
+//! itself runs as it should. Those that would have kept HotSpot from running it are refused.
 
 use super::{Setting, Value};
 
@@ -11,7 +11,6 @@ pub struct Lack {
 }
 
 const REFUSED: &[(&[&str], &str)] = &[
-    (&["StartFlightRecording"], "rjvm has no Flight Recorder"),
     (
         &["PrintSharedArchiveAndExit"],
         "rjvm has none of HotSpot's archives; `rjvm --cache-info` describes its own cache",

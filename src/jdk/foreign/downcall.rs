@@ -30,6 +30,7 @@ pub const LINK_TO_NATIVE: VmNative = VmNative {
     name: "linkToNative",
     descriptor: "",
     argument_count: 0,
+    skips_receiver: false,
     releases: Releases::ALL,
     function: call,
 };

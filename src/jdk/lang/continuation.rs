@@ -2,10 +2,11 @@
 
 use crate::class;
 use crate::heap::Ref;
+use crate::jdk::events::{BLOCKED_WHILE_PINNED, YIELD_REFUSED};
 use crate::jdk::fields::java_fields;
 use crate::jdk::objects::{BootClass, BootMethod};
 use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
-use crate::thread::continuation::{self, Continuation, VirtualThreadFields};
+use crate::thread::continuation::{self, Continuation, Pinned, VirtualThreadFields};
 use crate::thread::{Exception, Handle, Result, Thread, ThreadState, Thrown};
 
 pub const NATIVES: &[VmNative] = vm_natives! {
@@ -19,7 +20,8 @@ pub const NATIVES: &[VmNative] = vm_natives! {
     "java/lang/VirtualThread" {
         "registerNatives" => introduce_virtual_threads,
         "takeVirtualThreadListToUnblock" => next_to_unblock,
-        // These only inform debuggers and the flight recorder.
+        "postPinnedEvent" => announce_pinned_wait,
+        // These only inform debuggers.
         "notifyJvmtiStart" => |_: &mut Thread, _: Unused| (),
         "notifyJvmtiEnd" => |_: &mut Thread, _: Unused| (),
         "notifyJvmtiMount" => |_: &mut Thread, _: Unused, _: Unused| (),
@@ -28,7 +30,6 @@ pub const NATIVES: &[VmNative] = vm_natives! {
         "notifyJvmtiDisableSuspend" => |_: &mut Thread, _: Unused| (),
         "notifyJvmtiDisableSuspend" in until(22) => |_: &mut Thread, _: Unused, _: Unused| (),
         "notifyJvmtiHideFrames" in since(23) => |_: &mut Thread, _: Unused| (),
-        "postPinnedEvent" => |_: &mut Thread, _: Unused| (),
     }
 };
 
@@ -110,17 +111,28 @@ fn run(thread: &mut Thread, continuation: Handle) {
 
 /// Why the current continuation cannot yield, as the JDK's number for the reason. Zero if it can.
 fn pinned(thread: &mut Thread) -> i32 {
+    obstacle(thread).map_or(0, |reason| reason as i32)
+}
+
+fn obstacle(thread: &Thread) -> Option<Pinned> {
     let is_virtual = thread.current_thread() != thread.object();
     let reason = thread.pinned(!(is_virtual && VirtualThreadFields::are_installed()));
-    reason.filter(|_| thread.state().is_continuation()).map_or(0, |reason| reason as i32)
+    reason.filter(|_| thread.state().is_continuation())
 }
 
 fn suspend(thread: &mut Thread) -> i32 {
-    let reason = pinned(thread);
-    if reason == 0 {
+    let Some(reason) = obstacle(thread) else {
         thread.yield_continuation();
+        return 0;
+    };
+    YIELD_REFUSED.listeners().for_each(|listener| listener(reason));
+    reason as i32
+}
+
+fn announce_pinned_wait(thread: &mut Thread, operation: Handle) {
+    for listener in BLOCKED_WHILE_PINNED.listeners() {
+        listener(thread, &class::string::to_string(thread.get(operation)));
     }
-    reason
 }
 
 fn count_critical_section(thread: &mut Thread, change: i32, complaint: &str) -> Result<()> {

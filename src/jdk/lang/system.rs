@@ -56,7 +56,7 @@ jvm_exports! {
     JVM_MaxMemory [no_env] => |_: &mut Thread| heap::statistics().max,
     JVM_GC [no_env] => collect,
     JVM_MaxObjectInspectionAge [no_env] => millis_since_full_collection,
-    JVM_BeforeHalt [no_env] => |_: &mut Thread| (),
+    JVM_BeforeHalt [no_env] => |thread: &mut Thread| jdk::boot::announce_shutdown(thread, "Shutdown requested from Java"),
     JVM_Halt [no_env] => halt,
     JVM_GetInterfaceVersion [no_env] => |_: &mut Thread| release::current().interface_version(),
     JVM_InitProperties => initialize_properties,
@@ -132,7 +132,9 @@ fn processors(_: &mut Thread) -> i32 {
 
 fn collect(thread: &mut Thread) {
     if !jdk::config().disable_explicit_gc {
+        let start = std::time::Instant::now();
         thread.collect(Cause::Explicit);
+        jdk::events::COLLECTED_ON_REQUEST.listeners().for_each(|listener| listener(thread, start));
     }
 }
 
@@ -151,7 +153,7 @@ fn halt(thread: &mut Thread, status: i32) {
 }
 
 /// Container engines mount the control groups read-only, or set limits in them.
-fn is_containerized() -> bool {
+pub fn is_containerized() -> bool {
     let mounts = std::fs::read_to_string("/proc/self/mounts").unwrap_or_default();
     let fields = mounts.lines().map(|line| Vec::from_iter(line.split([' ', ','])));
     let mut groups = fields.filter(|fields| fields.get(2).is_some_and(|kind| kind.starts_with("cgroup"))).peekable();

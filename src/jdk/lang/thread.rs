@@ -1,7 +1,7 @@
 //! The natives of `java.lang.Thread`, and the Java code that the VM runs when a thread starts, attaches and exits.
 
 use std::sync::atomic::{AtomicI64, Ordering, fence};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 
@@ -11,7 +11,7 @@ use crate::code::stack;
 use crate::heap::Ref;
 use crate::jdk::backtrace::{Backtrace, Shown};
 use crate::jdk::fields::java_fields;
-use crate::jdk::objects;
+use crate::jdk::{events, objects};
 use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
 use crate::thread::{Control, Exception, Handle, Result, SpawnOptions, Status, Thread, Thrown, monitor, safepoint};
 
@@ -112,6 +112,7 @@ fn start(thread: &mut Thread, java_thread: Handle) -> Result<()> {
         daemon: DAEMON.get::<u8>(object) != 0,
         is_hidden: false,
     };
+    events::SPAWNING.listeners().for_each(|listener| listener(thread, java_thread));
     thread.spawn(java_thread, options, run).map_err(|_| {
         let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
         thread.throw(Exception::OutOfMemoryError, message)
@@ -119,6 +120,7 @@ fn start(thread: &mut Thread, java_thread: Handle) -> Result<()> {
 }
 
 fn run(thread: &mut Thread) {
+    events::RUN_BEGINNING.listeners().for_each(|listener| listener(thread));
     if let Some(this) = current(thread).filter(|&this| STILLBORN.get::<u8>(thread.get(this)) == 0) {
         // An exception stays pending for `exit`.
         let _ = class::call_virtual(thread, this, "run", "()V", &[]);
@@ -161,6 +163,7 @@ pub fn exit(thread: &mut Thread) {
             let _ = std::io::Write::write_all(&mut std::io::stderr(), report.as_bytes());
         }
     }
+    events::RUN_ENDED.listeners().for_each(|listener| listener(thread));
     if GROUP.get_ref(thread.get(this)).is_some()
         && let Err(thrown) = objects::call(thread, THREAD, "exit", "()V", &[this.into()])
     {
@@ -170,7 +173,10 @@ pub fn exit(thread: &mut Thread) {
 
 fn sleep(thread: &mut Thread, _class: Unused, millis: i64) -> Result<()> {
     let duration = object::timeout(thread, millis)?;
-    thread.sleep(duration)
+    let start = Instant::now();
+    let outcome = thread.sleep(duration);
+    events::SLEPT.listeners().for_each(|listener| listener(thread, start, millis));
+    outcome
 }
 
 fn sleep_nanos(thread: &mut Thread, nanos: i64) -> Result<()> {

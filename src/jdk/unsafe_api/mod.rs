@@ -16,6 +16,7 @@ use crate::class::{self, Class, Field, string};
 use crate::classfile::VmAnnotations;
 use crate::code::stack;
 use crate::heap::{Ref, header};
+use crate::jdk::events::{PARKED, ParkLimit};
 use crate::jni::{Unused, VmNative, vm_natives};
 use crate::thread::{Control, Exception, Handle, Result, Thread, safepoint};
 
@@ -91,6 +92,7 @@ fn throw(thread: &mut Thread, _: Unused, throwable: Handle) -> Result<()> {
 
 /// `time` is a deadline in milliseconds since the epoch, or a span in nanoseconds, in which zero means for ever.
 fn park(thread: &mut Thread, _: Unused, is_absolute: bool, time: i64) {
+    let start = PARKED.has_listeners().then(std::time::Instant::now);
     thread.park(match time {
         _ if is_absolute => {
             Some(Duration::from_millis(time.saturating_sub(crate::events::clock::current_time_millis()).max(0) as u64))
@@ -98,6 +100,14 @@ fn park(thread: &mut Thread, _: Unused, is_absolute: bool, time: i64) {
         0 => None,
         _ => Some(Duration::from_nanos(time.max(0) as u64)),
     });
+    if let Some(start) = start {
+        let limit = match time {
+            _ if is_absolute => ParkLimit::Deadline(time),
+            0 => ParkLimit::None,
+            _ => ParkLimit::Nanoseconds(time),
+        };
+        PARKED.listeners().for_each(|listener| listener(thread, start, limit));
+    }
 }
 
 fn unpark(thread: &mut Thread, _: Unused, target: Option<Handle>) {

@@ -49,7 +49,7 @@ enum Form {
     Joined(&'static str, Setter),
     /// The value is the next argument, or follows `=` if the name has two dashes.
     Separate(&'static str, Setter),
-    /// A value may follow a colon. Without one, the value is empty.
+    /// A value may follow a colon, or in a flag `=`. Without one, the value is empty.
     Qualified(&'static str, Setter),
 }
 
@@ -82,6 +82,7 @@ impl LaunchOption {
             (Form::Separate(..), "") => Some(None),
             (Form::Joined(..), rest) | (_, rest @ "") => Some(Some(rest)),
             (Form::Separate(..), rest) if name.starts_with("--") => rest.strip_prefix('=').map(Some),
+            (Form::Qualified(..), rest) if name.starts_with("-XX:") => rest.strip_prefix([':', '=']).map(Some),
             (Form::Qualified(..), rest) => rest.strip_prefix(':').map(Some),
             _ => None,
         }

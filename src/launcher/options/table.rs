@@ -327,6 +327,12 @@ const INFORMATION: &[LaunchOption] = &[
         "At exit, print where the time went, on standard error.").for_launcher(),
     option(&["--profile"], Separate("FILE", set!(|s, file| s.config.diagnostics.profile = Some(locale::path(file)))),
         "Sample the program, and write a flame graph in SVG at exit.").for_launcher(),
+    option(&["-XX:StartFlightRecording"], Qualified("OPTIONS", |_, _| Ok(())),
+        "Start a recording of Flight Recorder, as in `filename=run.jfr,settings=profile`. It needs JDK 17 or later.")
+        .harmless(),
+    option(&["-XX:FlightRecorderOptions"], Qualified("OPTIONS", |_, text| crate::diagnostics::recordings::check_options(text)),
+        "Configure Flight Recorder, as in `repository=FOLDER,stackdepth=128`.").harmless(),
+    option(&["FlightRecorder"], READ_BY_NAME, "Turned off, it forbids recordings.").harmless(),
     option(&["HeapDumpOnOutOfMemoryError"], READ_BY_NAME,
         "Write an HPROF file when the heap is first exhausted.").harmless(),
     option(&["-XX:HeapDumpPath="], text_read_by_name("PATH"),
