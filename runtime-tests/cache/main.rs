@@ -1,18 +1,23 @@
 //! The cache changes nothing but speed: whatever it holds, a run prints what it does with `-Xshare:off`.
 
+mod images;
+mod sharing;
+
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, chown, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use rjvm_driver::{Jdk, Outcome, rjvm_under_test, run_with_limit};
 use tempfile::TempDir;
 
 static JDK: LazyLock<Jdk> = LazyLock::new(|| Jdk::find().unwrap());
 
-/// Holds the folder `subject`, and the two versions of the library as `first.jar` and `second.jar`.
+const NOBODY: u32 = 65534;
+
+/// Holds the folder `subject`, the program `worker.jar`, and the two versions of the library as `first.jar` and `second.jar`.
 static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     let built = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache-fixtures");
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime-tests/cache/fixtures");
@@ -26,7 +31,9 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         tool("javac", &format!("-d {version}"), Some(fixtures.join(version).join("Library.java")));
         tool("jar", &format!("c0Mf {version}.jar -C {version} ."), None);
     }
-    tool("javac", "-cp first -d subject", Some(fixtures.join("Subject.java")));
+    fs::copy(fixtures.join("Worker.java"), built.join("Worker.java")).unwrap();
+    tool("javac", "-cp first -d subject Worker.java", Some(fixtures.join("Subject.java")));
+    tool("jar", "cfe worker.jar Worker -C subject Worker.class -C subject Worker$Neighbour.class", None);
     built
 });
 
@@ -39,6 +46,25 @@ fn succeed(command: &mut Command) -> Outcome {
 
 fn printed(command: &mut Command) -> String {
     String::from_utf8(succeed(command).stdout).unwrap()
+}
+
+/// What a run with `--stats` has printed.
+struct Report {
+    output: String,
+    text: String,
+}
+
+impl Report {
+    #[track_caller]
+    fn of(command: &mut Command) -> Report {
+        let outcome = succeed(command);
+        Report { output: String::from_utf8(outcome.stdout).unwrap(), text: outcome.stderr }
+    }
+
+    fn count(&self, event: &str) -> u64 {
+        let mut rows = self.text.lines().filter_map(|line| line.trim_start().split_once("  "));
+        rows.find(|&(_, name)| name == event).map_or(0, |(count, _)| count.parse().unwrap())
+    }
 }
 
 /// Overwrites a file in place, and sets its time stamp back.
@@ -61,7 +87,8 @@ impl User {
     fn new() -> User {
         let home = tempfile::tempdir().unwrap();
         fs::copy(BUILT.join("first.jar"), home.path().join("library.jar")).unwrap();
-        let variables = vec![("XDG_CACHE_HOME", home.path().join("cache"))];
+        let variables =
+            vec![("XDG_CACHE_HOME", home.path().join("cache")), ("RJVM_SHARED_CACHE", home.path().join("shared"))];
         User { home, launcher: vec![rjvm_under_test(env!("CARGO_BIN_EXE_rjvm")).unwrap()], variables }
     }
 
@@ -174,7 +201,7 @@ fn options_differ_between_runs() {
 }
 
 #[test]
-fn the_jdk_is_upgraded_in_place() {
+fn the_jdk_gets_new_time_stamps_and_is_then_upgraded_in_place() {
     let mut user = User::new();
     let home = user.path("jdk");
     for folder in ["", "lib"] {
@@ -188,12 +215,21 @@ fn the_jdk_is_upgraded_in_place() {
     fs::write(home.join("lib/modules"), &image).unwrap();
     user.variables.push(("JAVA_HOME", home.clone()));
     assert!(user.check("").contains(" 1231\n"));
+    succeed(&mut user.subject("--cache-fill"));
+
+    File::open(home.join("lib/modules")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    for variable in ["XDG_CACHE_HOME", "RJVM_SHARED_CACHE"] {
+        let run = Report::of(user.subject("--stats").env(variable, user.path("missing").join(variable)));
+        assert!(run.count("cache hits, modules") == 1 && run.count("cache misses, verdicts") == 0, "{}", run.text);
+    }
 
     // The bytecode of `value ? 1231 : 1237`.
     let places: Vec<_> = memchr::memmem::find_iter(&image, b"\x11\x04\xcf\xa7\x00\x06\x11\x04\xd5").collect();
     places.into_iter().for_each(|place| image[place + 2] += 1);
     replace_unnoticed(&home.join("lib/modules"), &image);
-    assert!(user.check("").contains(" 1232\n"));
+    let run = Report::of(&mut user.subject("--stats"));
+    assert_eq!(run.text.matches("because the JDK's classes have changed").count(), 2, "{}", run.text);
+    assert!(run.output.contains(" 1232\n") && user.check("").contains(" 1232\n"));
 }
 
 #[test]
@@ -213,13 +249,23 @@ fn another_build_shares_nothing() {
 #[test]
 #[ignore = "needs qemu-user"]
 #[cfg(target_arch = "x86_64")]
-fn another_processor_shares_only_what_is_the_jdks() {
-    let mut user = User::warm();
-    let expected = user.check("-Xmx64m");
-    user.launcher.splice(..0, ["qemu-x86_64", "-cpu", "Nehalem"].map(PathBuf::from));
-    let hits = user.hits("-Xmx64m");
-    assert!(hits.contains(&"modules".into()) && !hits.iter().any(|hit| hit == "code" || hit == "verdicts"), "{hits:?}");
-    assert_eq!(printed(&mut user.subject("-Xmx64m")), expected);
+fn code_is_used_on_any_processor_that_has_its_features() {
+    let [mut old, mut new] = [User::new(), User::new()];
+    let emulator = ["qemu-x86_64", "-cpu", "Nehalem"].map(PathBuf::from);
+    let run =
+        |user: &User| Report::of(user.rjvm("--stats -Xbatch -Xmx64m -jar").arg(BUILT.join("worker.jar")).arg("spin"));
+
+    let expected = run(&new).output;
+    new.launcher.splice(..0, emulator.clone());
+    let older = run(&new);
+    assert!(older.output == expected && older.count("cache hits, verdicts") > 0, "{}", older.text);
+    assert!(older.count("cache hits, compilations") == 0 && older.text.contains("processor lacks"), "{}", older.text);
+
+    old.launcher.splice(..0, emulator);
+    run(&old);
+    old.launcher.drain(..3);
+    let newer = run(&old);
+    assert!(newer.output == expected && newer.count("cache hits, compilations") > 0, "{}", newer.text);
 }
 
 #[test]
@@ -297,7 +343,7 @@ fn the_folder_is_read_only_or_not_the_users_own() {
     set_mode(0o700);
     user.check("");
     // Only the superuser can give a folder away. Anyone can let others write to it.
-    if chown(&folder, Some(65534), None).is_err() {
+    if chown(&folder, Some(NOBODY), None).is_err() {
         set_mode(0o777);
     }
     let files = user.files();
@@ -313,7 +359,7 @@ fn the_folder_is_missing() {
     fs::write(user.path("cache"), "a file is in the way").unwrap();
     user.check("");
 
-    user.variables = vec![("XDG_CACHE_HOME", "".into())];
+    user.variables.push(("XDG_CACHE_HOME", "".into()));
     user.check("");
     let made = user.path(".cache/rjvm").metadata().unwrap();
     assert_eq!(made.permissions().mode() & 0o777, 0o700);

@@ -112,3 +112,36 @@ fn a_changed_class_keeps_out_only_the_code_that_names_it() {
         program.check_change(trained, &[], Some(stale));
     }
 }
+
+#[test]
+fn an_agent_keeps_out_only_the_code_of_classes_that_it_changes() {
+    let program = Program::new();
+    let path = |name| program.folder.path().join(name);
+    let mut changed = fs::read(path("classes/Subject$Callee.class")).unwrap();
+    // The bytecode of `return i + 3`.
+    let place = memchr::memmem::find(&changed, b"\x1a\x06\x60\xac").unwrap();
+    changed[place + 1] += 1;
+    fs::write(path("Callee.changed"), changed).unwrap();
+    fs::write(path("Agent.java"), include_str!("fixtures/Agent.java")).unwrap();
+    let manifest = "Premain-Class: Agent\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n";
+    fs::write(path("manifest"), manifest).unwrap();
+    for (tool, arguments) in [("javac", "-d classes Agent.java"), ("jar", "cfm agent.jar manifest")] {
+        let mut command = program.jdk.command(program.jdk.tool(tool));
+        assert!(command.current_dir(&program.folder).args(arguments.split(' ')).status().unwrap().success());
+    }
+    let run = |cache: &TempDir, option: &str| program.run(cache, &[&format!("-javaagent:agent.jar={option}")]);
+
+    let (cache, plain) = program.trained_cache();
+    let watched = run(&cache, "watch");
+    assert_eq!(watched.output, plain.output);
+    assert_eq!(METHODS.into_iter().find(|method| !watched.has_restored(method)), None);
+
+    for option in ["transform", "redefine"] {
+        let (cache, _) = program.trained_cache();
+        let [first, second] = [(); 2].map(|()| run(&cache, option));
+        assert!(first.output != plain.output && second.output == first.output, "{option}");
+        assert!(first.has_restored("layout") && !first.has_restored("inlined"), "{option}");
+        assert_eq!(second.has_restored("inlined"), option == "transform");
+        assert_eq!(program.run(&cache, &[]).output, plain.output, "{option}");
+    }
+}

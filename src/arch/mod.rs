@@ -55,22 +55,3 @@ pub fn prefetch(address: usize) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }
-
-/// Whether the processor has each of the optional features that compiled code may use.
-pub fn processor_features() -> impl std::hash::Hash {
-    #[cfg(target_arch = "x86_64")]
-    {
-        macro_rules! detected {
-            ($($feature:tt)*) => { [$(std::arch::is_x86_feature_detected!($feature)),*] };
-        }
-        detected!(
-            "sse3" "ssse3" "sse4.1" "sse4.2" "cmpxchg16b" "popcnt" "lzcnt" "bmi1" "bmi2" "fma" "avx" "avx2" "aes" "sha"
-            "pclmulqdq" "avx512f" "avx512vl" "avx512dq" "avx512bw" "avx512vbmi" "avx512bitalg"
-        )
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: `getauxval` has no precondition.
-    unsafe {
-        [libc::getauxval(libc::AT_HWCAP), libc::getauxval(libc::AT_HWCAP2)]
-    }
-}

@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
+use std::path::Path;
 
 use flate2::read::DeflateDecoder;
 use hashbrown::HashTable;
@@ -30,6 +31,13 @@ struct Member {
 
 /// The data of a member, and the size that the jar declares for it.
 pub(super) type Contents<'a> = (Box<dyn Read + 'a>, u64);
+
+/// Where a jar has its central directory, which holds a checksum of every member. `None` if the file is no jar.
+pub fn central_directory(path: &Path) -> Option<Range<usize>> {
+    let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
+    let archive = ZipArchive::from_file(File::open(path).ok()?, &mut buffer).ok()?;
+    Some(archive.directory_offset() as usize..archive.end_offset() as usize)
+}
 
 impl Jar {
     pub fn open(file: File) -> Result<Jar, Problem> {

@@ -4,6 +4,7 @@
 //! resources. Words are in the byte order of the machine.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
 
 use memmap2::Mmap;
@@ -28,6 +29,7 @@ pub struct Jimage {
     locations: Bytes,
     strings: Bytes,
     contents: Bytes,
+    file: Bytes,
 }
 
 /// A file in the image. Its path is `directory/stem.extension`, without the separator beside an empty part.
@@ -65,6 +67,7 @@ impl Jimage {
             locations: reader.take(locations_size)?,
             strings: reader.take(strings_size)?,
             contents: reader.rest(),
+            file: bytes,
         })
     }
 
@@ -74,6 +77,15 @@ impl Jimage {
 
     pub fn find_resource(&self, module: &[u8], path: &[u8]) -> Option<Resource> {
         self.locate(&[b"/", module, b"/", path])
+    }
+
+    /// The parts of the file that decide a resource's content. A compressed one may refer to the image's strings.
+    pub fn parts_of(&self, resource: Resource) -> impl Iterator<Item = Range<usize>> {
+        let parts = [Some(resource.bytes), resource.is_compressed.then_some(self.strings)];
+        parts.into_iter().flatten().map(|part| {
+            let start = part.as_ptr().addr() - self.file.as_ptr().addr();
+            start..start + part.len()
+        })
     }
 
     /// The module that has classes or resources in a package, given by internal name.

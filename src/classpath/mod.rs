@@ -17,6 +17,7 @@ use std::sync::{Arc, OnceLock};
 
 use compressed::Unpacker;
 use entry::Entry;
+pub use jar::central_directory;
 pub use jimage::Jimage;
 use parking_lot::RwLock;
 
@@ -126,6 +127,7 @@ impl BootClassPath {
     pub fn find_in_module(&self, module: &[u8], name: &[u8]) -> Result<Option<Found>, ClassPathError> {
         let Some(image) = &self.image else { return self.find_appended(name) };
         let Some(class) = image.find_class(module, name) else { return Ok(None) };
+        image.parts_of(class).for_each(crate::cache::rest_on_jdk);
         let bytes = if class.is_compressed {
             let bytes = self.unpack(module, &[name, b".class"].concat());
             Cow::Owned(bytes.ok_or_else(|| Problem::CompressedImage.at(&self.image_path))?)

@@ -236,6 +236,8 @@ pub struct CompiledCode<'c> {
     /// The objects that the code names, and the mirrors of the unloadable classes that it names. It holds them
     /// strongly only while it runs.
     pub cells: Box<[RootCell]>,
+    /// Whether it was compiled from another program's profile, and runs only until this one's code is ready.
+    pub is_stand_in: bool,
     /// Whether the code can no longer be entered. Frames that are already in it keep running.
     pub is_retired: AtomicBool,
     /// Whether an assumption has failed, so that its frames deoptimise as soon as they would go on. It is set while the

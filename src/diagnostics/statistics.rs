@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::tally::Samples;
 use crate::events::{self, Activity};
-use crate::{class, heap, jdk};
+use crate::{cache, class, heap, jdk};
 
 pub fn print(samples: &Samples) {
     let (elapsed, total) = (jdk::start_time().elapsed(), events::clock::process_time());
@@ -42,6 +42,7 @@ pub fn print(samples: &Samples) {
         ("collections, full".into(), heap.full.count),
     ]);
     text.extend(events.iter().map(|(event, count)| format!("{count:>10}  {event}\n")));
+    text.extend(cache::notes().iter().map(|note| format!("rjvm: cache: {note}\n")));
     text += &jdk::flags::describe_without_effect();
     // A closed standard error leaves nobody to tell.
     let _ = std::io::stderr().write_all(text.as_bytes());

@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 pub enum Counter {
     CacheHit(Cached),
     CacheMiss(Cached),
+    /// A method whose saved code was never installed, with the reason.
+    UnusedCode(&'static str),
     Compilation,
     /// A compilation that went over its budget, and began again with less effort.
     CompilationRetry,
@@ -32,6 +34,8 @@ pub enum Cached {
     Lambda,
     RegisterCode,
     Species,
+    /// Another program's code, which runs until the method has been compiled for this one.
+    StandIn,
     Verdict,
 }
 
@@ -40,6 +44,10 @@ static COUNTS: Mutex<BTreeMap<Counter, u64>> = Mutex::new(BTreeMap::new());
 
 pub(super) fn start() {
     IS_ON.store(true, Relaxed);
+}
+
+pub fn is_counting() -> bool {
+    IS_ON.load(Relaxed)
 }
 
 pub fn counts() -> BTreeMap<Counter, u64> {
@@ -60,6 +68,7 @@ impl fmt::Display for Counter {
         match self {
             Counter::CacheHit(kind) => write!(f, "cache hits, {}", kind.name()),
             Counter::CacheMiss(kind) => write!(f, "cache misses, {}", kind.name()),
+            Counter::UnusedCode(reason) => write!(f, "cache misses, compilations {reason}"),
             Counter::Compilation => f.write_str("compilations"),
             Counter::CompilationRetry => f.write_str("compilations, tried again more simply"),
             Counter::Deoptimization(reason) => write!(f, "deoptimisations, {}", reason.to_lowercase()),
@@ -79,6 +88,7 @@ impl Cached {
             Cached::Lambda => "lambdas",
             Cached::RegisterCode => "methods",
             Cached::Species => "species",
+            Cached::StandIn => "compilations of other programs",
             Cached::Verdict => "verdicts",
         }
     }

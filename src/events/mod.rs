@@ -14,7 +14,7 @@ mod counter;
 use std::sync::OnceLock;
 
 pub use activity::Activity;
-pub use counter::{Cached, Counter, counts};
+pub use counter::{Cached, Counter, counts, is_counting};
 
 const MOST_LISTENERS: usize = 8;
 

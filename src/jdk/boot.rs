@@ -270,6 +270,5 @@ fn shut_down(thread: &mut Thread) {
     if let Err(thrown) = objects::call(thread, "java/lang/Shutdown", "shutdown", "()V", &[]) {
         thread.catch(thrown);
     }
-    startup::save();
-    jit::save();
+    startup::save(thread);
 }

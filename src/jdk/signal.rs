@@ -81,7 +81,10 @@ fn dispatch(thread: &mut Thread) {
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
     }
     loop {
-        thread.safe_region(|| ARRIVAL.take(super::perf::refresh_if_due()));
+        thread.safe_region(|| {
+            let waits = [crate::startup::save_if_due(), super::perf::refresh_if_due()];
+            ARRIVAL.take(waits.into_iter().flatten().min());
+        });
         for (signal, pending) in (0..).zip(&PENDING) {
             for _ in 0..pending.swap(0, Ordering::SeqCst) {
                 service::attempt(thread, "dispatching a signal", |thread| match signal {

@@ -90,6 +90,7 @@ pub fn install(task: Task, number: u32, code: MachineCode, vm: &Vm) -> Result<Ra
         memory: memory.clone(),
         tables,
         cells,
+        is_stand_in: vm.is_stand_in,
         is_retired: AtomicBool::new(false),
         is_invalid: AtomicBool::new(false),
         misses: AtomicU32::new(0),

@@ -40,9 +40,10 @@ fn name_of(task: Task) -> String {
 pub fn install_restored(task: Task, code: MachineCode, vm: &Vm<'_>) -> Option<()> {
     let (options, number) = (EngineOptions::get(), NUMBER.fetch_add(1, Ordering::Relaxed));
     let memory = cache::install(task, number, code, vm).ok()?;
-    Counter::CacheHit(Cached::Compilation).increment();
+    Counter::CacheHit(if vm.is_stand_in { Cached::StandIn } else { Cached::Compilation }).increment();
     if options.print_compilation {
-        report(format_args!("{number:>6}  {}  (from the cache, {} bytes)", name_of(task), memory.len()));
+        let source = if vm.is_stand_in { "another program" } else { "the cache" };
+        report(format_args!("{number:>6}  {}  (from {source}, {} bytes)", name_of(task), memory.len()));
     }
     if options.perf_map {
         add_to_perf_map(&memory, &name_of(task));

@@ -193,7 +193,10 @@ fn learn(thread: &mut Thread, frame: CompiledFrame, cause: Cause) {
         ));
     }
     if let Cause::Asked(Reason::Failed(speculation)) = cause {
-        culprit.code.note_failed(culprit.pc, speculation);
+        // Another program's wrong guess says nothing about the guess that this one's profile leads to.
+        if !frame.code.is_stand_in {
+            culprit.code.note_failed(culprit.pc, speculation);
+        }
         policy::count_miss(thread, frame.code);
     }
 }

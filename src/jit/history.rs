@@ -10,6 +10,7 @@ const QUEUED: u32 = 1;
 const REFUSED: u32 = 2;
 const UNSAVED: u32 = 4;
 const PARKED: u32 = 8;
+const BORROWED: u32 = 16;
 const RETRIES_SHIFT: u32 = 8;
 const SIZE_SHIFT: u32 = 16;
 
@@ -45,6 +46,17 @@ impl<'c> History<'c> {
 
     pub fn is_unsaved(self) -> bool {
         self.0.load(Relaxed) & UNSAVED != 0
+    }
+
+    pub fn forget_unsaved(self) {
+        if self.is_unsaved() {
+            self.0.fetch_and(!UNSAVED, Relaxed);
+        }
+    }
+
+    /// Notes that other programs' code has been searched for a stand-in. False if that was done before.
+    pub fn try_borrow(self) -> bool {
+        self.0.fetch_or(BORROWED, Relaxed) & BORROWED == 0
     }
 
     /// Notes that the method's code has been parked. See `eviction`.

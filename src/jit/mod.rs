@@ -45,8 +45,9 @@ use budget::{Effort, OverBudget};
 #[cfg(feature = "bench")]
 pub use compile::machine_code_size;
 pub use policy::{initialize, start, threshold as compile_threshold};
+pub use queue::await_compilations;
 pub use runtime::{find_landing, serve_compiled};
-pub use saved::save;
+pub use saved::{count_unused_code, save};
 pub use workbench::run_passes;
 
 /// The most bytes of machine code that are kept at one time.

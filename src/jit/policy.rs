@@ -30,6 +30,8 @@ const LONG_LOOP: u32 = 500;
 const MISSES_BEFORE_RECOMPILING: u32 = 40;
 /// The number of misses at which code is retired, because interpreting is then faster while the new code is awaited.
 const MISSES_BEFORE_RETIRING: u32 = 2_000;
+/// The same for a stand-in. It goes sooner, so that the interpreter adds what it lacks to the profile.
+const MISSES_OF_STAND_IN: u32 = 8;
 /// After this many recompilations a method is compiled without its profile, and after twice as many with no
 /// speculation.
 const PROFILED_RETRIES: u32 = 10;
@@ -96,6 +98,15 @@ fn method_entered(thread: &mut Thread, code: &RegisterCode) {
             queue::compile_now(thread, task);
         }
     } else if warm(code, granted.min(grant)) && history.try_queue() {
+        request_first(thread, task);
+    }
+}
+
+/// Asks for the code of a method that has become hot. If another program has left some, that runs in the meantime.
+fn request_first(thread: &mut Thread, task: Task) {
+    if !EngineOptions::get().waits_for_compiler && saved::install_stand_in(thread, task) {
+        queue::submit_deferred(task);
+    } else {
         request(thread, task);
     }
 }
@@ -115,7 +126,7 @@ fn loop_iterated(thread: &mut Thread, code: &RegisterCode, pc: Pc, iterations: u
     }
     let (calls, is_compiled) = (counters.invocations(), counters.compiled().is_some());
     if calls > 1 && !is_compiled && history.try_queue() {
-        request(thread, Task { code, loop_entry: None });
+        request_first(thread, Task { code, loop_entry: None });
     }
     let is_long = code.iterations(pc) >= threshold().saturating_mul(LOOP_FACTOR)
         && (is_compiled || code.iterations(pc) / calls.max(1) >= LONG_LOOP);
@@ -130,6 +141,12 @@ pub fn count_miss(thread: &mut Thread, compiled: &CompiledCode) {
     let history = History::of(compiled.root.method());
     let misses = compiled.misses.fetch_add(1, Relaxed).wrapping_add(1);
     if compiled.is_retired() {
+        return;
+    }
+    if compiled.is_stand_in {
+        if misses >= MISSES_OF_STAND_IN {
+            cache::retire(compiled);
+        }
         return;
     }
     // Code without speculation misses only at instructions that were not linked when it was compiled. From then on the

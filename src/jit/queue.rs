@@ -45,11 +45,20 @@ impl Task<'_> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Urgency {
+    /// A stand-in runs in the meantime.
+    Deferred,
+    /// The method is being interpreted, and its hotness tells how much.
+    Normal,
+    /// A thread waits for it, or it replaces code that is running, so that its hotness says nothing.
+    Urgent,
+}
+
 struct Waiting {
     code: Kept<RegisterCode>,
     loop_entry: Option<Pc>,
-    /// Whether a thread waits for it, or it replaces code that is running, so that its hotness says nothing.
-    is_urgent: bool,
+    urgency: Urgency,
     since: Instant,
     first_hotness: u32,
     /// The last change of hotness that was noticed.
@@ -80,12 +89,15 @@ impl Queue {
 
     /// The task's code is kept until the thread's innermost scope ends.
     fn take_hottest<'c>(&mut self, thread: &Thread<'c>) -> Option<Task<'c>> {
-        let now = Instant::now();
+        let (now, is_filling) = (Instant::now(), crate::cache::is_filling());
         self.waiting.retain_mut(|waiting| {
             if waiting.task().hotness() != waiting.last.0 {
                 waiting.last = (waiting.task().hotness(), now);
             }
-            let is_stale = !waiting.is_urgent && now - waiting.last.1 > STALE;
+            if waiting.urgency == Urgency::Deferred && waiting.task().code.method().code.compiled().is_none() {
+                waiting.urgency = Urgency::Normal;
+            }
+            let is_stale = waiting.urgency == Urgency::Normal && now - waiting.last.1 > STALE && !is_filling;
             if is_stale {
                 waiting.task().retire();
             }
@@ -95,7 +107,11 @@ impl Queue {
         let priority = |waiting: &Waiting| {
             let gained = (waiting.task().hotness().saturating_sub(waiting.first_hotness) + 64) as f32;
             let rate = gained / ((now - waiting.since).as_micros() + 2_000) as f32;
-            if waiting.is_urgent { rate + 1.0 } else { rate }
+            match waiting.urgency {
+                Urgency::Deferred => rate - 1.0,
+                Urgency::Normal => rate,
+                Urgency::Urgent => rate + 1.0,
+            }
         };
         let hottest = (0..self.waiting.len())
             .max_by(|&a, &b| priority(&self.waiting[a]).total_cmp(&priority(&self.waiting[b])))?;
@@ -106,7 +122,7 @@ impl Queue {
     }
 }
 
-fn enqueue(task: Task, is_urgent: bool) {
+fn enqueue(task: Task, urgency: Urgency) {
     let mut queue = QUEUE.lock();
     if queue.holds(task) {
         return;
@@ -117,7 +133,7 @@ fn enqueue(task: Task, is_urgent: bool) {
     queue.waiting.push(Waiting {
         code,
         loop_entry: task.loop_entry,
-        is_urgent,
+        urgency,
         since: now,
         first_hotness: hotness,
         last: (hotness, now),
@@ -141,12 +157,29 @@ fn enqueue(task: Task, is_urgent: bool) {
 
 /// Queues the task for a background thread, unless it is already waiting or running.
 pub fn submit(task: Task) {
-    enqueue(task, task.loop_entry.is_none() && task.code.method().code.compiled().is_some());
+    let replaces_code = task.loop_entry.is_none() && task.code.method().code.compiled().is_some();
+    enqueue(task, if replaces_code { Urgency::Urgent } else { Urgency::Normal });
+}
+
+/// Like [`submit`], for a method that has a stand-in. It waits until all other requests have been served.
+pub fn submit_deferred(task: Task) {
+    enqueue(task, Urgency::Deferred);
+}
+
+/// Waits until the requests that have been made so far have been dealt with.
+pub fn await_compilations(thread: &mut Thread) {
+    thread.safe_region(|| {
+        let mut queue = QUEUE.lock();
+        let now = Instant::now();
+        FINISHED.wait_while(&mut queue, |queue| queue.waiting.iter().any(|waiting| waiting.since <= now));
+        let running = queue.running.clone();
+        FINISHED.wait_while(&mut queue, |queue| queue.running.iter().any(|id| running.contains(id)));
+    });
 }
 
 /// Waits until the task has been dealt with.
 pub fn compile_now(thread: &mut Thread, task: Task) {
-    enqueue(task, true);
+    enqueue(task, Urgency::Urgent);
     thread.safe_region(|| FINISHED.wait_while(&mut QUEUE.lock(), |queue| queue.holds(task)));
 }
 
@@ -155,6 +188,7 @@ pub fn purge() {
     // A method outlives a dead revision of its code, and must be free to queue again.
     let is_dead = |waiting: &mut Waiting| !waiting.task().code.owner().is_alive();
     QUEUE.lock().waiting.extract_if(.., is_dead).for_each(|waiting| waiting.task().retire());
+    FINISHED.notify_all();
 }
 
 fn work(thread: &mut Thread) {

@@ -102,9 +102,8 @@ pub fn sample(thread: &Thread, code: &CompiledCode, path: CallPath, resolved: &M
 pub fn known<'c>(thread: &Thread<'c>, task: Task) -> Vec<PathReceiver<'c>> {
     let start = task.loop_entry.map_or(task.code.method().code.compiled(), |pc| Some(task.code[pc].y() as usize));
     let cache = CACHE.lock();
-    let Some(code) = start.and_then(|start| cache.code.get(&start)).map(|installed| installed.get()) else {
-        return Vec::new();
-    };
+    let code = start.and_then(|start| cache.code.get(&start)).map(|installed| installed.get());
+    let Some(code) = code.filter(|code| !code.is_stand_in) else { return Vec::new() };
     let keep = |known: &PathReceiver| PathReceiver { class: known.class.map(|class| class.held(thread)), ..*known };
     let mut receivers: Vec<PathReceiver> = code.tables.receivers.iter().map(keep).collect();
     let samples = SAMPLES.lock().remove(&code.number).unwrap_or_default();

@@ -84,13 +84,16 @@ impl VmNative {
     }
 
     /// Whether this is the function for `method`, when that method is looked up under `name`.
+    #[inline]
     pub fn implements(&self, method: &Method, name: &[u8]) -> bool {
+        if self.name.as_bytes() != name {
+            return false;
+        }
         if method.is_downcall() {
             // A `linkToNative` method may have any descriptor.
-            return self.name.as_bytes() == name;
+            return true;
         }
-        self.name.as_bytes() == name
-            && self.releases.apply()
+        self.releases.apply()
             && method.class().is_jdk_class(self.class)
             && self.argument_count + usize::from(self.skips_receiver && !method.is_static())
                 == usize::from(method.argument_count)

@@ -61,7 +61,7 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
         (Some(Query::CacheInfo), _) => {
             return answer(Stream::Output, &cache_commands::describe(settings.config.cache)?);
         }
-        (Some(Query::CacheClear), _) => return answer(Stream::Output, &cache_commands::clear()?),
+        (Some(Query::CacheClear), _) => return answer(Stream::Output, &cache_commands::clear(settings.config.cache)?),
         (Some(Query::FullVersion(stream)), _) => {
             let version = find_jdk()?.runtime_version;
             return match stream {
@@ -85,6 +85,7 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     }
     let jdk = find_jdk()?;
     settings.adapt_to(jdk)?;
+    cache_commands::check_filling(settings.config.cache)?;
 
     footprint::pad_arenas();
     footprint::release_relocations();

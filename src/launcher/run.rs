@@ -101,6 +101,7 @@ fn run_passes(thread: &mut Thread, file: &Path) -> Result<()> {
 
 fn run_program(thread: &mut Thread, program: &Program, settings: &Settings) -> Result<()> {
     let main_class = load_main_class(thread, program)?;
+    crate::cache::name_main_class(main_class.name());
     if settings.dry_run {
         return Ok(());
     }

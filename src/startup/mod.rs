@@ -4,6 +4,7 @@
 //! - `preloader` keeps the order in which the JDK's classes are needed, for a second thread to build them.
 //! - `species` keeps classes that `java.lang.invoke` generates.
 //! - `call_site` links lambdas and string concatenations without `java.lang.invoke`.
+//! - `saving` decides when the cache is written.
 //!
 //! Each is optional: what is missing is made as it would be without a cache, and no program can tell the difference.
 //! This module must not know the command line or the VM's natives. `docs/cache.md` has the figures.
@@ -11,21 +12,23 @@
 pub mod archive;
 mod call_site;
 mod preloader;
+mod saving;
 pub mod species;
 
 use std::path::PathBuf;
-use std::sync::Once;
 
-pub use preloader::follow as preload;
+pub use preloader::start as preload;
+pub use saving::{save, save_if_due};
 
-use crate::{cache, class};
+use crate::release::{self, Feature};
+use crate::{cache, class, classpath, heap};
 
 /// What this module needs to know about the run.
 pub struct Options<'a> {
     pub cache: cache::Options,
     /// The options that can change what is cached.
     pub cache_key: &'a [String],
-    /// The file that holds the JDK's classes. Its path, size and times identify the installation.
+    /// The file that holds the JDK's classes.
     pub jdk_classes: PathBuf,
     /// The main class, with the class path and the module path.
     pub program: Option<(&'a str, [Option<&'a str>; 2])>,
@@ -44,7 +47,12 @@ const GENERATOR_PROPERTIES: [&str; 3] = ["java.lang.invoke.", "jdk.internal.lamb
 
 /// Opens the cache, before any class is loaded.
 pub fn open(options: &Options) {
-    cache::open(options.cache, &options.jdk_classes, options.cache_key, options.program);
+    let memory = || heap::config().shares.memory();
+    cache::open(options.cache, &options.jdk_classes, options.cache_key, options.program, memory);
+    // Classes from a jar are hashed like a program's, but what the JDK generates rests on them too.
+    if !release::has(Feature::Modules) && cache::is_on(cache::Scope::Jdk) {
+        cache::rest_on_jdk(classpath::central_directory(&options.jdk_classes).unwrap_or(0..usize::MAX));
+    }
     archive::choose_extent(options);
     if !options.cache.is_off && !options.has_property_under(&GENERATOR_PROPERTIES) {
         class::events::LINKING_CALL_SITE.subscribe(call_site::link);
@@ -54,13 +62,4 @@ pub fn open(options: &Options) {
 /// Whether an agent may change the JDK's classes as they load.
 fn has_agents() -> bool {
     class::events::CLASS_FILE_LOADED.has_listeners()
-}
-
-/// Stores what this run has learnt. The shutdown hooks have run, but other threads may still be running.
-pub fn save() {
-    static SAVED: Once = Once::new();
-    SAVED.call_once(|| {
-        preloader::save();
-        cache::save_items();
-    });
 }

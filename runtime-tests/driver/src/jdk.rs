@@ -48,6 +48,7 @@ impl Jdk {
         command.env("JAVA_HOME", &self.home).env("LC_ALL", "C.UTF-8").env("TZ", "UTC");
         // The user's own cache is neither read nor filled.
         command.env("XDG_CACHE_HOME", concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/tmp/cache"));
+        command.env("RJVM_SHARED_CACHE", concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/tmp/no-shared-cache"));
         for variable in ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
             command.env_remove(variable);
         }

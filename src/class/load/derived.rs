@@ -94,6 +94,7 @@ pub(in crate::class) fn parse(
     let shared_name = options.name.filter(|_| is_shared);
     let digest = digest_of(&bytes, matches!(bytes, Cow::Borrowed(_)), shared_name);
     let item = Derived::Layout { trusted: options.trusted, preview: options.preview }.of(digest, shared_name.is_some());
+    let item = item.for_class_file();
     let file = match item.get(Cached::ClassFileLayout).and_then(|layout| ClassFile::with_layout(&mut bytes, layout)) {
         Some(file) => file,
         None => ClassFile::parse(bytes, options).inspect(|file| {

@@ -17,15 +17,17 @@ use crate::classfile::ParseOptions;
 use crate::classpath::{Found, Source};
 use crate::thread::{Result, Thread};
 
-/// The classes that may be prepared. The first thread that needs one builds it, so that all its subclasses share one
-/// superclass.
-static EXPECTED: OnceLock<HashMap<&'static [u8], OnceLock<Option<&'static Class>>>> = OnceLock::new();
+type Expected = HashMap<&'static [u8], OnceLock<Option<&'static Class>>>;
 
-/// Names the classes that may be prepared. The boot loader of this JDK must be known to load each without an error, as
-/// their supertypes are not checked again.
+/// The classes that may be prepared, from at most two lists. The first thread that needs one builds it, so that all its
+/// subclasses share one superclass.
+static EXPECTED: [OnceLock<Expected>; 2] = [const { OnceLock::new() }; 2];
+
+/// Names classes that may be prepared. The boot loader of this JDK must be known to load each without an error, as their
+/// supertypes are not checked again. Calls after the second have no effect.
 pub fn expect(names: &[&'static [u8]]) {
-    if Loader::boot().is_trusted() {
-        EXPECTED.get_or_init(|| names.iter().map(|&name| (name, OnceLock::new())).collect());
+    if let Some(vacancy) = EXPECTED.iter().find(|list| list.get().is_none() && Loader::boot().is_trusted()) {
+        vacancy.get_or_init(|| names.iter().map(|&name| (name, OnceLock::new())).collect());
     }
 }
 
@@ -41,7 +43,7 @@ pub(in crate::class) fn file(name: &[u8]) -> Option<Found> {
 }
 
 fn expected(name: &[u8]) -> Option<&'static Class> {
-    *EXPECTED.get()?.get(name)?.get_or_init(|| {
+    *EXPECTED.iter().find_map(|list| list.get()?.get(name))?.get_or_init(|| {
         let (bytes, Source::Module(_)) = search_boot_path(name).ok()?? else { return None };
         let (newest_major, preview) = (settings().newest_major, settings().options.preview);
         let file = derived::parse(bytes, ParseOptions { trusted: true, newest_major, preview, name: Some(name) }, true)

@@ -143,8 +143,7 @@ fn millis_since_full_collection(_: &mut Thread) -> i64 {
 }
 
 fn halt(thread: &mut Thread, status: i32) {
-    crate::startup::save();
-    crate::jit::save();
+    crate::startup::save(thread);
     // C's exit handlers may call back into the VM.
     thread.safe_region(|| {
         jdk::config().exit_hook.inspect(|hook| hook(status));

@@ -14,6 +14,7 @@ use super::homes::{Homes, Set};
 use super::null_checks::NULL_TRAP;
 use super::tables::Recorder;
 use super::{Lowering, Relocation};
+use crate::arch::features::Features;
 use crate::arch::stubs::{CALL_SIZE, REGISTER_ARGUMENTS};
 use crate::code::compiled::{Request, Tables};
 use crate::code::{EngineOptions, Kind, argument_kinds, null_traps};
@@ -32,6 +33,8 @@ pub struct MachineCode<'c> {
     /// The size of its graph.
     pub nodes: usize,
     pub tables: Tables<'c>,
+    /// What the processor must have.
+    pub features: Features,
     pub listing: Option<String>,
 }
 
@@ -115,6 +118,8 @@ impl Backend {
             return Err("the frame is too large".into());
         }
         context.func.sized_stack_slots[frame].size = slot_count as u32 * 8;
+        let values = &context.func.dfg;
+        let features = Features::for_code(values.values().any(|value| values.value_type(value).is_vector()));
 
         let compiled =
             context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
@@ -134,6 +139,7 @@ impl Backend {
             objects,
             nodes: graph.blocks.iter().map(|block| block.phis.len() + block.nodes.len()).sum(),
             tables,
+            features,
             listing: compiled.vcode.clone(),
         })
     }

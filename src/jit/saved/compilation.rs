@@ -3,6 +3,7 @@
 use hashbrown::HashSet;
 
 use super::encoding::{ClassName, Encoded, Reader, Writer, fields, variants};
+use crate::arch::features::Features;
 use crate::arch::fixup::Fixup;
 use crate::class::{self, Class};
 use crate::classfile::{BasicType, PoolIndex};
@@ -19,17 +20,47 @@ use crate::jit::lower::{MachineCode, Relocation, Symbol};
 use crate::jit::vm::{Dispatch, Fact, Identity, Linked, SpeculationLevel, Vm};
 use crate::thread::Thread;
 
-pub fn encode(vm: &Vm, code: &MachineCode) -> Vec<u8> {
+/// Why saved code cannot be installed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mismatch {
+    Processor,
+    Class,
+    Fact,
+    Agent,
+}
+
+impl Mismatch {
+    /// Continues the word "compilations".
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Mismatch::Processor => "that need features which this processor lacks",
+            Mismatch::Class => "that name a class which has changed or was not loaded",
+            Mismatch::Fact => "that rest on a link or value which differs or was not there",
+            Mismatch::Agent => "that name a class which an agent has redefined",
+        }
+    }
+}
+
+/// Whether an agent has changed nothing that code with these classes rests on. A fingerprint is that of the file with
+/// which its class was loaded, and code may do the work of a few of the JDK's methods without naming them.
+fn is_spared_by_agents(vm: &Vm, classes: &[&Class]) -> bool {
+    vm.substitution_epoch == 0 && !vm.calls_object_constructor() && !classes.iter().any(|class| class.is_redefined())
+}
+
+/// `None` if the code is right only after what an agent has done in this run.
+pub fn encode(vm: &Vm, code: &MachineCode) -> Option<Vec<u8>> {
     let (mut body, mut seen, mut facts) = (Writer::default(), HashSet::new(), vm.facts().to_vec());
     facts.retain(|&fact| seen.insert(fact));
     body.list(&facts);
     body.list(&vm.inlined());
     code.write(&mut body);
     body.slice(&code.bytes);
+    is_spared_by_agents(vm, &body.classes).then_some(())?;
 
     let (mut head, mut fingerprints) = (Writer::default(), class::fingerprints());
+    code.features.0.write(&mut head);
     head.list(&body.classes.iter().map(|class| ClassName::of(class, &mut fingerprints)).collect::<Vec<_>>());
-    [head.bytes, body.bytes].concat()
+    Some([head.bytes, body.bytes].concat())
 }
 
 fn find_classes<'c>(thread: &mut Thread<'c>, names: &[ClassName]) -> Option<Vec<&'c Class>> {
@@ -46,10 +77,19 @@ fn find_classes<'c>(thread: &mut Thread<'c>, names: &[ClassName]) -> Option<Vec<
 }
 
 /// The code, if it is right for this run as it is now, and the answers that it was compiled from.
-pub fn decode<'c>(mut thread: Thread<'c>, bytes: &[u8]) -> Option<(MachineCode<'c>, Vm<'c>)> {
+pub fn decode<'c>(mut thread: Thread<'c>, bytes: &[u8]) -> Result<(MachineCode<'c>, Vm<'c>), Mismatch> {
     let mut from = Reader::new(bytes);
-    from.classes = find_classes(&mut thread, &from.get::<Vec<ClassName>>()?)?;
+    from.get().filter(|&needed| Features(needed).are_present()).ok_or(Mismatch::Processor)?;
+    let names: Option<Vec<ClassName>> = from.get();
+    from.classes = names.and_then(|names| find_classes(&mut thread, &names)).ok_or(Mismatch::Class)?;
     let mut vm = Vm::new(thread, SpeculationLevel::None);
+    is_spared_by_agents(&vm, &from.classes).then_some(()).ok_or(Mismatch::Agent)?;
+    let code = check_facts_and_read(&mut vm, &mut from).ok_or(Mismatch::Fact)?;
+    // Another thread may have redefined a class while the facts were checked.
+    if is_spared_by_agents(&vm, &from.classes) { Ok((code, vm)) } else { Err(Mismatch::Agent) }
+}
+
+fn check_facts_and_read<'c>(vm: &mut Vm<'c>, from: &mut Reader<'_, 'c>) -> Option<MachineCode<'c>> {
     for _ in 0..from.number()? {
         vm.holds(from.get()?).then_some(())?;
     }
@@ -58,7 +98,7 @@ pub fn decode<'c>(mut thread: Thread<'c>, bytes: &[u8]) -> Option<(MachineCode<'
     // Another program that embeds the VM may handle faults by itself.
     let has_traps = || code.tables.sites.iter().any(|site| matches!(site.request, Request::NullTrap));
     (null_traps::are_handled() || !has_traps()).then_some(())?;
-    Some((MachineCode { bytes: from.slice()?.to_vec(), ..code }, vm))
+    Some(MachineCode { bytes: from.slice()?.to_vec(), ..code })
 }
 
 fields! {

@@ -1,124 +1,185 @@
-//! What is saved of a program, by method, and what is worth keeping of it.
+//! What is saved of one method, what a run does with that, and what is worth keeping afterwards.
 
 use std::borrow::Cow;
 
-use hashbrown::HashMap;
+use smallvec::SmallVec;
 
+use super::compilation::Mismatch;
 use super::encoding::{Encoded, Reader, Writer};
-use crate::cache::Digest;
+use crate::cache::records::Changed;
 use crate::code::Pc;
 
-/// The record of a method that no run has met is dropped after this many saves.
-const MAX_AGE: u8 = 8;
 /// The most versions that are kept for one entry point. An early version is useful until all the classes that a later
 /// one names have been loaded.
 const MAX_VERSIONS: usize = 4;
-/// One run adds no more than this.
-const MAX_NEW_BYTES: usize = 32 << 20;
-/// The file is written again only if at least one part in this many is new.
-const WORTHWHILE_SHARE: usize = 50;
 
-/// The fingerprint of a method's class, and the method's position there.
-pub type Key = (Digest, u16);
-
-pub struct Version {
+pub struct Version<'b> {
     pub loop_entry: Option<Pc>,
     /// How many classes had been loaded when it was compiled. This orders the versions: a later one was compiled with
     /// more knowledge of the program.
     pub clock: u32,
-    pub bytes: Cow<'static, [u8]>,
-    /// Whether this run has installed it.
-    pub is_used: bool,
+    pub bytes: Cow<'b, [u8]>,
+}
+
+/// Tells a method's versions apart. Two that were taken for one would only cost speed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct VersionId {
+    loop_entry: Option<Pc>,
+    clock: u32,
+    size: u32,
+}
+
+impl Version<'_> {
+    fn id(&self) -> VersionId {
+        VersionId { loop_entry: self.loop_entry, clock: self.clock, size: self.bytes.len() as u32 }
+    }
 }
 
 #[derive(Default)]
-pub struct Record {
+pub struct Record<'b> {
+    pub profile: &'b [u8],
     /// In the order of their clocks.
-    pub versions: Vec<Version>,
-    pub profile: Cow<'static, [u8]>,
-    /// The saves since a run last met the method.
-    pub age: u8,
+    pub versions: SmallVec<[Version<'b>; 2]>,
 }
 
-impl Record {
-    /// The saved versions that are later than any which this run has installed, latest first.
-    pub fn candidates(&self, loop_entry: Option<Pc>) -> impl Iterator<Item = &'static [u8]> {
-        let own = self.versions.iter().rev().filter(move |version| version.loop_entry == loop_entry);
-        own.take_while(|version| !version.is_used).filter_map(|version| match version.bytes {
-            Cow::Borrowed(bytes) => Some(bytes),
-            Cow::Owned(_) => None,
-        })
-    }
-
-    /// Drops the versions that this run has not used, for each entry point at which it has used another.
-    fn prune(&mut self) {
-        let used: Vec<Option<Pc>> = self.versions.iter().filter(|it| it.is_used).map(|it| it.loop_entry).collect();
-        self.versions.retain(|version| version.is_used || !used.contains(&version.loop_entry));
-    }
-}
-
-#[derive(Default)]
-pub struct Records {
-    pub by_method: HashMap<Key, Record>,
-    old_bytes: usize,
-    new_bytes: usize,
-}
-
-impl Records {
-    pub fn decode(bytes: &'static [u8]) -> Option<Records> {
-        let (mut from, mut records) = (Reader::new(bytes), HashMap::new());
+impl<'b> Record<'b> {
+    pub fn decode(bytes: &'b [u8]) -> Option<Record<'b>> {
+        let mut from = Reader::new(bytes);
+        let mut record = Record { profile: from.slice()?, versions: SmallVec::new() };
         while !from.bytes.is_empty() {
-            let ((key, age, count), profile): ((Key, u8, usize), _) = (from.get()?, from.slice()?.into());
-            let mut version = || {
-                let (loop_entry, clock) = from.get()?;
-                Some(Version { loop_entry, clock, bytes: from.slice()?.into(), is_used: false })
-            };
-            let versions = (0..count).map(|_| version()).collect::<Option<_>>()?;
-            records.insert(key, Record { versions, profile, age: age + 1 });
+            let (loop_entry, clock) = from.get()?;
+            record.versions.push(Version { loop_entry, clock, bytes: from.slice()?.into() });
         }
-        Some(Records { by_method: records, old_bytes: bytes.len(), new_bytes: 0 })
-    }
-
-    /// None if too little has changed.
-    pub fn encode(&mut self) -> Option<Vec<u8>> {
-        (self.new_bytes * WORTHWHILE_SHARE > self.old_bytes).then_some(())?;
-        let mut out = Writer::default();
-        out.bytes.reserve(self.old_bytes + 2 * std::mem::take(&mut self.new_bytes));
-        for (&key, record) in self.by_method.iter_mut().filter(|(_, record)| record.age < MAX_AGE) {
-            record.prune();
-            (key, record.age, record.versions.len()).write(&mut out);
-            out.slice(&record.profile);
-            for version in &record.versions {
-                (version.loop_entry, version.clock).write(&mut out);
-                out.slice(&version.bytes);
-            }
-        }
-        Some(out.bytes)
-    }
-
-    pub fn has_room(&self) -> bool {
-        self.new_bytes < MAX_NEW_BYTES
-    }
-
-    /// The record of a method that this run has met.
-    pub fn visit(&mut self, key: Key) -> Option<&mut Record> {
-        let record = self.by_method.get_mut(&key)?;
-        record.age = 0;
         Some(record)
     }
 
-    pub fn set_profile(&mut self, key: Key, profile: Vec<u8>) {
-        let record = self.by_method.entry(key).or_default();
-        (record.profile, record.age) = (profile.into(), 0);
+    pub fn latest_first(&self, loop_entry: Option<Pc>) -> impl Iterator<Item = &Version<'b>> {
+        self.versions.iter().rev().filter(move |version| version.loop_entry == loop_entry)
+    }
+}
+
+/// What this run has done with a method.
+#[derive(Default)]
+pub struct Usage {
+    /// The versions that it has installed, and whether it compiled each itself.
+    installed: SmallVec<[(VersionId, bool); 1]>,
+    /// What it has not saved yet.
+    unsaved: Option<Box<Change>>,
+    mismatch: Option<Mismatch>,
+    /// Whether it has already dropped the stored versions that it had no use for.
+    is_pruned: bool,
+}
+
+#[derive(Default)]
+pub struct Change {
+    profile: Option<Vec<u8>>,
+    added: Vec<Version<'static>>,
+    dropped: Vec<VersionId>,
+}
+
+impl Usage {
+    pub fn is_empty(&self) -> bool {
+        self.installed.is_empty() && self.unsaved.is_none() && self.mismatch.is_none()
     }
 
-    pub fn add(&mut self, key: Key, version: Version) {
-        self.new_bytes += version.bytes.len();
-        let (versions, loop_entry) = (&mut self.by_method.entry(key).or_default().versions, version.loop_entry);
-        versions.insert(versions.partition_point(|other| other.clock <= version.clock), version);
-        let own: Vec<usize> = (0..versions.len()).filter(|&at| versions[at].loop_entry == loop_entry).collect();
-        if own.len() > MAX_VERSIONS {
-            versions.remove(own[1]);
+    /// Whether the stored version may be an advance on what this run has installed.
+    pub fn is_behind(&self, version: &Version<'_>) -> bool {
+        let stored = version.id();
+        !self.installed.iter().any(|&(id, is_compiled)| {
+            id == stored || is_compiled && id.loop_entry == stored.loop_entry && id.clock >= stored.clock
+        })
+    }
+
+    pub fn note_installed(&mut self, version: &Version<'_>) {
+        self.installed.push((version.id(), false));
+    }
+
+    pub fn note_mismatch(&mut self, mismatch: Mismatch) {
+        self.mismatch = Some(mismatch);
+    }
+
+    /// The last reason why saved code was refused, unless some was installed after all.
+    pub fn mismatch(&self) -> Option<Mismatch> {
+        self.mismatch.filter(|_| self.installed.iter().all(|&(_, is_compiled)| is_compiled))
+    }
+
+    pub fn set_profile(&mut self, profile: Vec<u8>) {
+        self.unsaved.get_or_insert_default().profile = Some(profile);
+    }
+
+    pub fn add(&mut self, version: Version<'static>) {
+        // Only the latest of this run's own matters to `is_behind`.
+        self.installed.retain(|(id, is_compiled)| !(*is_compiled && id.loop_entry == version.loop_entry));
+        self.installed.push((version.id(), true));
+        self.unsaved.get_or_insert_default().added.push(version);
+    }
+
+    /// What is to be saved, if anything. `found` is the record that this run began with. Of that, the versions are dropped
+    /// that the run has not used, at each entry point where it has used another.
+    pub fn take_change(&mut self, found: &Record<'_>) -> Option<Box<Change>> {
+        let installed = || self.installed.iter().map(|&(id, _)| id);
+        let is_superseded = |stored: &VersionId| {
+            installed().all(|id| id != *stored) && installed().any(|id| id.loop_entry == stored.loop_entry)
+        };
+        let dropped = Vec::from_iter(found.versions.iter().map(Version::id).filter(is_superseded));
+        if !dropped.is_empty() && !std::mem::replace(&mut self.is_pruned, true) {
+            self.unsaved.get_or_insert_default().dropped = dropped;
         }
+        self.unsaved.take()
+    }
+}
+
+impl Change {
+    /// `latest` may hold what other processes have added since this run began.
+    pub fn apply(self, latest: Record<'_>) -> Changed {
+        let mut versions = Vec::from_iter(latest.versions.iter().filter(|it| !self.dropped.contains(&it.id())));
+        for added in &self.added {
+            versions.retain(|version| version.id() != added.id());
+            versions.insert(versions.partition_point(|other| other.clock <= added.clock), added);
+            let rivals = Vec::from_iter((0..versions.len()).filter(|&at| versions[at].loop_entry == added.loop_entry));
+            if rivals.len() > MAX_VERSIONS {
+                versions.remove(rivals[1]);
+            }
+        }
+        let mut out = Writer::default();
+        out.slice(self.profile.as_deref().unwrap_or(latest.profile));
+        for version in &versions {
+            (version.loop_entry, version.clock).write(&mut out);
+            out.slice(&version.bytes);
+        }
+        out.bytes.shrink_to_fit();
+        Changed { bytes: out.bytes, is_listed: versions.iter().any(|version| version.loop_entry.is_none()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Record, Usage, Version};
+
+    fn version(clock: u32) -> Version<'static> {
+        Version { loop_entry: None, clock, bytes: vec![clock as u8].into() }
+    }
+
+    fn record(clocks: &[u32]) -> Record<'static> {
+        Record { profile: b"old", versions: clocks.iter().copied().map(version).collect() }
+    }
+
+    fn saved(usage: &mut Usage, found: &[u32], latest: &[u32]) -> Vec<u32> {
+        let changed = usage.take_change(&record(found)).unwrap().apply(record(latest));
+        Record::decode(&changed.bytes).unwrap().versions.iter().map(|version| version.clock).collect()
+    }
+
+    #[test]
+    fn a_run_drops_the_versions_that_it_passed_over_and_keeps_those_of_other_processes() {
+        let mut usage = Usage::default();
+        usage.note_installed(&version(10));
+        usage.add(version(30));
+        assert_eq!([10, 20, 40].map(|clock| usage.is_behind(&version(clock))), [false, false, true]);
+        assert_eq!(saved(&mut usage, &[10, 20], &[10, 20, 25]), [10, 25, 30]);
+        assert!(usage.take_change(&record(&[10, 20])).is_none());
+
+        usage.add(version(50));
+        usage.add(version(60));
+        assert_eq!(saved(&mut usage, &[10, 20], &[10, 25, 30]), [10, 30, 50, 60]);
     }
 }

@@ -64,6 +64,8 @@ pub struct Vm<'c> {
     receivers: Vec<PathReceiver<'c>>,
     /// [`class::substitution_epoch`] as the compilation began.
     pub substitution_epoch: u32,
+    /// Whether the code that is being restored is another program's.
+    pub is_stand_in: bool,
 }
 
 /// What the runtime takes from a finished compilation, and gives to one that it restores.
@@ -83,11 +85,12 @@ impl<'c> Vm<'c> {
             calls_object_constructor,
             receivers,
             substitution_epoch: class::substitution_epoch(),
+            is_stand_in: false,
         }
     }
 
     /// Whether `Object.<init>` had code when the compilation began. That needs no fact: only an agent can give it code,
-    /// and with an agent no code is saved or restored.
+    /// and from then on no code is saved or restored.
     pub fn calls_object_constructor(&self) -> bool {
         self.calls_object_constructor
     }

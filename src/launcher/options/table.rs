@@ -266,9 +266,12 @@ const CACHE: &[LaunchOption] = &[
         "Keep what a run learns about its program for the next run. On by default.").harmless(),
     option(&["-XX:CacheLimit="], Joined("SIZE", set!(|s, size| s.config.cache.limit = Some(values::size(size)? as u64))),
         "The size to which the cache folder is cut back whenever a file is added. The default is 256m.").harmless(),
+    option(&["--cache-fill"], Flag(|s| s.config.cache.is_filling = true),
+        "Run the program, and save all that it needs in the shared folder, which every user reads: RJVM_SHARED_CACHE, \
+         or else /var/cache/rjvm.").for_launcher(),
     option(&["--cache-info"], Flag(|s| s.query = Some(Query::CacheInfo)),
         "Print where the cache is, and how much it holds.").task(),
-    option(&["--cache-clear"], Flag(|s| s.query = Some(Query::CacheClear)), "Empty the cache.").task(),
+    option(&["--cache-clear"], Flag(|s| s.query = Some(Query::CacheClear)), "Empty the cache. After --cache-fill, empty the shared folder instead.").task(),
 ];
 
 #[rustfmt::skip]

@@ -9,9 +9,9 @@ mod concatenation;
 mod lambda;
 
 use crate::class::events::LinkByJdk;
-use crate::class::{CallTarget, Class, Revision, has_security_manager, resolve_type};
+use crate::class::{CallTarget, Class, Loader, Revision, has_security_manager, resolve_type};
 use crate::classfile::{
-    Constant, ConstantPool, DynamicRef, MemberKind, MemberRef, PoolIndex, ReferenceKind, descriptor,
+    ClassFile, Constant, ConstantPool, DynamicRef, MemberKind, MemberRef, PoolIndex, ReferenceKind, descriptor,
 };
 use crate::thread::{Result, Thread};
 
@@ -61,16 +61,41 @@ pub(super) fn link<'s>(
     site: DynamicRef<'_>,
     through_jdk: LinkByJdk<'_, 's>,
 ) -> Result<CallTarget<'s>> {
-    // An agent may change the bootstrap methods, and a security manager is asked about what they look up.
-    let is_allowed = !super::has_agents() && !has_security_manager(thread);
+    // A security manager is asked about what the bootstrap methods look up.
+    let is_allowed = !has_security_manager(thread);
     let Some(site) = CallSite::read(caller, site).filter(|_| is_allowed) else { return through_jdk(thread) };
     match (site.pool.class_name(site.bootstrap.class).unwrap_or_default(), site.bootstrap.name) {
-        (b"java/lang/invoke/LambdaMetafactory", b"metafactory" | b"altMetafactory") => {
+        (b"java/lang/invoke/LambdaMetafactory", b"metafactory" | b"altMetafactory")
+            if agents_have_spared(thread, LAMBDA_LINKERS)? =>
+        {
             lambda::link(thread, &site, through_jdk)
         }
-        (b"java/lang/invoke/StringConcatFactory", b"makeConcatWithConstants") => {
+        (b"java/lang/invoke/StringConcatFactory", b"makeConcatWithConstants")
+            if agents_have_spared(thread, CONCATENATION_LINKERS)? =>
+        {
             concatenation::link(thread, &site)?.map_or_else(|| through_jdk(thread), Ok)
         }
         _ => through_jdk(thread),
     }
+}
+
+/// The classes of `java.lang.invoke` whose work a direct link skips.
+const LINKERS: &[&str] = &["MethodHandleNatives", "CallSite", "BootstrapMethodInvoker"];
+const LAMBDA_LINKERS: &[&str] =
+    &["LambdaMetafactory", "AbstractValidatingLambdaMetafactory", "InnerClassLambdaMetafactory"];
+const CONCATENATION_LINKERS: &[&str] = &["StringConcatFactory"];
+
+/// Whether no agent has changed how the JDK links a kind of site. The classes are loaded, so that agents get to see them.
+fn agents_have_spared(thread: &mut Thread, linkers: &[&str]) -> Result<bool> {
+    if !super::has_agents() {
+        return Ok(true);
+    }
+    for name in LINKERS.iter().chain(linkers) {
+        let class = Loader::boot().find_class(thread, format!("java/lang/invoke/{name}").as_bytes())?;
+        // Only the bytes of the JDK's image are borrowed.
+        if !class.is_some_and(|class| !class.is_redefined() && class.file().is_some_and(ClassFile::is_borrowed)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
