@@ -65,7 +65,9 @@ fn two_versions_of_a_library_lie_under_different_names() {
     assert_eq!(upgraded.output, expected[1]);
     assert!(upgraded.count("cache hits, verdicts") > 0, "{}", upgraded.text);
     // Each of these class paths is new, and finds the entries of both versions.
-    for (jar, expected) in [("./first.jar", &expected[0]), ("./second.jar", &expected[1]), ("first", &expected[0])] {
+    for (jar, expected) in
+        [("./first.jar", &expected[0]), ("./second.jar", &expected[1]), ("././first.jar", &expected[0])]
+    {
         assert_eq!(&run("", jar).output, expected, "with {jar}");
     }
 }

@@ -61,8 +61,9 @@ pub(super) fn link<'s>(
     site: DynamicRef<'_>,
     through_jdk: LinkByJdk<'_, 's>,
 ) -> Result<CallTarget<'s>> {
-    // A security manager is asked about what the bootstrap methods look up.
-    let is_allowed = !has_security_manager(thread);
+    // A security manager is asked about what the bootstrap methods look up. A class that an agent redefines may have
+    // many revisions, and a proxy class that is defined here would outlast its own.
+    let is_allowed = !has_security_manager(thread) && !caller.class.is_redefined();
     let Some(site) = CallSite::read(caller, site).filter(|_| is_allowed) else { return through_jdk(thread) };
     match (site.pool.class_name(site.bootstrap.class).unwrap_or_default(), site.bootstrap.name) {
         (b"java/lang/invoke/LambdaMetafactory", b"metafactory" | b"altMetafactory")
