@@ -7,6 +7,8 @@
   echo 'for (int i = 0; i < 1300; i++) x = cells[i & 63] = mix(x + i); System.err.println(x); } }'
 } > Huge.java
 "$JAVA_HOME/bin/javac" -J-XX:TieredStopAtLevel=1 Huge.java
+# With saved code, nothing would be compiled.
+export XDG_CACHE_HOME=$PWD/cache
 "$JAVA" -Xbatch -XX:TieredStopAtLevel=1 -XX:-DontCompileHugeMethods -XX:+PrintCompilation -cp . Huge 2> result > log
 cat result
 grep -Eo -m 1 'Huge::mix +\([0-9]+ (nodes|bytes)' log | cut -d ' ' -f 1
