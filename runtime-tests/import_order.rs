@@ -26,6 +26,7 @@ const ORDER: &[&str] = &[
     "logging",
     "startup",
     "jdk",
+    "jvmti",
     "diagnostics",
     "recorder",
     "launcher",

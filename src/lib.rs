@@ -38,6 +38,8 @@ mod startup;
 
 mod jdk;
 
+mod jvmti;
+
 mod diagnostics;
 
 mod recorder;

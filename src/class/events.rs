@@ -22,6 +22,18 @@ pub static CLASS_FOUND: Event<fn(&Thread, &Loader, &Class, Instant)> = Event::ne
 /// A class has been defined, from the source that the text names.
 pub static CLASS_DEFINED: Event<fn(&Thread, &Class, &str)> = Event::new();
 
+/// A class file is about to be parsed for a redefinition, and the listener may return another. It is raised first for
+/// the transformers that cannot retransform, if the file is new, and then, with the flag set, for those that can.
+pub static CLASS_FILE_REPLACING: Event<Retransformer> = Event::new();
+
+type Retransformer = fn(&mut Thread, &Class, &[u8], bool) -> Result<Option<Vec<u8>>>;
+
+/// Follows [`CLASS_DEFINED`], for a listener that may run Java.
+pub static CLASS_PUBLISHED: Event<fn(&mut Thread, &Class)> = Event::new();
+
+/// A class has been linked. No other thread initialises it until the listeners, which may run Java, have returned.
+pub static CLASS_LINKED: Event<fn(&mut Thread, &Class)> = Event::new();
+
 /// The calling thread is about to initialise the class.
 pub static CLASS_INITIALIZING: Event<fn(&Class)> = Event::new();
 

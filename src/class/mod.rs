@@ -37,7 +37,7 @@ pub use model::layout::Contention;
 pub use model::linker::permanent_linker_method;
 pub use model::messages::{class_cast_message, is_exception, missing_method, throw_with_cause};
 pub use model::module::{
-    Audience, ModuleDefinition, set_boot_unnamed_module, system_package_location, system_packages,
+    Audience, ModuleDefinition, all_modules, set_boot_unnamed_module, system_package_location, system_packages,
 };
 pub use model::offsets::{has_security_manager, invoke_offsets, module_offsets, offsets};
 pub use model::registry::{all_classes, defined_since, for_each_class, statistics};
@@ -51,7 +51,7 @@ pub use model::{
     VtableIndex, string,
 };
 pub use redefinition::{
-    Replacement, begin_substitution_epoch, expect_redefinition, has_object_constructor, is_redefinition_expected,
+    Change, begin_substitution_epoch, expect_redefinition, has_object_constructor, is_redefinition_expected,
     redefine, substitution_epoch,
 };
 pub use resolve::dynamic::resolve_type;

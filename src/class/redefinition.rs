@@ -81,6 +81,48 @@ fn has_constructor_code(file: &ClassFile) -> bool {
     constructors.any(|method| method.code().is_some_and(|code| code.bytecode.len() > 1))
 }
 
+/// A change that a redefinition may not make.
+#[derive(Clone, Copy)]
+pub enum Change {
+    Supertypes,
+    ClassModifiers,
+    /// The nest, the components of a record, or the permitted subclasses.
+    Relatives,
+    Fields,
+    MethodModifiers,
+    AddedMethod,
+    DeletedMethod,
+}
+
+impl Change {
+    pub const ALL: [Change; 7] = [
+        Change::Supertypes,
+        Change::ClassModifiers,
+        Change::Relatives,
+        Change::Fields,
+        Change::MethodModifiers,
+        Change::AddedMethod,
+        Change::DeletedMethod,
+    ];
+
+    /// The message of the `UnsupportedOperationException`.
+    pub fn refusal(self) -> String {
+        let attempt = match self {
+            Change::Supertypes => "change superclass or interfaces",
+            Change::ClassModifiers => "change the class modifiers",
+            Change::Relatives if release::has(Feature::RecordsAndSealedClasses) => {
+                "change the class NestHost, NestMembers, Record, or PermittedSubclasses attribute"
+            }
+            Change::Relatives => "change the class NestHost or NestMembers attribute",
+            Change::Fields => "change the schema (add/remove fields)",
+            Change::MethodModifiers => "change method modifiers",
+            Change::AddedMethod => "add a method",
+            Change::DeletedMethod => "delete a method",
+        };
+        format!("class redefinition failed: attempted to {attempt}")
+    }
+}
+
 /// A class file that has been found fit to replace that of a class.
 pub struct Replacement<'c> {
     class: &'c Class,
@@ -103,6 +145,28 @@ impl Class {
             .or(self.latest(thread).file().map(ClassFile::bytes))
             .unwrap_or_default()
             .to_vec()
+    }
+
+    /// Passes a class file through the agents' transformers, and checks the result. `bytes` are those of a
+    /// redefinition, or None for a retransformation.
+    pub fn replacement(&self, thread: &mut Thread, bytes: Option<Vec<u8>>) -> Result<Replacement<'_>> {
+        let transform = |thread: &mut Thread, bytes: &[u8], retransforming: bool| {
+            let mut changed: Option<Vec<u8>> = None;
+            for listener in events::CLASS_FILE_REPLACING.listeners() {
+                changed = listener(thread, self, changed.as_deref().unwrap_or(bytes), retransforming)?.or(changed);
+            }
+            Ok(changed)
+        };
+        thread.scope(|thread| {
+            let bytes = match bytes {
+                Some(bytes) => transform(thread, &bytes, false)?.unwrap_or(bytes),
+                None => self.untransformed_bytes(thread),
+            };
+            match transform(thread, &bytes, true)? {
+                Some(changed) => self.check_replacement(thread, changed, Some(bytes.into())),
+                None => self.check_replacement(thread, bytes, None),
+            }
+        })
     }
 
     /// Parses a new class file, checks that it changes only what a redefinition may, and verifies it. `untransformed`
@@ -131,26 +195,22 @@ impl Class {
         self.link(thread)?;
         match self.match_members(&file) {
             Ok(positions) => file.move_methods(&positions),
-            Err(change) => {
-                let message = format!("class redefinition failed: attempted to {change}");
-                return Err(thread.throw(Exception::UnsupportedOperationException, message));
-            }
+            Err(change) => return Err(thread.throw(Exception::UnsupportedOperationException, change.refusal())),
         }
         if !is_trusted {
             verification::verify_file(thread, self, &file)?;
         }
         for info in file.methods().skip(self.methods().len()) {
             if thread.with_metaspace(|| self.add_method(info))?.access != info.access() {
-                let message = "class redefinition failed: attempted to change method modifiers";
-                return Err(thread.throw(Exception::UnsupportedOperationException, message));
+                return Err(thread.throw(Exception::UnsupportedOperationException, Change::MethodModifiers.refusal()));
             }
         }
         Ok(Replacement { class: self, file, untransformed })
     }
 
     /// Returns, for each method of `new`, its position in this class. Those that it adds come after the others. Fails
-    /// with a description of the change that is not allowed.
-    fn match_members(&self, new: &ClassFile) -> std::result::Result<Vec<usize>, &'static str> {
+    /// with the change that is not allowed.
+    fn match_members(&self, new: &ClassFile) -> std::result::Result<Vec<usize>, Change> {
         fn fields(file: &ClassFile) -> impl Iterator<Item = (&[u8], &[u8], AccessFlags)> {
             file.fields().map(|field: FieldInfo<'_>| (field.name(), field.descriptor(), field.access()))
         }
@@ -164,19 +224,14 @@ impl Class {
         let require = |holds: bool, change| if holds { Ok(()) } else { Err(change) };
         let old = self.file().expect("a modifiable class has a file");
         let has_supertypes = old.super_name() == new.super_name() && old.interface_names().eq(new.interface_names());
-        require(has_supertypes, "change superclass or interfaces")?;
-        require(old.access() == new.access(), "change the class modifiers")?;
+        require(has_supertypes, Change::Supertypes)?;
+        require(old.access() == new.access(), Change::ClassModifiers)?;
         let relatives = |file| {
             let permitted = ClassFile::permitted_subclasses(file).map(|subclasses| names(file, subclasses));
             (names(file, file.nest_host()), names(file, file.nest_members()), components(file), permitted)
         };
-        let change = if release::has(Feature::RecordsAndSealedClasses) {
-            "change the class NestHost, NestMembers, Record, or PermittedSubclasses attribute"
-        } else {
-            "change the class NestHost or NestMembers attribute"
-        };
-        require(relatives(old) == relatives(new), change)?;
-        require(fields(old).eq(fields(new)), "change the schema (add/remove fields)")?;
+        require(relatives(old) == relatives(new), Change::Relatives)?;
+        require(fields(old).eq(fields(new)), Change::Fields)?;
 
         let (mut positions, mut added) = (Vec::new(), 0);
         for info in new.methods() {
@@ -184,18 +239,18 @@ impl Class {
             match method.and_then(|method| Some((method, method.position()?))) {
                 Some((method, position)) => {
                     let is_wrapper = method.access.is_native() && method.access - AccessFlags::NATIVE == info.access();
-                    require(is_wrapper || method.access == info.access(), "change method modifiers")?;
+                    require(is_wrapper || method.access == info.access(), Change::MethodModifiers)?;
                     positions.push(position);
                 }
                 None => {
-                    require(can_be_added(info), "add a method")?;
+                    require(can_be_added(info), Change::AddedMethod)?;
                     positions.push(self.methods().len() + added);
                     added += 1;
                 }
             }
         }
-        require(BTreeSet::from_iter(&positions).len() == positions.len(), "add a method")?;
-        require(positions.len() - added == self.methods().len(), "delete a method").map(|()| positions)
+        require(BTreeSet::from_iter(&positions).len() == positions.len(), Change::AddedMethod)?;
+        require(positions.len() - added == self.methods().len(), Change::DeletedMethod).map(|()| positions)
     }
 }
 

@@ -106,6 +106,25 @@ impl ClassFile {
         ConstantPool { bytes: &self.bytes, offsets: &self.layout.pool }
     }
 
+    /// The entries of the constant pool, as the file has them.
+    pub fn pool_bytes(&self) -> &[u8] {
+        /// The magic number, the two versions and the count of the entries.
+        const START: usize = 10;
+        let mut end = START;
+        for index in 1..self.pool().count() as u16 {
+            // JVMS 4.4: the size of an entry follows from its tag. The place after a `long` or a `double` has none.
+            end += match self.pool().tag(PoolIndex(index)) {
+                0 => 0,
+                1 => 3 + self.pool().utf8(PoolIndex(index)).map_or(0, <[u8]>::len),
+                5 | 6 => 9,
+                7 | 8 | 16 | 19 | 20 => 3,
+                15 => 4,
+                _ => 5,
+            };
+        }
+        &self.bytes[START..end]
+    }
+
     pub fn this_class(&self) -> PoolIndex {
         self.layout.this_class
     }

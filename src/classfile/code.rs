@@ -30,6 +30,22 @@ impl ExceptionHandler {
     }
 }
 
+/// An entry of the LocalVariableTable.
+#[derive(Clone, Copy)]
+pub struct LocalVariable<'a> {
+    pub start: Bci,
+    pub length: u16,
+    pub name: &'a [u8],
+    pub descriptor: &'a [u8],
+    pub slot: u16,
+}
+
+impl LocalVariable<'_> {
+    pub fn covers(&self, bci: Bci) -> bool {
+        bci.0.checked_sub(self.start.0).is_some_and(|distance| distance < self.length)
+    }
+}
+
 impl<'a> Code<'a> {
     pub(super) fn read(class: &'a ClassFile, mut body: Reader<'a>) -> Option<Self> {
         let (max_stack, max_locals, length) = (body.u16()?, body.u16()?, body.u32()?);
@@ -79,6 +95,29 @@ impl<'a> Code<'a> {
     /// The start and length of each variable's scope.
     pub fn local_variable_scopes(&self) -> impl Iterator<Item = (Bci, u16)> + use<'a> {
         self.rows(Attribute::LocalVariableTable).map(|[start, length, _, _, _]| (Bci(start), length))
+    }
+
+    /// Where each line begins, and its number.
+    pub fn lines(&self) -> impl Iterator<Item = (Bci, u16)> + use<'a> {
+        self.rows(Attribute::LineNumberTable).map(|[start, line]| (Bci(start), line))
+    }
+
+    pub fn has_local_variables(&self) -> bool {
+        self.attributes.get(Attribute::LocalVariableTable).is_some()
+    }
+
+    pub fn local_variables(&self) -> impl Iterator<Item = LocalVariable<'a>> + use<'a> {
+        let pool = self.attributes.pool;
+        self.rows(Attribute::LocalVariableTable).map(move |[start, length, name, descriptor, slot]| {
+            let [name, descriptor] = [name, descriptor].map(|index| pool.utf8(PoolIndex(index)).unwrap_or_default());
+            LocalVariable { start: Bci(start), length, name, descriptor, slot }
+        })
+    }
+
+    /// The generic signature of a variable, if it has one.
+    pub fn signature_of(&self, variable: LocalVariable) -> Option<&'a [u8]> {
+        let is_meant = |row: &[u16; 5]| [row[0], row[1], row[4]] == [variable.start.0, variable.length, variable.slot];
+        self.attributes.pool.utf8(PoolIndex(self.rows(Attribute::LocalVariableTypeTable).find(is_meant)?[3]))
     }
 
     /// A debugging table may be spread over several attributes.

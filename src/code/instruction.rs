@@ -95,6 +95,9 @@ pub enum Form {
     /// `a = method(..)` with `b` arguments, named by the [`CallSlot`] that follows. Once quickened, `x` is the resolved
     /// method. `y` holds two counts: the receivers of the first class that was seen, and all other receivers.
     Invoke,
+    /// A place where a debugger can stop: see [`marks`](super::marks). It jumps by `x` bytes, unless that is zero or the
+    /// thread traces one of the places in `a`.
+    Mark,
     /// Returns from the interpreter to Rust.
     Leave,
 }
@@ -200,6 +203,7 @@ opcodes! {
     MonitorExit = MonitorExit;
     InvokeUnresolved InvokeStatic InvokeDirect InvokeVirtual InvokeInterface InvokeAdapter = Invoke;
     Leave = Leave;
+    Mark = Mark;
 }
 
 impl Op {
@@ -243,7 +247,7 @@ impl Form {
             Form::Binary(op, kind) => matches!(op, Binary::Div | Binary::Rem) && !kind.is_float(),
             Form::Move | Form::Constant | Form::BinaryImmediate(..) | Form::Unary(..) | Form::OwnMirror => false,
             Form::If(..) | Form::IfImmediate(..) | Form::Goto | Form::Switch | Form::Loop | Form::Catch => false,
-            Form::Return | Form::Leave => false,
+            Form::Return | Form::Leave | Form::Mark => false,
             _ => true,
         }
     }

@@ -284,6 +284,7 @@ pub fn perform(thread: &mut Thread, code: &RegisterCode, pc: Pc, operands: &[Val
         }
         other => unreachable!("{other:?} needs no runtime"),
     };
+    thread.report_allocation(object);
     Ok(thread.to_raw(object.into()))
 }
 

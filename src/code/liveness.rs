@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 use super::locals::HeldLocals;
+use super::visible::Visible;
 use super::{Kind, Pc, Register, RegisterCode};
 
 /// A set of live registers with their kinds. Each register has a three-bit code, which is its kind plus one, or zero if
@@ -17,11 +18,11 @@ use super::{Kind, Pc, Register, RegisterCode};
 pub struct LiveSet(SmallVec<[[u64; 3]; 1]>);
 
 impl LiveSet {
-    fn new(registers: usize) -> LiveSet {
+    pub(super) fn new(registers: usize) -> LiveSet {
         LiveSet(smallvec::smallvec![[0; 3]; registers.div_ceil(64)])
     }
 
-    fn set(&mut self, register: Register, kind: Option<Kind>) {
+    pub(super) fn set(&mut self, register: Register, kind: Option<Kind>) {
         let (code, bit) = (kind.map_or(0, |kind| kind as u64 + 1), register.index() % 64);
         for (plane, word) in self.0[register.index() / 64].iter_mut().enumerate() {
             *word = *word & !(1 << bit) | (code >> plane & 1) << bit;
@@ -43,6 +44,17 @@ impl LiveSet {
             ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours |= theirs & new);
         }
         grew
+    }
+
+    /// Removes the registers that `other` does not have with the same kind, and tells whether there were any.
+    pub(super) fn keep_common(&mut self, other: &LiveSet) -> bool {
+        let mut shrank = false;
+        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+            let differing = ours[0] ^ theirs[0] | ours[1] ^ theirs[1] | ours[2] ^ theirs[2];
+            shrank |= (ours[0] | ours[1] | ours[2]) & differing != 0;
+            ours.iter_mut().for_each(|plane| *plane &= !differing);
+        }
+        shrank
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Register, Kind)> {
@@ -79,6 +91,8 @@ pub struct Liveness {
     live_in: Box<[LiveSet]>,
     /// The locals that hold an object, live or not. It is computed on demand, as only interpreter frames need it.
     pub(super) held_locals: OnceLock<HeldLocals>,
+    /// In debuggable code, the locals that count as live although nothing may read them.
+    visible: Option<Visible>,
 }
 
 impl Liveness {
@@ -92,7 +106,8 @@ impl Liveness {
             }
         }
         let live_in = vec![LiveSet::new(code.register_count()); starts.len()].into();
-        let mut liveness = Liveness { starts: starts.into(), live_in, held_locals: OnceLock::new() };
+        let visible = super::marks::is_debuggable().then(|| Visible::analyze(code));
+        let mut liveness = Liveness { starts: starts.into(), live_in, held_locals: OnceLock::new(), visible };
 
         let mut dependents = vec![SmallVec::<[u32; 2]>::new(); liveness.starts.len()];
         for span in 0..liveness.starts.len() {
@@ -133,7 +148,11 @@ impl Liveness {
         std::iter::successors(Some(self.starts[span]), |&pc| Some(code.next(pc)).filter(|&next| next < end)).collect()
     }
 
+    /// Adds what is needed if the instruction does not complete: by its handlers, and by a debugger.
     fn add_handlers(&self, code: &RegisterCode, pc: Pc, live: &mut LiveSet) {
+        if let Some(visible) = &self.visible {
+            live.merge(visible.at(pc));
+        }
         for handler in code.handlers_at(pc) {
             live.merge(&self.live_in[self.span_of(handler.target)]);
         }

@@ -31,6 +31,12 @@ pub fn purge(_: &StoppedWorld<'_>) {
     bodies.iter().for_each(|body| body.purge_profiles());
 }
 
+/// All obsolete code, which lasts while the world is stopped.
+pub fn all<'w>(_: &'w StoppedWorld<'_>) -> Vec<&'w RegisterCode> {
+    // SAFETY: only `purge` frees the boxes, at the end of a collection.
+    OBSOLETE.lock().iter().map(|body| unsafe { &*std::ptr::from_ref::<RegisterCode>(body) }).collect()
+}
+
 impl RegisterCode {
     /// Whether new calls of the method run other code.
     pub fn is_obsolete(&self) -> bool {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32};
 
 use super::body::Owner;
 use super::translate::{TranslateError, translate};
-use super::{CallKind, Handler, Instruction, Kind, Origin, Pc, RegisterCode, SwitchTable};
+use super::{CallKind, Handler, Instruction, Kind, Origin, Pc, RegisterCode, SwitchTable, marks};
 use crate::class::{Derived, Method, Revision};
 use crate::classfile::bytecode::InvokeKind;
 use crate::classfile::{Bci, PoolIndex, Reader, Writer};
@@ -58,6 +58,11 @@ pub fn with_translation<T>(method: &Method, look: impl FnOnce(&RegisterCode) -> 
 fn load_or_translate(method: &Method, revision: Revision) -> Result<RegisterCode, TranslateError> {
     // SAFETY: a method's code is freed with the method, or with its revision if that dies first.
     let owner = || unsafe { Owner::new(method, revision) };
+    if marks::is_debuggable() {
+        let code = translate(method, revision, owner())?;
+        marks::TRANSLATED.listeners().for_each(|listener| listener(&code));
+        return Ok(code);
+    }
     let item = method.position().and_then(|position| method.class().cached(Derived::Code(position as u16)));
     if let Some(code) = item.and_then(|item| read(&mut Reader::new(item.get(Cached::RegisterCode)?), owner())) {
         return Ok(code);

@@ -9,7 +9,7 @@ use crate::classfile::descriptor;
 use crate::code::{self, Frame, Register, RegisterCode, link};
 use crate::heap::Ref;
 use crate::hooks;
-use crate::thread::{Anchor, AnchorKind, Exception, Result, Thread, ThreadState, Thrown};
+use crate::thread::{Anchor, AnchorKind, Exception, Result, Thread, ThreadState, Thrown, Traced};
 
 /// Counts a call of `method` and returns its code, if nothing need be done but push a frame at `place`.
 ///
@@ -102,6 +102,11 @@ unsafe fn translate<'c>(thread: &mut Thread, method: &'c Method) -> Result<&'c R
     })
 }
 
+/// Whether machine code may take the place of the thread's newest frame. A debugger may be waiting for that to end.
+pub fn may_replace_frame(thread: &Thread) -> bool {
+    thread.has_stack_for_machine_code() && !thread.state().traces(Traced::INTERPRETED | Traced::EXITS)
+}
+
 /// Calls `method`, whose arguments lie in the registers of the frame that would follow `caller`.
 ///
 /// # Safety
@@ -116,7 +121,8 @@ pub unsafe fn begin(thread: &mut Thread, anchor: &Anchor, caller: &Frame, mut me
         unsafe {
             let first = Frame::register(place, Register(0));
             let arguments = std::slice::from_raw_parts(first, method.argument_count.into());
-            if let Some(entry) = method.code.compiled().filter(|_| thread.has_stack_for_machine_code()) {
+            let may_leave = |_: &usize| thread.has_stack_for_machine_code() && !state.traces(Traced::INTERPRETED);
+            if let Some(entry) = method.code.compiled().filter(may_leave) {
                 let result = run_compiled(thread, method, entry, first, arguments.len());
                 return after_compiled(thread, anchor, caller, result);
             } else if let Some(code) = admit(state, method, place) {
@@ -147,12 +153,12 @@ pub unsafe fn begin(thread: &mut Thread, anchor: &Anchor, caller: &Frame, mut me
         let frame = unsafe { Frame::push(place, caller, code) };
         expose(state, anchor, frame);
         thread.poll();
-        let has_stack = thread.has_stack_for_machine_code();
-        if has_stack || method.code.compiled().is_none() {
+        let may_leave = may_replace_frame(thread);
+        if may_leave || method.code.compiled().is_none() {
             events::METHOD_ENTERED.listeners().for_each(|listener| listener(thread, code));
         }
         // Machine code that has appeared meanwhile belongs to the method's latest revision.
-        if method.code.compiled().is_none() || !has_stack || code.is_obsolete() {
+        if method.code.compiled().is_none() || !may_leave || code.is_obsolete() {
             return Next { frame, instruction: code.instructions.as_ptr() };
         }
     };

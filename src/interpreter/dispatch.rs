@@ -10,7 +10,7 @@ use crate::code::link::{field_operand, read_field, write_field};
 use crate::code::profile::{count, record_class, record_null, record_receiver};
 use crate::code::{CallSlot, Form, Frame, Instruction, Moment, Op, Register};
 use crate::heap::{CellRef, FieldOffset, Ref, header};
-use crate::thread::{Anchor, Thread, ThreadState, monitor};
+use crate::thread::{Anchor, Thread, ThreadState, Traced, monitor};
 
 /// A loop leaves the fast path once in this many iterations.
 pub const LOOP_PERIOD: u32 = 256;
@@ -252,6 +252,10 @@ pub unsafe fn run(thread: &mut Thread, anchor: &Anchor, start: Next) -> u64 {
                         pc = (*frame).position.get() as *const Instruction;
                         register!((*pc).a) = value;
                         jump!(2 * size_of::<Instruction>())
+                    },
+                    Op::Mark => {
+                        require!(i.x() != 0 && !state.traces(Traced::from_bits_retain(i.a)));
+                        jump!(i.x())
                     },
                     Op::Leave => return register!(0),
 

@@ -12,6 +12,7 @@
 //! and it finds machine code through the entry addresses that the compiler stores in methods and loops.
 
 mod call;
+mod debugging;
 mod dispatch;
 mod entry;
 pub mod events;

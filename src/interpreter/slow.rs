@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::dispatch::{LOOP_PERIOD, pass_arguments};
-use super::{Next, call, events, lasting_locals};
+use super::{Next, call, debugging, events, lasting_locals};
 use crate::class::{CallTarget, Class, Method};
 use crate::code::fault::Fault;
 use crate::code::profile::{Speculations, record_receiver};
-use crate::code::{Form, Frame, Moment, Pc, Register, RegisterCode, link};
+use crate::code::{Form, Frame, Moment, Pc, Register, RegisterCode, link, marks};
 use crate::heap::Ref;
-use crate::thread::{Anchor, Result, Thread, Thrown, Value, monitor};
+use crate::thread::{Anchor, Result, Thread, Thrown, Traced, Value, monitor};
 
 /// Carries out the instruction before which `frame` is stopped.
 ///
@@ -23,15 +23,18 @@ pub unsafe fn step(thread: &mut Thread, anchor: &Anchor, frame: &Frame) -> Next 
     let outcome = match code.form(pc) {
         // SAFETY: the caller's promise.
         Form::Loop => return unsafe { loop_head(thread, anchor, frame, code, pc) },
-        Form::Invoke => match thread.scope(|thread| link_call(thread, frame, code, pc)) {
-            Ok(method) => {
-                frame.save(&code[pc], Moment::InCall);
-                // SAFETY: the arguments have just been passed.
-                return unsafe { call::begin(thread, anchor, frame, method) };
+        Form::Mark => return debugging::reach_mark(thread, anchor, frame, code, pc),
+        Form::Invoke => {
+            match debugging::stepping_over(thread, Form::Invoke, |thread| link_call(thread, frame, code, pc)) {
+                Ok(method) => {
+                    frame.save(&code[pc], Moment::InCall);
+                    // SAFETY: the arguments have just been passed.
+                    return unsafe { call::begin(thread, anchor, frame, method) };
+                }
+                Err(thrown) => Err(thrown),
             }
-            Err(thrown) => Err(thrown),
-        },
-        _ => thread.scope(|thread| perform(thread, frame, code, pc)),
+        }
+        form => debugging::stepping_over(thread, form, |thread| perform(thread, frame, code, pc)),
     };
     let Ok(value) = outcome else { return unwind(thread, anchor, frame) };
     if let Some((register, _)) = code.definition(pc) {
@@ -52,6 +55,9 @@ fn perform(thread: &mut Thread, frame: &Frame, code: &RegisterCode, pc: Pc) -> R
             code[pc].set_x(code[pc].x().saturating_add(1));
             let exception = thread.catch(Thrown);
             thread.poll();
+            if thread.state().traces(Traced::EXCEPTIONS) && !code.is_unlocking(pc) {
+                events::EXCEPTION_CAUGHT.listeners().for_each(|listener| listener(thread, exception));
+            }
             return Ok(thread.to_raw(exception.into()));
         }
         Form::Throw => {
@@ -122,7 +128,7 @@ unsafe fn loop_head(thread: &mut Thread, anchor: &Anchor, frame: &Frame, code: &
     }
     let entry = code[pc].y.load(std::sync::atomic::Ordering::Acquire) as usize;
     // Machine code deoptimises when an asynchronous exception is waiting, so it is not entered until that is thrown.
-    if entry == 0 || !thread.has_stack_for_machine_code() || thread.state().has_asynchronous_exception() {
+    if entry == 0 || !call::may_replace_frame(thread) || thread.state().has_asynchronous_exception() {
         return Next { frame, instruction: frame.instruction().wrapping_add(1) };
     }
     // The count is set so that the next frame to reach this loop takes the slow path at once, and so enters the machine
@@ -134,7 +140,11 @@ unsafe fn loop_head(thread: &mut Thread, anchor: &Anchor, frame: &Frame, code: &
         call::expose(thread.state(), anchor, caller);
         let arguments = [Frame::register(frame, Register(0)) as u64, 0, 0, 0, 0];
         let compiled = |thread: &mut Thread| call::run_compiled(thread, code.method(), entry, arguments.as_ptr(), 1);
-        let result = lasting_locals::keep_during(thread, frame, code, pc, compiled);
+        let result = match marks::is_debuggable() {
+            // Such code keeps all variables that are in scope, and a debugger may change them.
+            true => compiled(thread),
+            false => lasting_locals::keep_during(thread, frame, code, pc, compiled),
+        };
         call::after_compiled(thread, anchor, caller, result)
     }
 }
@@ -144,6 +154,11 @@ unsafe fn loop_head(thread: &mut Thread, anchor: &Anchor, frame: &Frame, code: &
 pub fn unwind(thread: &mut Thread, anchor: &Anchor, mut frame: &Frame) -> Next {
     while let Some((code, pc)) = frame.location() {
         code.note_failed(pc, Speculations::EXCEPTION);
+        if thread.state().traces(Traced::all())
+            && let Some(diverted) = debugging::report(&events::EXCEPTION_ARRIVED, thread, anchor, frame)
+        {
+            return diverted;
+        }
         for handler in code.handlers_at(pc) {
             let owner = code.owner();
             let catches = handler.catch_type.is_none_or(|index| {
@@ -162,6 +177,11 @@ pub fn unwind(thread: &mut Thread, anchor: &Anchor, mut frame: &Frame) -> Next {
             if catches {
                 return Next { frame, instruction: &code[handler.target] };
             }
+        }
+        if thread.state().traces(Traced::all())
+            && let Some(diverted) = debugging::report(&events::FRAME_UNWINDING, thread, anchor, frame)
+        {
+            return diverted;
         }
         // SAFETY: a frame with code has a caller.
         frame = unsafe { &*frame.caller };

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Instant;
 
+use super::events::{Stage, ThreadStep};
 use super::lang::thread as java_thread;
 use super::lang::thread_objects::{add_to_group, new_thread_group, thread_fields};
 use super::{Config, Installation, boot_from_jars, events, objects};
@@ -35,6 +36,10 @@ pub fn config() -> &'static Config {
 
 pub fn start_time() -> Instant {
     vm().start_time
+}
+
+pub fn main_thread_group<'t>(thread: &'t Thread) -> Option<crate::heap::Ref<'t>> {
+    thread.load(MAIN_GROUP.get()?)
 }
 
 /// Starts the VM on the calling thread, which becomes Java's `main` thread. Fails with a message for the user.
@@ -122,10 +127,12 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread<'static>, String
 fn startup_options(config: &Config) -> startup::Options<'_> {
     let is_patched =
         !config.patch_modules.is_empty() || !config.boot_prepend.is_empty() || config.boot_replacement.is_some();
+    // A native agent must see every class being loaded and linked, and may change it.
+    let has_agents = !config.native_agents.is_empty();
     let main = config.property("sun.java.command").and_then(|command| command.split(' ').next());
     let paths = ["java.class.path", "jdk.module.path"].map(|name| config.property(name));
     startup::Options {
-        cache: crate::cache::Options { is_off: config.cache.is_off || is_patched, ..config.cache },
+        cache: crate::cache::Options { is_off: config.cache.is_off || is_patched || has_agents, ..config.cache },
         cache_key: &config.cache_key,
         jdk_classes: config.java_home.join(release::current().classes_file()),
         program: main.map(|main| (main, paths)),
@@ -146,6 +153,7 @@ fn connect_jni() {
 
 /// False if the module system failed, which the JDK has then explained.
 fn start_library(thread: &mut Thread) -> Result<bool> {
+    events::reach(thread, Stage::CoreLoaded);
     startup::archive::restore(thread)?;
     let is_modular = release::has(Feature::Modules);
     if release::has(Feature::CompactStrings) {
@@ -177,9 +185,11 @@ fn start_library(thread: &mut Thread) -> Result<bool> {
         &["java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"],
     )?;
 
+    events::reach(thread, Stage::SystemInitialized);
     if is_modular && !startup::archive::start_and_store(thread, start_modules)? {
         return Ok(false);
     }
+    events::reach(thread, Stage::ModulesStarted);
     // A program sees the same identity hashes whether the modules came from the archive or not.
     thread.restart_hashes();
     if is_modular {
@@ -188,6 +198,7 @@ fn start_library(thread: &mut Thread) -> Result<bool> {
         objects::call(thread, "java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
     }
     jit::start();
+    events::reach(thread, Stage::Live);
     Ok(true)
 }
 
@@ -225,10 +236,12 @@ fn create_main_thread(thread: &mut Thread) -> Result<()> {
 
 /// Gives a thread that has attached from native code its `java.lang.Thread`, by default in the main group.
 fn adopt_thread(thread: &mut Thread, name: Option<&str>, group: Option<Handle>) -> Result<()> {
-    let group = group.or_else(|| thread.root_nullable(thread.load(MAIN_GROUP.get()?)));
+    let group = group.or_else(|| thread.root_nullable(main_thread_group(thread)));
     let group = thread.non_null(group)?;
     let object = java_thread::adopt(thread, group, name, thread.state().is_daemon())?;
-    add_to_group(thread, group, object)
+    add_to_group(thread, group, object)?;
+    events::announce(thread, ThreadStep::Started);
+    Ok(())
 }
 
 /// The exception and its causes, without running Java: the library may be in no state to print.
@@ -270,5 +283,6 @@ fn shut_down(thread: &mut Thread) {
     if let Err(thrown) = objects::call(thread, "java/lang/Shutdown", "shutdown", "()V", &[]) {
         thread.catch(thrown);
     }
+    events::reach(thread, Stage::Dying);
     startup::save(thread);
 }

@@ -60,9 +60,19 @@ pub struct Config {
     pub expects_dynamic_agents: bool,
     /// What a program that embeds the VM wants called before Java ends the process.
     pub exit_hook: Option<extern "C" fn(status: i32)>,
+    pub native_agents: Vec<NativeAgent>,
     pub engine: EngineOptions,
     pub diagnostics: DiagnosticOptions,
     pub cache: crate::cache::Options,
+}
+
+/// What `-agentlib`, `-agentpath` or `-Xrun` names.
+#[derive(Clone)]
+pub struct NativeAgent {
+    /// A path, or a name such as `jdwp`.
+    pub library: String,
+    pub is_path: bool,
+    pub options: Option<String>,
 }
 
 #[derive(Default)]

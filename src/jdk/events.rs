@@ -48,3 +48,40 @@ pub static COLLECTED_ON_REQUEST: Event<fn(&Thread, Instant)> = Event::new();
 
 /// The shutdown hooks are about to run, or the process to halt, for the reason that the text gives.
 pub static SHUTTING_DOWN: Event<fn(&Thread, &str)> = Event::new();
+
+/// The VM has come to a stage of its life. The listener may run Java, as far as that works yet.
+pub static STAGE_REACHED: Event<fn(&mut Thread, Stage)> = Event::new();
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// The core classes are loaded, and no Java code has run.
+    CoreLoaded,
+    /// `System` is initialised, but only the classes of `java.base` can be loaded.
+    SystemInitialized,
+    ModulesStarted,
+    /// The VM has booted.
+    Live,
+    /// The shutdown hooks have run, and the process is about to end.
+    Dying,
+}
+
+/// Something has happened to the calling `java.lang.Thread`. The listener may run Java.
+pub static JAVA_THREAD: Event<fn(&mut Thread, ThreadStep)> = Event::new();
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ThreadStep {
+    Started,
+    Ending,
+    VirtualStarted,
+    VirtualEnding,
+    /// It is about to throw `OutOfMemoryError`, because it could not start another thread.
+    FailedToSpawn,
+}
+
+pub(super) fn reach(thread: &mut Thread, stage: Stage) {
+    STAGE_REACHED.listeners().for_each(|listener| listener(thread, stage));
+}
+
+pub(super) fn announce(thread: &mut Thread, step: ThreadStep) {
+    JAVA_THREAD.listeners().for_each(|listener| listener(thread, step));
+}

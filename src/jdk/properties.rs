@@ -44,7 +44,14 @@ pub fn initial(config: &Config) -> Vec<(String, String)> {
     let old = (!release.has(Feature::Modules)).then(|| boot_from_jars::properties(config));
     let own = own.into_iter().chain(optional.into_iter().flatten()).chain(old.into_iter().flatten());
     let own = own.map(|(name, value)| (name.to_owned(), value));
-    own.chain(config.properties.iter().cloned()).collect()
+    own.chain(config.properties.iter().cloned()).chain(FROM_AGENTS.lock().clone()).collect()
+}
+
+static FROM_AGENTS: parking_lot::Mutex<Vec<(String, String)>> = parking_lot::Mutex::new(Vec::new());
+
+/// Sets a property for a native agent, before the class library has started.
+pub fn set_for_agent(name: String, value: String) {
+    FROM_AGENTS.lock().push((name, value));
 }
 
 /// The value of `java.vm.version`. Libraries parse it to learn the release, so it starts as HotSpot's does in that JDK, and

@@ -44,6 +44,12 @@ fn start(thread: &mut Thread, name: &str, body: fn(&mut Thread), is_hidden: bool
         add_to_group(thread, group, service)?;
     }
     let options = SpawnOptions { name: name.into(), stack_size: 0, daemon: true, is_hidden };
+    let body = move |thread: &mut Thread| {
+        if !is_hidden {
+            super::events::announce(thread, super::events::ThreadStep::Started);
+        }
+        body(thread);
+    };
     thread.spawn(service, options, body).map_err(|error| {
         thread.throw(Exception::OutOfMemoryError, format!("unable to create the {name} thread: {error}"))
     })

@@ -77,6 +77,7 @@ pub fn install(task: Task, number: u32, code: MachineCode, vm: &Vm) -> Result<Ra
     let mut cache = CACHE.lock();
     let is_current = !assumptions.iter().any(|method| method.is_overridden())
         && !is_outdated(task, &inlined)
+        && super::debugging::has_current_marks(number)
         && vm.calls_object_constructor() == class::has_object_constructor()
         && vm.substitution_epoch == class::substitution_epoch();
     let Some(memory) = is_current.then(|| cache.space.place(bytes, &relocations, locate)).flatten() else {
@@ -139,7 +140,7 @@ pub(super) fn unlink(compiled: &CompiledCode) {
     };
 }
 
-fn invalidate(world: &StoppedWorld<'_>, compiled: &CompiledCode) {
+pub(super) fn invalidate(world: &StoppedWorld<'_>, compiled: &CompiledCode) {
     retire(compiled);
     if !compiled.is_invalid.swap(true, Relaxed) {
         space::intercept_returns(world, compiled);
@@ -232,6 +233,7 @@ pub(super) fn free_unused_code(world: &StoppedWorld<'_>) {
     });
     probation.parked.retain(|_, start| !all[start].get().is_retired());
     for (_, code) in all.extract_if(|_, code| is_unused(code.get())) {
+        super::events::CODE_FREED.listeners().for_each(|listener| listener(code.get()));
         space.release(code.get().memory.clone());
     }
 }

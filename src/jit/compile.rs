@@ -26,6 +26,11 @@ const MAX_BUILDS: usize = 3;
 
 static NUMBER: AtomicU32 = AtomicU32::new(1);
 
+/// The number that the next compilation to begin will have.
+pub fn next_number() -> u32 {
+    NUMBER.load(Ordering::Relaxed)
+}
+
 /// Prints a line of diagnostics. A closed standard output is no reason to stop the program.
 pub fn report(line: std::fmt::Arguments<'_>) {
     let _ = writeln!(std::io::stdout(), "{line}");

@@ -124,6 +124,7 @@ impl<'s> Values<'s> {
                 registers.push((register, self.get(thread, source)?));
             }
         }
+        registers.extend(crate::code::inspection::take_changes(thread, self.frame, frame.position));
         Ok(RestoredFrame { code, pc, moment, registers })
     }
 }

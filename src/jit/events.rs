@@ -24,3 +24,6 @@ pub struct Compilation<'c> {
 
 /// The thread's newest frame, which runs this code, is about to be deoptimised, for the reason that the text names.
 pub static DEOPTIMIZING: Event<fn(&Thread, &CompiledCode, &str)> = Event::new();
+
+/// Machine code is about to be freed. The world is stopped, and the code cache is locked.
+pub static CODE_FREED: Event<fn(&CompiledCode)> = Event::new();

@@ -21,6 +21,7 @@ mod budget;
 mod build;
 mod cache;
 mod compile;
+pub mod debugging;
 mod deoptimize;
 mod emit;
 pub mod events;

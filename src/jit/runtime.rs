@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
+use super::debugging::unwinds_in_interpreter;
 use super::deoptimize::{self, Cause};
 use super::{policy, receivers};
 use crate::arch::stubs::{ENTRY_FRAME_SIZE, Landing};
@@ -13,7 +14,7 @@ use crate::code::compiled::{Position, Reason, Request};
 use crate::code::fault::Fault;
 use crate::code::profile::Speculations;
 use crate::code::stack::{CompiledFrame, FrameRecord};
-use crate::code::{Form, link, scopes};
+use crate::code::{Form, link, marks, scopes};
 use crate::heap::{CellRef, RootCell, Strength};
 use crate::thread::{Result, Thread, ThreadState, Thrown, Value, monitor};
 
@@ -28,6 +29,9 @@ pub unsafe extern "C" fn serve_compiled(state: &ThreadState, stub: *mut FrameRec
     let closings = scopes::closings();
     // SAFETY: the code has put the operands of its request in the buffer.
     let outcome = thread.scope(|thread| unsafe { serve(thread, frame) });
+    if outcome.is_err() {
+        marks::report_exception(thread);
+    }
     state.result.set(*outcome.as_ref().unwrap_or(&0));
     if let Some(cause) = reason_to_leave(thread, frame, &outcome, scopes::closings() != closings) {
         // SAFETY: the frame is stopped at a site, and has been at no safepoint since the result was made. Its departure
@@ -49,7 +53,7 @@ fn reason_to_leave(thread: &Thread, frame: CompiledFrame, outcome: &Result<u64>,
         Request::New(_) | Request::NewArray | Request::NewException(_) if has_no_result => {
             Some(Cause::Asked(Reason::Blameless))
         }
-        _ if has_thrown && frame.site.landing == 0 => None,
+        _ if has_thrown && frame.site.landing == 0 && !unwinds_in_interpreter(frame) => None,
         _ if frame.code.is_invalid() => Some(Cause::Invalidated),
         _ if has_closed && !has_thrown && scopes::are_checked_by(frame.code) => Some(Cause::Asked(Reason::Blameless)),
         // The interpreter has a stack of its own, which may still have room.
@@ -146,6 +150,7 @@ fn allocate(thread: &mut Thread, form: Form, class: &Class, length: Option<i32>)
         (Form::New | Form::NewArray, Some(length)) => Some(thread.allocate_array(&class.shape, length)?),
         _ => thread.try_allocate(&class.shape, length),
     };
+    object.into_iter().for_each(|object| thread.report_allocation(object));
     Ok(thread.to_raw(Value::Object(object)))
 }
 
@@ -162,8 +167,8 @@ fn empty_cell() -> CellRef<'static> {
 pub unsafe extern "C" fn find_landing(stub: *const FrameRecord, landing: &mut std::mem::MaybeUninit<Landing>) {
     let mut callee = stub;
     // SAFETY: the caller's promise, and every compiled frame keeps the chain of frame records.
-    while let Some(CompiledFrame { code, site, record }) = unsafe { CompiledFrame::caller_of(callee) } {
-        if site.landing != 0 {
+    while let Some(frame @ CompiledFrame { code, site, record }) = unsafe { CompiledFrame::caller_of(callee) } {
+        if site.landing != 0 || matches!(site.request, Request::Call) && unwinds_in_interpreter(frame) {
             // In invalid code, the call's return leads to deoptimisation.
             let offset = if code.is_invalid() { site.offset } else { site.landing };
             let (address, frame_pointer) = (code.memory.start + offset as usize, record as usize);

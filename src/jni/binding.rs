@@ -1,7 +1,7 @@
 //! Binding a native method to the function that it runs.
 //!
 //! The first of these is taken: the VM's own function, one from `RegisterNatives`, one in `libjava` for a boot class,
-//! and one in a library of the class's loader.
+//! one in a library of the class's loader, and one in the library of a native agent.
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::atomic::Ordering;
@@ -18,6 +18,11 @@ use crate::thread::{Exception, Result, Thread};
 
 fn announce(method: &Method, bound_by: BoundBy) {
     NATIVE_BOUND.listeners().for_each(|listener| listener(method, bound_by));
+}
+
+/// The function that the method is to run: this one, unless an agent puts another in its place.
+fn offer_to_agents(thread: &mut Thread, method: &Method, function: *const c_void) -> *const c_void {
+    super::events::NATIVE_BINDING.listeners().fold(function, |function, listener| listener(thread, method, function))
 }
 
 /// How C receives a parameter.
@@ -50,7 +55,14 @@ const IS_PACKED: usize = 1 << 62;
 const IS_VM: usize = 1 << 63;
 
 static VM_NATIVES: RwLock<Vec<&[VmNative]>> = RwLock::new(Vec::new());
-static PREFIXES: RwLock<Vec<Vec<u8>>> = RwLock::new(Vec::new());
+/// By [`AgentKind`].
+static PREFIXES: RwLock<[Vec<Vec<u8>>; 2]> = RwLock::new([Vec::new(), Vec::new()]);
+
+#[derive(Clone, Copy)]
+pub enum AgentKind {
+    Native,
+    Java,
+}
 
 /// Adds native methods that the VM supplies. It must be done before their first call.
 pub fn register_vm_natives(tables: &[&'static [VmNative]]) {
@@ -58,8 +70,8 @@ pub fn register_vm_natives(tables: &[&'static [VmNative]]) {
 }
 
 /// Sets the prefixes that agents have put before the names of native methods, in the order in which they were applied.
-pub fn set_native_prefixes(prefixes: Vec<Vec<u8>>) {
-    *PREFIXES.write() = prefixes;
+pub fn set_native_prefixes(agents: AgentKind, prefixes: Vec<Vec<u8>>) {
+    PREFIXES.write()[agents as usize] = prefixes;
 }
 
 /// The VM's own function for a method. `name` is the method's name in the JDK, which an agent may have changed.
@@ -125,7 +137,7 @@ pub fn bind(thread: &mut Thread, method: &Method) -> Result<Binding> {
         None => {
             let function = thread.scope(|thread| find_symbol(thread, method))?;
             announce(method, BoundBy::Symbol);
-            Binding::to_c(method, function)
+            Binding::to_c(method, offer_to_agents(thread, method, function))
         }
     };
     // A function that was registered meanwhile wins.
@@ -138,7 +150,7 @@ pub fn bind(thread: &mut Thread, method: &Method) -> Result<Binding> {
 /// The name that a native method had before agents renamed it, and gave that name to a wrapper.
 fn unwrapped_name(method: &Method) -> Option<&[u8]> {
     let mut name = method.name();
-    for prefix in PREFIXES.read().iter().rev() {
+    for prefix in PREFIXES.read().iter().flatten().rev() {
         name = name.strip_prefix(&prefix[..]).unwrap_or(name);
     }
     method.class().declared_method(name, method.descriptor()).filter(|wrapper| !wrapper.is_native()).map(|_| name)
@@ -147,17 +159,23 @@ fn unwrapped_name(method: &Method) -> Option<&[u8]> {
 fn find_symbol(thread: &mut Thread, method: &Method) -> Result<*const c_void> {
     let [class, descriptor] = [method.class().name(), method.descriptor()].map(mutf8::to_utf16);
     let names = std::iter::once(method.name()).chain(unwrapped_name(method)).map(mutf8::to_utf16);
-    for symbol in names.flat_map(|name| mangle::symbol_names(&class, &name, &descriptor)).flatten() {
+    let symbols: Vec<_> = names.flat_map(|name| mangle::symbol_names(&class, &name, &descriptor)).flatten().collect();
+    for symbol in &symbols {
         let mut function = std::ptr::null();
         if method.class().is_boot() {
-            function = library::find_in_libjava(&CString::new(&*symbol).expect("a mangled name has no NUL"));
+            function = library::find_in_libjava(&CString::new(&**symbol).expect("a mangled name has no NUL"));
         }
         if function.is_null() {
-            function = class::find_native(thread, method, &symbol)? as *const c_void;
+            function = class::find_native(thread, method, symbol)? as *const c_void;
         }
         if !function.is_null() {
             return Ok(function);
         }
+    }
+    let agents = library::AgentLibrary::registered();
+    let mut c_names = symbols.into_iter().filter_map(|symbol| CString::new(symbol).ok());
+    if let Some(function) = c_names.find_map(|name| agents.iter().find_map(|agent| agent.symbol(&name))) {
+        return Ok(function);
     }
     Err(thread.throw(
         Exception::UnsatisfiedLinkError,
@@ -193,7 +211,8 @@ pub fn register<'c>(thread: &mut Thread, class: &'c Class, registrations: *const
             thread.throw(Exception::NoSuchMethodError, format!("Method '{method}' {fault}"));
             return JNI_ERR;
         };
-        let binding = Binding::to_vm(method).or_else(|| (!function.is_null()).then(|| Binding::to_c(method, function)));
+        let to_c = || Binding::to_c(method, offer_to_agents(thread, method, function));
+        let binding = Binding::to_vm(method).or_else(|| (!function.is_null()).then(to_c));
         method.native.store(binding.map_or(0, |binding| binding.0), Ordering::Release);
         announce(method, BoundBy::Registration);
     }

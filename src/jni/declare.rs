@@ -134,7 +134,7 @@ pub trait Native<A> {
 
 /// The only value of a function item's type.
 #[inline(always)]
-fn function_item<F: Copy>() -> F {
+pub fn function_item<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0, "a native must be a function item, or a closure that captures nothing") };
     // SAFETY: the type has no bytes, and the constructors above were given a value of it.
     unsafe { std::mem::zeroed() }

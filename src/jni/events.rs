@@ -1,8 +1,10 @@
 //! The events of the invocation interface, on which the class library must act, and of binding native methods.
 
+use std::ffi::c_void;
+
 use crate::class::Method;
 use crate::events::Event;
-use crate::thread::{Handle, Result, Thread};
+use crate::thread::{Handle, Result, Thread, Value};
 
 /// A native thread has attached, and asked for this name and thread group. The listener gives it its
 /// `java.lang.Thread`.
@@ -15,6 +17,18 @@ pub static THREAD_DETACHING: Event<fn(&mut Thread)> = Event::new();
 
 /// The VM is to shut down. The thread detaches afterwards.
 pub static DESTROYING_VM: Event<fn(&mut Thread)> = Event::new();
+
+/// C code has asked `GetEnv` for a version of the tool interface. The listener gives the environment, or JNI's error.
+pub static TOOL_ENV_REQUESTED: Event<fn(i32) -> std::result::Result<*mut c_void, i32>> = Event::new();
+
+/// A native method is about to be bound to this C function. The listener returns that one or another.
+pub static NATIVE_BINDING: Event<fn(&mut Thread, &Method, *const c_void) -> *const c_void> = Event::new();
+
+/// In a thread that traces entries, a native method is about to run.
+pub static NATIVE_ENTERED: Event<fn(&mut Thread, &Method)> = Event::new();
+
+/// In a thread that traces exits, a native method has given this result. None stands for the pending exception.
+pub static NATIVE_LEFT: Event<fn(&mut Thread, &Method, Option<Value>)> = Event::new();
 
 /// A native method has been bound to a C function.
 pub static NATIVE_BOUND: Event<fn(&Method, BoundBy)> = Event::new();

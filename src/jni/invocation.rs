@@ -73,7 +73,7 @@ pub fn hand_to_c(thread: Thread<'static>) -> (*const c_void, *const c_void) {
     let env = Env::of(thread.state());
     // SAFETY: the token is given up. C code gets a new one for each call.
     unsafe { thread.state().enter_native() };
-    ((&raw const VM).cast(), env.address() as *const c_void)
+    (java_vm(), env.address() as *const c_void)
 }
 
 pub extern "C" fn version(_: Env) -> i32 {
@@ -90,13 +90,26 @@ pub extern "C" fn get_vm(_: Env, vm: &mut std::mem::MaybeUninit<Vm>) -> i32 {
     JNI_OK
 }
 
-extern "C" fn get_env(_: Vm, env: &mut Option<Env>, version: i32) -> i32 {
+/// The `JavaVM *`.
+pub fn java_vm() -> *const c_void {
+    (&raw const VM).cast()
+}
+
+extern "C" fn get_env(_: Vm, env: &mut *mut c_void, version: i32) -> i32 {
+    const INTERFACE_MASK: i32 = 0x7000_0000;
+    const TOOL_INTERFACE: i32 = 0x3000_0000;
+    if version & INTERFACE_MASK == TOOL_INTERFACE {
+        let made =
+            events::TOOL_ENV_REQUESTED.listeners().next().map_or(Err(JNI_EVERSION), |listener| listener(version));
+        *env = made.unwrap_or(std::ptr::null_mut());
+        return made.err().unwrap_or(JNI_OK);
+    }
     let (found, status) = match Env::current() {
         None => (None, JNI_EDETACHED),
         Some(_) if !versions().contains(&version) => (None, JNI_EVERSION),
         found => (found, JNI_OK),
     };
-    *env = found;
+    *env = found.map_or(0, Env::address) as *mut c_void;
     status
 }
 

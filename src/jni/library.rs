@@ -37,6 +37,34 @@ pub fn find_in_libjava(symbol: &CStr) -> *const c_void {
     unsafe { libc::dlsym(LIBJAVA.load(Ordering::Acquire), symbol.as_ptr()) }
 }
 
+/// The library of a native agent. It is never closed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct AgentLibrary(usize);
+
+static AGENTS: parking_lot::Mutex<Vec<AgentLibrary>> = parking_lot::Mutex::new(Vec::new());
+
+impl AgentLibrary {
+    pub fn open(path: std::path::PathBuf) -> std::result::Result<AgentLibrary, String> {
+        let path = CString::new(path.into_os_string().into_vec()).map_err(|error| error.to_string())?;
+        open(&path).map(|library| AgentLibrary(library as usize))
+    }
+
+    pub fn symbol(self, name: &CStr) -> Option<*const c_void> {
+        // SAFETY: the library is open, and the name is a C string.
+        Some(unsafe { libc::dlsym(self.0 as *mut c_void, name.as_ptr()) }.cast_const()).filter(|it| !it.is_null())
+    }
+
+    /// From now on, the library may supply the native methods of any class.
+    pub fn register(self) {
+        AGENTS.lock().push(self);
+    }
+
+    /// In the order in which they were loaded. A library is listed once for each time.
+    pub fn registered() -> Vec<AgentLibrary> {
+        AGENTS.lock().clone()
+    }
+}
+
 fn load(thread: &mut Thread, path: &CStr, throw_on_failure: bool) -> Result<*mut c_void> {
     match thread.safe_region(|| open(path)) {
         Ok(library) => Ok(library),

@@ -13,12 +13,29 @@ use crate::classfile::{BasicType, descriptor, mutf8};
 use crate::hooks;
 use crate::thread::{Exception, Handle, Result, Thread, Value};
 
-/// A `jmethodID`.
-pub type MethodId = *const Method;
+/// A `jmethodID`. Its low half is the address of the method. The top 16 bits tell that from an unloaded method which
+/// had the same address, and the tool interface uses the rest.
+pub type MethodId = usize;
+
+pub fn method_id(method: &Method) -> MethodId {
+    method.address() as usize | usize::from(method.hash as u16) << 48
+}
+
+/// The method of an ID, or a `NullPointerException`.
+///
+/// # Safety
+/// The ID is null, or names a method whose class the caller keeps alive, as JNI demands.
+pub unsafe fn method_of_id<'s>(thread: &mut Thread<'s>, id: MethodId) -> Result<&'s Method> {
+    if id == 0 {
+        return Err(thread.throw(Exception::NullPointerException, "the jmethodID is null"));
+    }
+    // SAFETY: the caller's promise.
+    Ok(unsafe { Method::from_address(id as u32) })
+}
 
 fn method<'s>(thread: &mut Thread<'s>, id: MethodId) -> Result<&'s Method> {
-    // SAFETY: JNI allows an ID to be used only while its class is loaded.
-    unsafe { id.as_ref() }.ok_or_else(|| thread.throw(Exception::NullPointerException, "the jmethodID is null"))
+    // SAFETY: C code passes what JNI asks for.
+    unsafe { method_of_id(thread, id) }
 }
 
 pub fn find<const STATIC: bool>(
@@ -30,7 +47,7 @@ pub fn find<const STATIC: bool>(
     let name = name.unwrap_or(c"<init>").to_bytes();
     class.initialize(thread)?;
     match class.lookup_method(name, descriptor.to_bytes()) {
-        Some(method) if method.is_static() == STATIC => Ok(method),
+        Some(method) if method.is_static() == STATIC => Ok(method_id(method)),
         _ => Err(thread.throw(Exception::NoSuchMethodError, mutf8::to_string(name))),
     }
 }

@@ -33,16 +33,18 @@ pub mod stubs;
 mod table;
 mod unsupported;
 
-pub use binding::{register_vm_natives, set_native_prefixes};
+pub use binding::{AgentKind, register_vm_natives, set_native_prefixes};
 pub use buffers::new_direct_buffer;
 pub use convert::Unused;
-pub use declare::{CFunction, VmNative};
+pub use declare::{CFunction, VmNative, function_item};
 pub(crate) use declare::{jvm_exports, vm_natives};
+pub use env::Env;
 pub use fields::FieldId;
 pub use invocation::{
-    Life, accepts_init_arguments, attach_as_daemon, destroy_vm, detach_current_thread, hand_to_c, life,
+    Life, accepts_init_arguments, attach_as_daemon, destroy_vm, detach_current_thread, hand_to_c, java_vm, life,
 };
-pub use library::initialize;
-pub use methods::MethodId;
+pub use library::{AgentLibrary, initialize};
+pub use methods::{MethodId, method_id, method_of_id};
 pub use native_call::{call_native, conclude, extend};
+pub use reference::JObject;
 pub use table::{FunctionTable, Reflection};

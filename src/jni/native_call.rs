@@ -6,13 +6,14 @@ use smallvec::SmallVec;
 
 use super::binding::{self, Binding, Passing};
 use super::env::Env;
+use super::events;
 use super::reference::JObject;
 use super::stubs;
 use crate::arch::native::CCall;
 use crate::class::Method;
 use crate::classfile::{BasicType, descriptor};
 use crate::heap::Ref;
-use crate::thread::{AnchorKind, Result, Thread, Thrown, Value, monitor};
+use crate::thread::{AnchorKind, Result, Thread, Thrown, Traced, Value, monitor};
 
 /// Runs a native method under a native anchor, binding it on first use and locking if it is synchronized. `arguments`
 /// are raw values, one per parameter with the receiver first, and are not roots.
@@ -22,9 +23,10 @@ use crate::thread::{AnchorKind, Result, Thread, Thrown, Value, monitor};
 #[inline]
 pub unsafe fn call_native(thread: &mut Thread, method: &Method, arguments: &[u64]) -> Result<u64> {
     let has_got_hot = stubs::count_call(&method.code.hotness);
+    let is_unusual = has_got_hot || thread.state().traces(Traced::ENTRIES | Traced::EXITS);
     thread.anchored(AnchorKind::Native, method.address() as usize, |thread, _| match Binding::of(method) {
         // SAFETY: the caller's promise.
-        Some(binding) if !method.access.is_synchronized() && !has_got_hot => unsafe {
+        Some(binding) if !method.access.is_synchronized() && !is_unusual => unsafe {
             run(thread, method, binding, arguments)
         },
         // SAFETY: the caller's promise.
@@ -32,7 +34,7 @@ pub unsafe fn call_native(thread: &mut Thread, method: &Method, arguments: &[u64
     })
 }
 
-/// The slow path, for a method that is unbound, is synchronized or has just got hot. Each of these can lead to a
+/// The slow path, for a method that is unbound, synchronized, traced or newly hot. Each of these can lead to a
 /// collection, so the arguments are kept in handles meanwhile.
 #[inline(never)]
 unsafe fn prepare_and_run(thread: &mut Thread, method: &Method, arguments: &[u64], has_got_hot: bool) -> Result<u64> {
@@ -53,6 +55,9 @@ unsafe fn prepare_and_run(thread: &mut Thread, method: &Method, arguments: &[u64
     if let Some(lock) = lock {
         monitor::enter(thread, lock);
     }
+    if thread.state().traces(Traced::ENTRIES) {
+        events::NATIVE_ENTERED.listeners().for_each(|listener| listener(thread, method));
+    }
     let arguments: SmallVec<[u64; 8]> = values.iter().map(|&value| thread.to_raw(value)).collect();
     // SAFETY: the arguments were read again just now.
     let result = unsafe { run(thread, method, binding, &arguments) };
@@ -60,7 +65,13 @@ unsafe fn prepare_and_run(thread: &mut Thread, method: &Method, arguments: &[u64
         // This throws if the C code has left the monitor already.
         monitor::exit(thread, lock)?;
     }
-    result
+    if !thread.state().traces(Traced::EXITS) {
+        return result;
+    }
+    // SAFETY: leaving a monitor does not collect.
+    let result = result.map(|raw| unsafe { thread.value_of(raw, method.return_type()) });
+    events::NATIVE_LEFT.listeners().for_each(|listener| listener(thread, method, result.as_ref().ok().copied()));
+    result.map(|value| thread.to_raw(value))
 }
 
 #[inline(always)]
@@ -84,10 +95,15 @@ unsafe fn run(thread: &mut Thread, method: &Method, binding: Binding, arguments:
 #[inline(always)]
 pub unsafe fn conclude(thread: &mut Thread, method: &Method, result: Result<u64>) -> Result<u64> {
     // SAFETY: the caller's promise.
-    if thread.state().has_request() { unsafe { heed_requests(thread, method, result) } } else { result }
+    if result.is_err() || thread.state().has_request() {
+        unsafe { heed_requests(thread, method, result) }
+    } else {
+        result
+    }
 }
 
-/// Lets a suspension or an asynchronous exception take effect as a native method returns.
+/// Lets a suspension or an asynchronous exception take effect as a native method returns, and tells a debugger
+/// of an exception that it throws.
 ///
 /// # Safety
 /// `result` is the method's, and no collection has happened since.
@@ -96,6 +112,9 @@ unsafe fn heed_requests(thread: &mut Thread, method: &Method, result: Result<u64
     thread.scope(|thread| {
         // SAFETY: the caller's promise.
         let result = result.map(|raw| unsafe { thread.value_of(raw, method.return_type()) });
+        if result.is_err() {
+            crate::code::marks::report_exception(thread);
+        }
         thread.heed_suspension();
         thread.check_asynchronous_exception()?;
         result.map(|value| thread.to_raw(value))

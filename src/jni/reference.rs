@@ -97,6 +97,12 @@ impl JObject {
     }
 }
 
+impl From<Local> for JObject {
+    fn from(local: Local) -> JObject {
+        JObject::new(LOCAL, local.0.get())
+    }
+}
+
 // A function takes or returns a `JObject` when it deals with the reference itself. Only C calls such a function.
 impl Argument for JObject {
     type In<'s> = JObject;

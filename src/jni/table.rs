@@ -140,6 +140,20 @@ impl FunctionTable {
         TABLE.store(self.0.as_ptr().cast_mut(), Relaxed);
     }
 
+    /// The functions that are installed.
+    pub fn installed() -> &'static [CFunction] {
+        // SAFETY: the address is that of a table, which is never freed.
+        unsafe { std::slice::from_raw_parts(address(), LENGTH) }
+    }
+
+    /// Makes an agent's functions those of every `JNIEnv`. Any that come after them stay as they are.
+    pub fn replace(world: &crate::thread::StoppedWorld<'_>, functions: &[CFunction]) {
+        let earlier = FunctionTable::installed();
+        let table = FunctionTable(std::array::from_fn(|index| *functions.get(index).unwrap_or(&earlier[index])));
+        Box::leak(Box::new(table)).install();
+        world.threads().iter().for_each(|state| _ = super::Env::of(state));
+    }
+
     pub const fn new(reflection: Reflection) -> FunctionTable {
         FunctionTable(table! {
             GetVersion => bare!(invocation::version),

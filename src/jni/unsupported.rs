@@ -35,7 +35,7 @@ unsupported! {
     JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount
 }
 
-// JDK 20 calls these only under a debugger.
+// Only JDK 20 has these, and calls them only if the VM asks it to.
 unsupported! {
     JVM_VirtualThreadMountBegin JVM_VirtualThreadMountEnd JVM_VirtualThreadUnmountBegin JVM_VirtualThreadUnmountEnd
 }

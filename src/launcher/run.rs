@@ -170,6 +170,7 @@ pub fn boot(config: jdk::Config) -> std::result::Result<Thread<'static>, LaunchE
     SUBSCRIBED.call_once(|| {
         crate::diagnostics::subscribe();
         crate::recorder::subscribe();
+        crate::jvmti::subscribe();
     });
     jdk::boot(config).map_err(LaunchError::Boot)
 }

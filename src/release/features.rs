@@ -96,6 +96,18 @@ features! {
     /// A redefinition may add private methods without a flag that allows it.
     RedefinitionAddsMethods: until(12),
 
+    // The tool interface.
+    /// Agents can have allocations sampled.
+    SampledAllocations: since(11),
+    /// `java.lang.VirtualThread`, and the capability of agents to hear of such threads.
+    VirtualThreads: since(19),
+    /// The locals of another thread are refused unless it is suspended.
+    LocalsNeedSuspension: since(20),
+    /// The VM warns of an agent that attaches unannounced.
+    DynamicAgentWarning: since(21),
+    /// A thread that waits to be notified does not count among those that contend for the monitor.
+    WaitersApart: since(23),
+
     // The wording of messages.
 
     /// The logs of `-verbose` and `-Xloggc` have the form of `-Xlog`.

@@ -119,6 +119,26 @@ impl Release {
         }
     }
 
+    /// The version of JVMTI. From 11 on it is named after the release, except in 12.
+    pub fn tool_interface_version(self) -> i32 {
+        match self.0 {
+            ..=8 => 0x3001_0203,
+            9 | 10 => 0x3009_0000,
+            11 | 12 => 0x300b_0000,
+            13.. => 0x3000_0000 | i32::from(self.0) << 16,
+        }
+    }
+
+    /// How many entries JNI's table of functions has.
+    pub fn jni_table_length(self) -> i32 {
+        match self.0 {
+            ..=8 => 233,
+            9..=18 => 234,
+            19..=23 => 235,
+            24.. => 236,
+        }
+    }
+
     /// The version of the interface through which `libmanagement` reaches its VM.
     pub fn management_version(self) -> i32 {
         match self.0 {

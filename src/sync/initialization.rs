@@ -104,8 +104,9 @@ impl Progress {
     }
 
     /// Several threads may link a class at once. Losing that race, even to an initialiser, is as good as winning it.
-    pub fn mark_linked(&self) {
-        let _ = self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, AcqRel, Acquire);
+    /// Of threads that race, only the first gets true.
+    pub fn mark_linked(&self) -> bool {
+        self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, AcqRel, Acquire).is_ok()
     }
 
     /// Waits until no other thread is initialising the class, which is linked.

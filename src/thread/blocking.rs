@@ -136,7 +136,7 @@ impl Thread<'_> {
     }
 
     /// Clears the interrupt flag, and tells whether it was set.
-    pub(super) fn take_interrupt(&self) -> bool {
+    pub fn take_interrupt(&self) -> bool {
         let object = self.object().filter(|_| self.is_interrupted());
         object.inspect(|object| object.set(JavaThreadFields::get().interrupted, 0u8)).is_some()
     }

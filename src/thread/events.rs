@@ -88,5 +88,26 @@ pub struct SlowAllocation<'c> {
     pub buffer_size: Option<usize>,
 }
 
+/// A continuation is about to begin, or to go on from where it yielded. The token is the continuation's.
+pub static CONTINUATION_ENTERED: Event<fn(&mut Thread)> = Event::new();
+
+/// The runtime has allocated an object for an instruction or for `clone`. No constructor has run on it, and the listener
+/// may run Java.
+pub static PROGRAM_ALLOCATED: Event<fn(&mut Thread, Handle)> = Event::new();
+
+/// The thread begins or ends a wait on or for the object's monitor. The listener may run Java.
+pub static MONITOR_STEP: Event<fn(&mut Thread, Handle, MonitorStep)> = Event::new();
+
+#[derive(Clone, Copy)]
+pub enum MonitorStep {
+    Contending,
+    Entered,
+    /// With the timeout, if there is one.
+    Waiting(Option<Duration>),
+    Waited {
+        has_timed_out: bool,
+    },
+}
+
 /// The thread is about to throw `OutOfMemoryError` with this message.
 pub static OUT_OF_MEMORY: Event<fn(&mut Thread, &str)> = Event::new();

@@ -115,6 +115,7 @@ impl ThreadState {
             carrier: Cell::new(std::ptr::null()),
             active: Default::default(),
             mounting: Default::default(),
+            tracing: Default::default(),
             arguments: UnsafeCell::new(MaybeUninit::uninit()),
         }
     }

@@ -139,6 +139,39 @@ impl Thread<'_> {
     }
 }
 
+/// Makes local references in a handle scope that are to outlast it: see [`Thread::scope_keeping`].
+pub struct Survivors {
+    /// How many handles are older than the scope.
+    height: usize,
+    /// The objects that will take the places after those, once the scope has ended.
+    pending: Vec<Local>,
+}
+
+impl Survivors {
+    /// A local reference that names the object at the latest when the scope has ended.
+    pub fn keep(&mut self, thread: &Thread, object: Handle) -> Local {
+        let local = thread.new_local(thread.get(object));
+        if !local.is_above(self.height) {
+            return local;
+        }
+        self.pending.push(local);
+        Local(Position::MIN.saturating_add((self.height + self.pending.len() - 1) as u32))
+    }
+}
+
+impl Thread<'_> {
+    /// Like [`Thread::scope`], for a function that gives C code any number of local references. `body` must not make
+    /// them in an inner scope.
+    pub fn scope_keeping<T>(&mut self, body: impl FnOnce(&mut Thread, &mut Survivors) -> T) -> T {
+        let mut survivors = Survivors { height: self.root_count(), pending: Vec::new() };
+        let result = body(&mut self.reborrow(), &mut survivors);
+        let objects: Vec<_> = survivors.pending.iter().filter_map(|&local| self.get_local(local)).collect();
+        self.release_roots(survivors.height);
+        objects.into_iter().for_each(|object| _ = self.push_root(object));
+        result
+    }
+}
+
 impl ThreadState {
     /// The address in a local reference, or zero. The calling thread owns the state, and may ask while it is safe. The
     /// answer may then be anything: see [`ThreadState::watch_heap`].

@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 use super::blocking::Deadline;
 use super::continuation::monitors as unmounting;
 use super::events::{MONITOR_AWAITED, MonitorWait, NotificationWait};
+use super::events::{MONITOR_STEP, MonitorStep};
 use super::monitor_queue::{Blocking, ObjectMonitor};
 use super::{Exception, Handle, LockStack, Result, Status, Thread, ThreadState, Thrown};
 use crate::heap::Ref;
@@ -63,6 +64,7 @@ pub fn enter(thread: &mut Thread, object: Handle) {
     if try_enter(thread, thread.get(object)) {
         return;
     }
+    announce(thread, object, MonitorStep::Contending);
     let start = MONITOR_AWAITED.has_listeners().then(Instant::now);
     if unmounting::may_block(thread) {
         unmounting::contend(thread, object, LOCKED);
@@ -72,6 +74,7 @@ pub fn enter(thread: &mut Thread, object: Handle) {
     }
     with_locks(thread.state(), |locks| locks.push(thread.get(object).address()));
     announce_wait(thread, object, start, None);
+    announce(thread, object, MonitorStep::Entered);
 }
 
 /// `start` is None if nobody listened when the wait began.
@@ -79,6 +82,10 @@ fn announce_wait(thread: &Thread, object: Handle, start: Option<Instant>, notifi
     if let Some(start) = start {
         MONITOR_AWAITED.listeners().for_each(|listener| listener(thread, &MonitorWait { object, start, notification }));
     }
+}
+
+fn announce(thread: &mut Thread, object: Handle, step: MonitorStep) {
+    MONITOR_STEP.listeners().for_each(|listener| listener(thread, object, step));
 }
 
 /// Waits until the thread has entered the monitor of `object`, which is its blocker until then.
@@ -194,6 +201,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
     if !holds_lock(thread, thread.get(object)) {
         return Err(not_owner(thread));
     }
+    announce(thread, object, MonitorStep::Waiting(timeout));
     let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
     let start = MONITOR_AWAITED.has_listeners().then(Instant::now);
     let notified = !thread.is_interrupted()
@@ -202,6 +210,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
         } else {
             thread.in_status(status, |thread| await_notification(thread, object, Deadline::after(timeout)))
         };
+    announce(thread, object, MonitorStep::Waited { has_timed_out: !notified && !thread.is_interrupted() });
     // JLS 17.2.4: a thread that was both notified and interrupted returns normally, so no notification is lost.
     let is_interrupted = !notified && thread.take_interrupt();
     let has_timed_out = timeout.is_some() && !notified && !is_interrupted;

@@ -12,6 +12,7 @@
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::{Exception, Handle, Result, Thread, ThreadState, Thrown, safepoint};
+use crate::heap::Ref;
 
 pub(super) const MAPPED_FAULT: u8 = 1;
 const STOP: u8 = 2;
@@ -52,8 +53,29 @@ impl ThreadState {
     }
 
     /// Whether a stopped thread will see that it is suspended before it runs another bytecode.
-    fn is_at_rest(&self) -> bool {
-        self.is_waiting.load(Relaxed) || self.blocker.get() != 0 || self.is_in_native_method()
+    pub fn is_at_rest(&self) -> bool {
+        let has_no_frames = self.anchor.get().is_null();
+        self.is_waiting.load(Relaxed) || self.blocker.get() != 0 || self.is_in_native_method() || has_no_frames
+    }
+
+    /// Asks a thread that is stopped, or is the caller, to suspend itself. False if it has been asked already.
+    pub fn request_suspension(&self) -> bool {
+        self.request(SUSPEND)
+    }
+
+    /// Lets a thread that is stopped, or is the caller, go on. False if it was not suspended.
+    pub fn end_suspension(&self) -> bool {
+        let was_suspended = self.withdraw(SUSPEND);
+        if was_suspended {
+            self.control().parker.signal.give();
+        }
+        was_suspended
+    }
+
+    /// Makes a thread that is stopped, or is the caller, throw `exception` at its next chance.
+    pub fn send_exception(&self, exception: Ref<'_>) {
+        self.stop_exception.set(exception.address());
+        self.request(STOP);
     }
 }
 
@@ -83,8 +105,7 @@ impl Thread<'_> {
     pub fn stop(&mut self, target: Handle, exception: Handle) -> bool {
         let send = |thread: &Thread, state: &ThreadState| {
             if !state.refuses_stop.get() {
-                state.stop_exception.set(thread.get(exception).address());
-                state.request(STOP);
+                state.send_exception(thread.get(exception));
                 state.interrupt(thread);
             }
         };
@@ -112,11 +133,7 @@ impl Thread<'_> {
 
     /// `Thread.resume`.
     pub fn resume(&mut self, target: Handle) {
-        safepoint::inspect_thread(self, target, |_, state| {
-            if state.withdraw(SUSPEND) {
-                state.control().parker.signal.give();
-            }
-        });
+        safepoint::inspect_thread(self, target, |_, state| state.end_suspension());
     }
 
     /// Waits for as long as this thread is suspended.

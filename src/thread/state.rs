@@ -117,6 +117,7 @@ pub struct ThreadState {
     pub(super) carrier: Cell<*const ThreadState>,
     pub(super) active: AtomicPtr<ThreadState>,
     pub(super) mounting: Mounting,
+    pub tracing: super::tracing::Tracing,
     /// Arguments on their way to compiled code, by position. The callee copies them before any safepoint.
     pub arguments: UnsafeCell<MaybeUninit<[u64; 256]>>,
 }

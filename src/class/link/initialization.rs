@@ -53,6 +53,11 @@ impl Class {
         self.has_reached(State::Initialized)
     }
 
+    /// Whether initialisation has failed.
+    pub fn is_erroneous(&self) -> bool {
+        self.has_reached(State::Erroneous) && !self.is_initialized()
+    }
+
     /// Links and initialises (JVMS 5.5). Returns at once if this thread is already doing so.
     #[inline]
     pub fn initialize(&self, thread: &mut Thread) -> Result<()> {
@@ -69,6 +74,7 @@ impl Class {
 
     fn initialize_slowly(&self, thread: &mut Thread) -> Result<()> {
         self.link(thread)?;
+        self.await_announcement(thread);
         match self.progress.await_turn(&WAITING, &mut Request { thread, class: self })? {
             Turn::Proceed => return Ok(()),
             Turn::Fail(failure) => return Err(self.throw_erroneous(thread, &failure)),

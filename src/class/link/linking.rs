@@ -4,12 +4,20 @@
 //! Linking takes no lock. Threads that race may each do the work, and all get the same outcome, so no thread waits for
 //! another that is running a class loader.
 
+use parking_lot::{Condvar, Mutex};
+
 use super::verification;
+use crate::class::events::CLASS_LINKED;
+use crate::class::load::definition::thread_key;
 use crate::class::model::constraints::Occasion;
 use crate::class::model::{Class, constraints};
 use crate::release::{self, Feature};
 use crate::sync::initialization::State;
 use crate::thread::{Exception, Result, Thread};
+
+/// The addresses of the classes for which [`CLASS_LINKED`] is being raised, each with the key of the thread.
+static ANNOUNCING: Mutex<Vec<(u32, usize)>> = Mutex::new(Vec::new());
+static ANNOUNCED: Condvar = Condvar::new();
 
 impl Class {
     #[inline]
@@ -36,8 +44,32 @@ impl Class {
             self.constrain_interface_methods(thread)?;
             self.note_implementations();
         }
+        if CLASS_LINKED.has_listeners() {
+            self.announce_linked(thread);
+        }
         self.progress.mark_linked();
         Ok(())
+    }
+
+    /// Marks the class as linked, and tells the listeners unless another thread was first.
+    #[cold]
+    fn announce_linked(&self, thread: &mut Thread) {
+        let entry = (self.address(), thread_key(thread));
+        ANNOUNCING.lock().push(entry);
+        if self.progress.mark_linked() {
+            CLASS_LINKED.listeners().for_each(|listener| listener(thread, self));
+        }
+        ANNOUNCING.lock().retain(|&other| other != entry);
+        ANNOUNCED.notify_all();
+    }
+
+    /// Waits while another thread announces that the class is linked, so that a debugger can set its breakpoints first.
+    pub(super) fn await_announcement(&self, thread: &mut Thread) {
+        let own = (self.address(), thread_key(thread));
+        let is_pending = |all: &mut Vec<_>| !all.contains(&own) && all.iter().any(|entry: &(_, _)| entry.0 == own.0);
+        if CLASS_LINKED.has_listeners() && is_pending(&mut ANNOUNCING.lock()) {
+            thread.wait_region(|| ANNOUNCED.wait_while(&mut ANNOUNCING.lock(), is_pending));
+        }
     }
 
     fn link_overrides(&self, thread: &mut Thread) -> Result<()> {

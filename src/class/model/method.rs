@@ -260,7 +260,7 @@ impl Method {
         self.state.load(Ordering::Relaxed) & INSTRUMENTED != 0
     }
 
-    pub(in crate::class) fn note_instrumented(&self) {
+    pub fn note_instrumented(&self) {
         if !self.access.is_native() && !self.annotations().contains(VmAnnotations::INTRINSIC_CANDIDATE) {
             self.state.fetch_or(INSTRUMENTED, Ordering::Relaxed);
         }

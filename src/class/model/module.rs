@@ -350,3 +350,15 @@ impl Loader {
         thread.load(self.existing_package(package_name(class_name))?.module()?.cell.get()?)
     }
 }
+
+/// Every `java.lang.Module`: the named ones, and the unnamed one of each loader that the VM knows.
+pub fn all_modules<'t>(thread: &'t Thread) -> Vec<Ref<'t>> {
+    let mut objects = Vec::new();
+    for loader in LOADERS.read().values().map(|loader| &**loader).chain([Loader::boot()]) {
+        let tables = loader.tables.read();
+        let modules = tables.modules.iter().map(|module| &**module).chain([loader.unnamed_module()]);
+        objects.extend(modules.filter_map(|module| thread.load(module.cell.get()?)));
+        objects.extend(loader.object(thread).and_then(|object| object.get_ref(offsets().loader_unnamed_module)));
+    }
+    objects
+}

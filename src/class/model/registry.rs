@@ -122,6 +122,7 @@ pub fn all_classes<'t>(thread: &'t Thread) -> Vec<&'t Class> {
     lock().classes.iter().map(|class| unsafe { class.lend(thread) }).collect()
 }
 
-pub(in crate::class) fn report_load(thread: &Thread, class: &Class, source: &str) {
+pub(in crate::class) fn report_load(thread: &mut Thread, class: &Class, source: &str) {
     events::CLASS_DEFINED.listeners().for_each(|listener| listener(thread, class, source));
+    events::CLASS_PUBLISHED.listeners().for_each(|listener| listener(thread, class));
 }

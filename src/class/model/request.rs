@@ -35,6 +35,16 @@ pub struct Hidden<'a> {
 }
 
 impl<'a> Definition<'a> {
+    /// Takes the class file that an agent's transformer has made. `can_retransform` says that the transformer is run
+    /// again when the class is retransformed.
+    pub fn transform_to(&mut self, changed: Vec<u8>, can_retransform: bool) {
+        self.is_transformed |= *self.bytes != *changed;
+        let earlier = std::mem::replace(&mut self.bytes, changed.into());
+        if can_retransform {
+            self.untransformed.get_or_insert_with(|| earlier.into());
+        }
+    }
+
     pub fn new(name: Option<&'a [u8]>, bytes: Cow<'static, [u8]>) -> Self {
         Definition {
             name,

@@ -6,6 +6,7 @@ use crate::class::Class;
 use crate::classfile::bytecode::{self, ArithmeticOp, Instruction as Bytecode, InvokeKind, Unordered};
 use crate::classfile::{BasicType, Bci, Constant, PoolIndex, descriptor};
 use crate::code::arithmetic::int;
+use crate::code::marks::Mark;
 use crate::code::{
     Binary, CallKind, CallSlot, Condition, Form, Function, Instruction, Kind, Op, Unary, argument_kinds,
 };
@@ -296,6 +297,7 @@ impl Translator<'_> {
         if let Some(lock) = self.lock {
             self.emit_unhandled(Op::MonitorExit, None, [lock, 0, 0], 0);
         }
+        self.mark(Mark::Exit);
         self.emit(Op::Return, kind, [value, 0, 0], 0).map(drop)
     }
 

@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod bytecodes;
+mod marking;
 mod operands;
 mod subroutines;
 
@@ -21,6 +22,7 @@ use smallvec::SmallVec;
 use self::operands::{Operand, Place};
 use self::subroutines::Subroutines;
 use super::body::Owner;
+use super::marks::{Mark, is_debuggable};
 use super::{CallKind, Frame, Handler, Instruction, Kind, Op, Origin, Pc, RegisterCode, SwitchTable, argument_kinds};
 use crate::class::{Method, Revision};
 use crate::classfile::bytecode::{self, Instruction as Bytecode};
@@ -46,6 +48,8 @@ const JUMP_TARGET: u8 = 1;
 const LOOP_HEAD: u8 = 2;
 /// The range of a handler begins or ends here.
 const RANGE_EDGE: u8 = 4;
+/// Set only for debuggable code.
+const LINE_START: u8 = 8;
 
 /// A place that control can jump to: a bytecode index within one expansion of the subroutines.
 struct Label {
@@ -143,6 +147,11 @@ impl<'a> Translator<'a> {
             }
         }
 
+        if is_debuggable() {
+            for (start, _) in code.lines() {
+                marks.get_mut(start.as_usize()).into_iter().for_each(|mark| *mark |= LINE_START);
+            }
+        }
         let synchronized = method.access.contains(AccessFlags::SYNCHRONIZED) && method.name() != b"<clinit>";
         let stack_base = u16::try_from(locals + usize::from(synchronized)).map_err(|_| TranslateError::TooLarge)?;
         let capacity = code.bytecode.len() / 2 + 2;
@@ -179,6 +188,7 @@ impl<'a> Translator<'a> {
             self.emit_unhandled(op, Some(Kind::Reference), [lock, 0, 0], 0);
             self.emit_unhandled(Op::MonitorEnter, None, [lock, 0, 0], 0);
         }
+        self.mark(Mark::Entry);
         self.translate_from(Bci(0))?;
         while let Some((.., id)) = self.pending.pop_first() {
             let label = &mut self.labels[id as usize];
@@ -224,6 +234,9 @@ impl<'a> Translator<'a> {
             }
             let (instruction, next) =
                 bytecode::decode(self.code.bytecode, bci).map_err(|_| TranslateError::Malformed)?;
+            if is_debuggable() {
+                self.mark_step(instruction, mark)?;
+            }
             self.translate_one(instruction, next)?;
             self.charge(4)?;
             if !instruction.falls_through() {

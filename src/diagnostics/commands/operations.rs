@@ -18,7 +18,7 @@ pub fn perform(thread: &mut Thread, operation: &str, arguments: &[String; 3]) ->
         }
         "inspectheap" => inspect_heap(thread, first != "-all", second),
         "load" if first == "instrument" => services::attach_agent(thread, third),
-        "load" => Err(Failure::Refused("rjvm does not run native agents".into())),
+        "load" => services::attach_native_agent(thread, first, second == "true", Some(third)),
         "properties" => services::system_properties(thread),
         "agentProperties" => services::agent_properties(thread),
         "printflag" => Ok(match flags::find(first) {

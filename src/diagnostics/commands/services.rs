@@ -33,19 +33,31 @@ pub fn describe_virtual_threads(thread: &mut Thread, method: &str) -> Answer {
 pub fn load_agent(thread: &mut Thread, arguments: &Arguments) -> Answer {
     let jar = arguments.text_or_empty("library path");
     if !jar.ends_with(".jar") {
-        return Err(Failure::Refused("rjvm does not run native agents".into()));
+        return attach_native_agent(thread, jar, true, arguments.text("agent option"));
     }
     let argument = arguments.text("agent option").map_or_else(|| jar.into(), |options| format!("{jar}={options}"));
     attach_agent(thread, &argument)
 }
 
-/// Runs the agent of `jar` or `jar=options`, unless the options forbid that.
-pub fn attach_agent(thread: &mut Thread, argument: &str) -> Answer {
+fn require_dynamic_agents() -> Result<(), Failure> {
     if !flags::is_on("EnableDynamicAgentLoading") {
         let reason = "Dynamic agent loading is not enabled: the VM was started with -XX:-EnableDynamicAgentLoading";
         return Err(Failure::Refused(reason.into()));
     }
+    Ok(())
+}
+
+/// Runs the agent of `jar` or `jar=options`, unless the options forbid that.
+pub fn attach_agent(thread: &mut Thread, argument: &str) -> Answer {
+    require_dynamic_agents()?;
     Ok(format!("return code: {}\n", jdk::attach_agent(thread, argument)))
+}
+
+/// The same for a native agent, which is named by its path or as `-agentlib` would.
+pub fn attach_native_agent(thread: &mut Thread, library: &str, is_path: bool, options: Option<&str>) -> Answer {
+    require_dynamic_agents()?;
+    let agent = jdk::NativeAgent { library: library.into(), is_path, options: options.map(Into::into) };
+    Ok(format!("return code: {}\n", crate::jvmti::attach(thread, &agent).map_err(Failure::Refused)?))
 }
 
 pub fn start_local_agent(thread: &mut Thread, _: &Arguments) -> Answer {

@@ -169,9 +169,9 @@ pub(super) static COMMANDS: &[Command] = &[
             option("truncate", Text, "Where a long value is cut: beginning or end."),
             switch("verbose", "Add the query behind the view."),
         ]).only(since(21)),
-    command("JVMTI.agent_load", "Load a Java agent.", services::load_agent).open_to(Access::OnlyAttached).taking(&[
-        operand("library path", Text, Operand, "The agent's jar."),
-        operand("agent option", Text, OptionalOperand, "The text that its agentmain gets."),
+    command("JVMTI.agent_load", "Load a Java agent or a native one.", services::load_agent).open_to(Access::OnlyAttached).taking(&[
+        operand("library path", Text, Operand, "The agent's jar or library."),
+        operand("agent option", Text, OptionalOperand, "The text that the agent gets."),
     ]),
     command("ManagementAgent.start", "Start the JMX agent for remote clients.", services::start_remote_agent)
         .open_to(Access::OnlyAttached).taking(AGENT_SETTINGS),

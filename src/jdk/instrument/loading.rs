@@ -137,6 +137,7 @@ fn prepare<'s>(thread: &mut Thread<'s>, jar: &str, options: Option<&str>, occasi
         let mut agents = AGENTS.write();
         if agents.is_empty() {
             class::events::CLASS_FILE_LOADED.subscribe(super::transform::transform_loaded);
+            class::events::CLASS_FILE_REPLACING.subscribe(super::transform::transform_replacing);
         }
         agents.push(Box::leak(Box::new(agent)));
         agents.len() as i64 - 1

@@ -1,7 +1,7 @@
 //! Java agents: the native half of `java.lang.instrument`.
 //!
-//! The JDK's `libinstrument` would do this through JVMTI, which rjvm does not have. So the VM binds the natives of
-//! `InstrumentationImpl` itself. Their `nativeAgent` is an index into the list of agents.
+//! The JDK's `libinstrument` would do this through JVMTI, as a native agent. The VM binds the natives of
+//! `InstrumentationImpl` itself, and so can start from its cache. Their `nativeAgent` is an index into the list of agents.
 
 mod loading;
 mod transform;
@@ -12,6 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub use loading::{attach, start_all};
 use parking_lot::{Mutex, RwLock};
+pub use transform::let_module_read_agents;
 
 use super::fields::java_fields;
 use super::objects;
@@ -88,7 +89,7 @@ fn set_native_prefixes(thread: &mut Thread, _: Unused, id: i64, prefixes: Handle
     // Of two agents that race, the one that publishes last must also have read last.
     static PUBLISHING: Mutex<()> = Mutex::new(());
     let _turn = PUBLISHING.lock();
-    crate::jni::set_native_prefixes(native_prefixes());
+    crate::jni::set_native_prefixes(crate::jni::AgentKind::Java, native_prefixes());
 }
 
 fn elements<'s>(thread: &mut Thread<'s>, array: Handle) -> Result<Vec<Handle<'s>>> {
@@ -117,7 +118,7 @@ fn throw_named(thread: &mut Thread, class: &str, message: &str) -> Thrown {
 fn retransform(thread: &mut Thread, _: Unused, _: Unused, mirrors: Handle) -> Result<()> {
     let mirrors = elements(thread, mirrors)?;
     let classes = mirrors.into_iter().map(|mirror| modifiable(thread, mirror)).collect::<Result<Vec<_>>>()?;
-    let replacements = classes.into_iter().map(|class| transform::replacement(thread, class, None));
+    let replacements = classes.into_iter().map(|class| class.replacement(thread, None));
     let replacements = replacements.collect::<Result<_>>()?;
     class::redefine(thread, replacements)
 }
@@ -129,7 +130,7 @@ fn redefine(thread: &mut Thread, _: Unused, _: Unused, definitions: Handle) -> R
         let (mirror, bytes) = (thread.non_null(mirror)?, thread.non_null(bytes)?);
         wanted.push((modifiable(thread, mirror)?, thread.get(bytes).elements::<u8>().to_vec()));
     }
-    let replacements = wanted.into_iter().map(|(class, bytes)| transform::replacement(thread, class, Some(bytes)));
+    let replacements = wanted.into_iter().map(|(class, bytes)| class.replacement(thread, Some(bytes)));
     let replacements = replacements.collect::<Result<_>>()?;
     class::redefine(thread, replacements)
 }
@@ -165,7 +166,7 @@ fn append_to_search(thread: &mut Thread, _: Unused, _: Unused, jar: Handle, is_b
     appended.map_err(|error| thread.throw(Exception::IllegalArgumentException, error.to_string()))
 }
 
-fn append_to_class_path(thread: &mut Thread, jar: Handle) -> Result<()> {
+pub fn append_to_class_path(thread: &mut Thread, jar: Handle) -> Result<()> {
     const APPEND: &str = "appendToClassPathForInstrumentation";
     const DESCRIPTOR: &str = "(Ljava/lang/String;)V";
     let loader =

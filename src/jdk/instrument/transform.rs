@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{AGENTS, Agent};
-use crate::class::{self, Class, Definition, Loader, Replacement};
+use crate::class::{self, Class, Definition, Loader};
 use crate::classfile::BasicType;
 use crate::jdk::objects;
 use crate::thread::{Handle, Result, Thread, Value};
@@ -64,23 +64,25 @@ impl Subject<'_> {
             changed = result?.or(changed);
         }
         if changed.is_some() {
-            self.let_module_read_agents(thread)?;
+            let_module_read_agents(thread, self.loader, self.name)?;
         }
         Ok(changed)
     }
+}
 
-    /// Inserted code usually calls classes of the agent, which a named module would not read.
-    fn let_module_read_agents(&self, thread: &mut Thread) -> Result<()> {
-        thread.scope(|thread| {
-            let Some(module) = self.named_module(thread) else { return Ok(()) };
-            let named = class::Module::of(thread.get(module)).expect("a package's module is defined");
-            if !named.note_transformed() {
-                let (modules, descriptor) = ("jdk/internal/module/Modules", "(Ljava/lang/Module;)V");
-                objects::call(thread, modules, "transformedByAgent", descriptor, &[module.into()])?;
-            }
-            Ok(())
-        })
-    }
+/// Follows a change that an agent has made to a class. Inserted code usually calls classes of the agent, which a named
+/// module would not read.
+pub fn let_module_read_agents(thread: &mut Thread, loader: &Loader, class_name: Option<&[u8]>) -> Result<()> {
+    thread.scope(|thread| {
+        let module = class_name.and_then(|name| loader.named_module_of(thread, name));
+        let Some(module) = thread.root_nullable(module) else { return Ok(()) };
+        let named = class::Module::of(thread.get(module)).expect("a package's module is defined");
+        if !named.note_transformed() {
+            let (modules, descriptor) = ("jdk/internal/module/Modules", "(Ljava/lang/Module;)V");
+            objects::call(thread, modules, "transformedByAgent", descriptor, &[module.into()])?;
+        }
+        Ok(())
+    })
 }
 
 /// Transforms a class that is about to be defined.
@@ -90,29 +92,23 @@ pub fn transform_loaded(thread: &mut Thread, loader: &Loader, definition: &mut D
     }
     let subject =
         Subject { loader, name: definition.name, redefined: None, protection_domain: definition.protection_domain };
-    if let Some(changed) = subject.offer_to_all(thread, &definition.bytes, false)? {
-        definition.is_transformed = *definition.bytes != *changed;
-        definition.bytes = changed.into();
+    for retransforming in [false, true] {
+        if let Some(changed) = subject.offer_to_all(thread, &definition.bytes, retransforming)? {
+            definition.transform_to(changed, retransforming);
+        }
     }
-    let changed = subject.offer_to_all(thread, &definition.bytes, true)?;
-    definition.is_transformed |= changed.as_deref().is_some_and(|changed| *definition.bytes != *changed);
-    definition.untransformed = changed.map(|changed| std::mem::replace(&mut definition.bytes, changed.into()).into());
     Ok(())
 }
 
-/// Transforms and checks the class file for a redefinition with `bytes`, or with none for a retransformation.
-pub fn replacement<'c>(thread: &mut Thread, class: &'c Class, bytes: Option<Vec<u8>>) -> Result<Replacement<'c>> {
-    thread.scope(|thread| {
-        let protection_domain = crate::jdk::lang::class::protection_domain(thread, class);
-        let subject =
-            Subject { loader: class.loader(), name: Some(class.name()), redefined: Some(class), protection_domain };
-        let bytes = match bytes {
-            Some(bytes) => subject.offer_to_all(thread, &bytes, false)?.unwrap_or(bytes),
-            None => class.untransformed_bytes(thread),
-        };
-        match subject.offer_to_all(thread, &bytes, true)? {
-            Some(changed) => class.check_replacement(thread, changed, Some(bytes.into())),
-            None => class.check_replacement(thread, bytes, None),
-        }
-    })
+/// Transforms the class file of a redefinition or a retransformation.
+pub fn transform_replacing(
+    thread: &mut Thread,
+    class: &Class,
+    bytes: &[u8],
+    retransforming: bool,
+) -> Result<Option<Vec<u8>>> {
+    let protection_domain = crate::jdk::lang::class::protection_domain(thread, class);
+    let subject =
+        Subject { loader: class.loader(), name: Some(class.name()), redefined: Some(class), protection_domain };
+    subject.offer_to_all(thread, bytes, retransforming)
 }

@@ -3,6 +3,7 @@
 use crate::class;
 use crate::heap::Ref;
 use crate::jdk::events::{BLOCKED_WHILE_PINNED, YIELD_REFUSED};
+use crate::jdk::events::{ThreadStep, announce};
 use crate::jdk::fields::java_fields;
 use crate::jdk::objects::{BootClass, BootMethod};
 use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
@@ -21,9 +22,9 @@ pub const NATIVES: &[VmNative] = vm_natives! {
         "registerNatives" => introduce_virtual_threads,
         "takeVirtualThreadListToUnblock" => next_to_unblock,
         "postPinnedEvent" => announce_pinned_wait,
-        // These only inform debuggers.
-        "notifyJvmtiStart" => |_: &mut Thread, _: Unused| (),
-        "notifyJvmtiEnd" => |_: &mut Thread, _: Unused| (),
+        "notifyJvmtiStart" => |thread: &mut Thread, _: Unused| announce(thread, ThreadStep::VirtualStarted),
+        "notifyJvmtiEnd" => |thread: &mut Thread, _: Unused| announce(thread, ThreadStep::VirtualEnding),
+        // A continuation has a state of its own, so tools need not be told when it moves.
         "notifyJvmtiMount" => |_: &mut Thread, _: Unused, _: Unused| (),
         "notifyJvmtiUnmount" => |_: &mut Thread, _: Unused, _: Unused| (),
         "notifyJvmtiHideFrames" => |_: &mut Thread, _: Unused, _: Unused| (),

@@ -53,6 +53,7 @@ fn clone<'s>(thread: &mut Thread<'s>, object: Handle) -> Result<Handle<'s>> {
         return Err(thread.throw(Exception::CloneNotSupportedException, class.java_name()));
     }
     let copy = thread.duplicate(object)?;
+    thread.report_allocation(copy);
     if class.has_finalizer() {
         class::register_finalizer(thread, copy)?;
     }

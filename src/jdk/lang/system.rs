@@ -143,6 +143,7 @@ fn millis_since_full_collection(_: &mut Thread) -> i64 {
 }
 
 fn halt(thread: &mut Thread, status: i32) {
+    jdk::events::reach(thread, jdk::events::Stage::Dying);
     crate::startup::save(thread);
     // C's exit handlers may call back into the VM.
     thread.safe_region(|| {

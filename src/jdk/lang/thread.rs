@@ -10,6 +10,7 @@ use crate::class::{self, string};
 use crate::code::stack;
 use crate::heap::Ref;
 use crate::jdk::backtrace::{Backtrace, Shown};
+use crate::jdk::events::{ThreadStep, announce};
 use crate::jdk::fields::java_fields;
 use crate::jdk::{events, objects};
 use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
@@ -114,6 +115,7 @@ fn start(thread: &mut Thread, java_thread: Handle) -> Result<()> {
     };
     events::SPAWNING.listeners().for_each(|listener| listener(thread, java_thread));
     thread.spawn(java_thread, options, run).map_err(|_| {
+        announce(thread, ThreadStep::FailedToSpawn);
         let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
         thread.throw(Exception::OutOfMemoryError, message)
     })
@@ -121,6 +123,7 @@ fn start(thread: &mut Thread, java_thread: Handle) -> Result<()> {
 
 fn run(thread: &mut Thread) {
     events::RUN_BEGINNING.listeners().for_each(|listener| listener(thread));
+    announce(thread, ThreadStep::Started);
     if let Some(this) = current(thread).filter(|&this| STILLBORN.get::<u8>(thread.get(this)) == 0) {
         // An exception stays pending for `exit`.
         let _ = class::call_virtual(thread, this, "run", "()V", &[]);
@@ -169,6 +172,7 @@ pub fn exit(thread: &mut Thread) {
     {
         thread.catch(thrown);
     }
+    announce(thread, ThreadStep::Ending);
 }
 
 fn sleep(thread: &mut Thread, _class: Unused, millis: i64) -> Result<()> {

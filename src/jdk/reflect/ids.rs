@@ -14,13 +14,12 @@ pub const FUNCTIONS: Reflection = Reflection {
 fn from_method(thread: &mut Thread, executable: Handle) -> Result<MethodId> {
     let method = method_of(thread.get(executable)).held(thread);
     method.class().initialize(thread)?;
-    Ok(method)
+    Ok(crate::jni::method_id(method))
 }
 
 fn to_method<'s>(thread: &mut Thread<'s>, _class: Unused, id: MethodId) -> Result<Handle<'s>> {
     // SAFETY: JNI allows an ID to be used only while its class is loaded.
-    let method = unsafe { id.as_ref() };
-    let method = method.ok_or_else(|| thread.throw(Exception::NullPointerException, "the jmethodID is null"))?;
+    let method = unsafe { crate::jni::method_of_id(thread, id) }?;
     reflect_method(thread, method)
 }
 

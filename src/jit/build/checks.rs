@@ -10,6 +10,7 @@ use crate::code::fault::Fault;
 use crate::code::profile::Speculations;
 use crate::code::{Kind, Moment};
 use crate::jit::ir::{Bound, Failure, Node, Op, RuntimeCall, Value};
+use crate::jit::leaf::Leaf;
 
 impl<'c> Builder<'_, 'c> {
     /// Whether a handler in this compilation covers the current instruction.
@@ -52,18 +53,41 @@ impl<'c> Builder<'_, 'c> {
         if truth == Some(true) {
             return Some(());
         }
-        if !self.is_covered() && truth.is_none() {
+        // A debugger that stops at the exception reads the locals, so the check needs a state.
+        let needs_state = self.is_covered() || self.ir.vm.is_debuggable();
+        if !needs_state && truth.is_none() {
             self.ir.effect(Op::Guard(Failure::Raise(fault)), &[&[condition], details].concat());
             return Some(());
         }
-        if self.is_covered() && self.may_speculate(Speculations::EXCEPTION) {
+        if needs_state && self.may_speculate(Speculations::EXCEPTION) {
             return self.guard(condition, Speculations::EXCEPTION);
         }
         let [passed, failed] = self.split(condition, 0.97);
-        if self.enter(failed).is_some() {
+        if self.enter(failed).and_then(|()| self.leave_throw_to_debugger()).is_some() {
             self.raise(fault, details);
         }
         self.enter(passed)
+    }
+
+    /// Comes before the current instruction throws. It deoptimises if the thread is to report its exceptions.
+    pub(super) fn leave_throw_to_debugger(&mut self) -> Option<()> {
+        if !self.ir.vm.is_debuggable() {
+            return Some(());
+        }
+        let is_ignored = self.ir.emit(Op::Leaf(Leaf::IgnoresExceptions), Kind::Int, &[]);
+        self.guard_for(is_ignored, Reason::Blameless)
+    }
+
+    /// The same for an exception that has come out of a call.
+    fn leave_catch_to_debugger(&mut self, exception: Value) {
+        if self.ir.vm.is_debuggable() {
+            let is_ignored = self.ir.emit(Op::Leaf(Leaf::IgnoresExceptions), Kind::Int, &[]);
+            let blocks = self.fork(Op::Branch, &[is_ignored], &[1.0, RARE]);
+            self.ir.resume(blocks[1]);
+            let state = Some(self.state_of(self.scopes.len() - 1, Moment::Throwing));
+            self.ir.emit_node(Node { state, ..Node::new(Op::Deoptimize(Reason::Blameless), None, &[exception]) });
+            self.ir.resume(blocks[0]);
+        }
     }
 
     /// Ends the current block with a fault. Under a handler its exception is a value, so it is made only if it is used.
@@ -104,6 +128,7 @@ impl<'c> Builder<'_, 'c> {
             self.ir.resume(blocks[1]);
             let exception = self.ir.emit(Op::Caught, Kind::Reference, &[]);
             if has_thrown {
+                self.leave_catch_to_debugger(exception);
                 self.throw(exception)
             } else {
                 self.deoptimize_throwing(Speculations::EXCEPTION, exception)

@@ -35,6 +35,9 @@ impl Builder<'_, '_> {
         let mut written: SmallVec<[(Register, bool); MAX_LEAD]> = SmallVec::new();
         let mut pc = start;
         for _ in 0..=MAX_LEAD {
+            while code.form(pc) == Form::Mark && !self.scope().flow.leaders[code.next(pc).index()] {
+                pc = code.next(pc);
+            }
             let last_write = |register: Register| written.iter().rev().find(|write| write.0 == register);
             let mut is_constant = true;
             code.for_each_use(pc, |register, _| {

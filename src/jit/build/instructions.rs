@@ -61,11 +61,13 @@ impl<'c> Builder<'_, 'c> {
                 return None;
             }
             (Form::Switch, _) => return self.switch(operands[0]),
-            (Form::Loop | Form::Leave, _) => return Some(()),
+            (Form::Mark, _) if code.is_armed(pc) => return self.guard_for(Value::ZERO, Reason::Blameless),
+            (Form::Loop | Form::Leave | Form::Mark, _) => return Some(()),
             (Form::Catch, _) => self.scope().registers[code.register_count()],
             (Form::Return, _) => return self.leave(&operands),
             (Form::Throw, _) => {
                 self.check_not_null(operands[0])?;
+                self.leave_throw_to_debugger()?;
                 self.throw(operands[0]);
                 return None;
             }

@@ -63,6 +63,7 @@ leaves! {
     Power(power): None;
     Elementary(elementary): None;
     Chance(chance): Hidden;
+    IgnoresExceptions(ignores_exceptions): Hidden;
     Pause(pause): WritesEverything;
     IsSubtype(is_subtype): None;
     TryEnter(try_enter): Hidden;
@@ -170,6 +171,11 @@ extern "C" fn expand_bits(_: Caller, bits: u64, mask: u64) -> u64 {
 extern "C" fn chance(_: Caller) -> i32 {
     static CALLS: AtomicU32 = AtomicU32::new(1);
     (CALLS.fetch_add(1, Ordering::Relaxed) % 251) as i32
+}
+
+/// Whether no debugger wants to hear of the thread's exceptions.
+extern "C" fn ignores_exceptions(caller: Caller) -> i32 {
+    (!caller.thread().state().traces(crate::thread::Traced::EXCEPTIONS)).into()
 }
 
 /// `Thread.onSpinWait`.

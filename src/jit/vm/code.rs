@@ -60,6 +60,7 @@ impl<'c> Code<'c> {
         live(pc: Pc, moment: Moment) -> LiveSet;
         monitors_held(pc: Pc) -> usize;
         iterations(pc: Pc) -> u32;
+        is_armed(pc: Pc) -> bool;
     }
 
     pub fn method(self) -> Method<'c> {
@@ -159,7 +160,11 @@ impl<'c> Code<'c> {
 
     /// How many instructions have been linked or need no linking, up to `most`.
     pub fn linked_size(self, most: usize) -> usize {
-        self.0.positions().filter(|&pc| !self.0[pc].op().is_unresolved()).take(most).count()
+        // Most moves in debuggable code are there only for the debugger.
+        let is_free = |pc| {
+            crate::code::marks::is_debuggable() && matches!(self.form(pc), Form::Mark | Form::Move | Form::Constant)
+        };
+        self.0.positions().filter(|&pc| !self.0[pc].op().is_unresolved() && !is_free(pc)).take(most).count()
     }
 
     /// The nodes in the method's own last compilation.

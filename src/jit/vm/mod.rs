@@ -357,6 +357,11 @@ impl<'c> Vm<'c> {
         EngineOptions::get().mode == ExecutionMode::CompileFirst
     }
 
+    /// Whether a debugger may look at any frame. Such code is never saved, so the answer needs no record.
+    pub fn is_debuggable(&self) -> bool {
+        crate::code::marks::is_debuggable()
+    }
+
     /// Whether code is to deoptimise now and then for no reason, as a test.
     pub fn deoptimizes_often(&self) -> bool {
         EngineOptions::get().deoptimize_often

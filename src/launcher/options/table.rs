@@ -23,7 +23,6 @@ pub(super) static SECTIONS: &[Section] = &[
     Section { title: "Flags", is_extra: false, options: FLAGS },
     Section { title: "Diagnosing the VM", is_extra: true, options: DIAGNOSIS },
     Section { title: "Accepted, with no effect", is_extra: true, options: NO_EFFECT },
-    Section { title: "Refused", is_extra: true, options: REFUSED },
 ];
 
 const fn option(names: &'static [&'static str], form: Form, help: &'static str) -> LaunchOption {
@@ -81,6 +80,12 @@ const PROGRAM: &[LaunchOption] = &[
         "On JDK 8, search these in place of the JDK's jars."),
     option(&["-javaagent:"], Joined("JAR[=OPTIONS]", values::agent), "Run the Premain-Class of this jar before `main`.")
         .harmless(),
+    option(&["-agentlib:"], Joined("NAME[=OPTIONS]", |s, text| values::native_agent(s, text, '=', false)),
+        "Load a native agent of the JDK or the system, such as the debugger's, `jdwp`."),
+    option(&["-agentpath:"], Joined("FILE[=OPTIONS]", |s, text| values::native_agent(s, text, '=', true)),
+        "Load the native agent in this file."),
+    option(&["-Xrun"], Joined("NAME[:OPTIONS]", |s, text| values::native_agent(s, text, ':', false)),
+        "The old spelling of -agentlib."),
     option(&["AllowRedefinitionToAddDeleteMethods"], READ_BY_NAME,
         "Let agents add private methods to loaded classes, as they must to wrap a native method.").harmless(),
     option(&["EnableDynamicAgentLoading"], Switch(|s, on| s.config.expects_dynamic_agents = on),
@@ -453,15 +458,4 @@ const NO_EFFECT: &[LaunchOption] = &[
     option(&["-Xdebug", "-Xnoagent", "-Xnoclassgc", "-noclassgc", "-Xconcgc", "-Xnoconcgc", "-Xincgc", "-Xusealtsigs"],
         IGNORED_FLAG, "Other modes of HotSpot.").harmless(),
     option(&["-Xcheck:jni"], IGNORED_FLAG, "The use of JNI is not checked, and a warning says so.").harmless(),
-];
-
-fn refuse(reason: &str) -> Checked {
-    Err(reason.into())
-}
-
-#[rustfmt::skip]
-const REFUSED: &[LaunchOption] = &[
-    option(&["-agentlib:", "-agentpath:", "-Xrun"],
-        Joined("AGENT", |_, _| refuse("rjvm does not run native agents or debuggers")),
-        "Native agents and debuggers are not supported."),
 ];

@@ -194,6 +194,20 @@ pub fn agent(settings: &mut Settings, argument: &str) -> Checked {
     Ok(())
 }
 
+/// `separator` stands between the library and its options.
+pub fn native_agent(settings: &mut Settings, argument: &str, separator: char, is_path: bool) -> Checked {
+    let (library, options) = argument.split_once(separator).map_or((argument, None), |(name, rest)| (name, Some(rest)));
+    match (library, options) {
+        ("", _) => return Err("it names no library".into()),
+        // This is what HotSpot turns `-javaagent` into.
+        ("instrument", Some(jar)) if !is_path => return agent(settings, jar),
+        _ => {}
+    }
+    let (library, options) = (library.into(), options.map(Into::into));
+    settings.config.native_agents.push(crate::jdk::NativeAgent { library, is_path, options });
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::size;

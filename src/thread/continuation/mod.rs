@@ -28,6 +28,7 @@ pub use self::freezing::frozen_code;
 pub use self::monitors::{VirtualThreadFields, await_unblocked};
 pub use self::pool::resident_states;
 pub(super) use self::pool::while_states_stay_mapped;
+use super::events::CONTINUATION_ENTERED;
 use super::{Handle, Thread, ThreadState};
 use crate::arch::switch;
 use crate::heap::{Object, TypedField};
@@ -224,7 +225,9 @@ unsafe extern "C" fn begin(argument: *const ()) -> ! {
     // SAFETY: `start_continuation` passes this tuple, and has mounted the state.
     unsafe {
         let (state, body, handle) = *argument.cast::<(&ThreadState, Body, Handle)>();
-        body(&mut Thread::from_state(state), handle);
+        let thread = &mut Thread::from_state(state);
+        CONTINUATION_ENTERED.listeners().for_each(|listener| listener(thread));
+        body(thread, handle);
         state.mounting.place.inspect(|place| place.stack_pointer.store(0, Relaxed));
         switch::switch(&mut 0, state.mounting.parent_stack.get());
     }
@@ -295,6 +298,7 @@ impl Thread<'_> {
         let Mounting { place: Some(place), parent_stack, .. } = &self.state().mounting else { return };
         // SAFETY: the parent has been stopped in `run` since it mounted this state.
         unsafe { switch::switch(place.stack_pointer.as_ptr(), parent_stack.get()) };
+        CONTINUATION_ENTERED.listeners().for_each(|listener| listener(self));
     }
 
     /// Opens or closes a critical section. False if that would take their number out of range.

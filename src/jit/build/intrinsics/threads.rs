@@ -25,7 +25,7 @@ pub fn register(table: &mut Table) {
     system.add("currentTimeMillis", |b, _| Ok(b.ir.emit(Op::Leaf(Leaf::CurrentTimeMillis), Kind::Long, &[])));
 
     let mut virtual_thread = table.class("java/lang/VirtualThread");
-    for event in ["Start", "End", "Mount", "Unmount", "HideFrames", "DisableSuspend"] {
+    for event in ["Mount", "Unmount", "HideFrames", "DisableSuspend"] {
         virtual_thread.add(&format!("notifyJvmti{event}"), |_, _| Ok(Value::ZERO));
     }
 }

@@ -1,0 +1,143 @@
+//! The events at marks: entries, exits, steps, breakpoints and accesses to watched fields.
+
+use super::{breakpoints, diversion, frame_pops};
+use crate::class::{self, Method};
+use crate::classfile::PoolIndex;
+use crate::code::marks::Mark;
+use crate::code::{Form, Frame, Pc, RegisterCode};
+use crate::interpreter::events::Onward;
+use crate::jni;
+use crate::jvmti::classes::ids;
+use crate::jvmti::events::Event;
+use crate::jvmti::events::posting::Argument::{self, Jni, Word};
+use crate::jvmti::events::posting::{post, post_to};
+use crate::jvmti::threads;
+use crate::thread::{Thread, Traced, Value};
+
+/// The arguments with which the events at some place in a method begin.
+pub fn place<'a>(thread: &Thread, code: &RegisterCode, pc: Pc) -> [Argument<'a>; 4] {
+    [Jni, Argument::Thread, Word(ids::of_code(thread, code) as u64), Word(code.origin(pc).bci.0.into())]
+}
+
+/// The values that the instruction at `pc` reads. `frame` is stopped at the mark in front of it.
+fn operands<'s>(thread: &Thread<'s>, frame: &Frame, code: &RegisterCode, pc: Pc) -> Vec<Value<'s>> {
+    let mut values = Vec::new();
+    code.for_each_use(pc, |register, kind| {
+        // SAFETY: what the next instruction reads is live at the mark, and so up to date.
+        values.push(unsafe { thread.value_of(*Frame::register(frame, register), kind.basic_type()) });
+    });
+    values
+}
+
+pub fn mark_reached(thread: &mut Thread, frame: &Frame) -> Onward {
+    let report = |thread: &mut Thread| {
+        let (code, pc) = frame.location()?;
+        if let diverted @ Some(_) = diversion::follow(thread, frame, false) {
+            return diverted;
+        }
+        let mark = code.mark_at(pc)?;
+        match mark {
+            Mark::Entry => post(thread, Event::MethodEntry, &place(thread, code, pc)[..3]),
+            Mark::Exit => {
+                let result = operands(thread, frame, code, code.next(pc)).pop();
+                leave_frame(thread, code, Some(result.unwrap_or(Value::Void)));
+            }
+            Mark::Step => return step(thread, frame, code, pc),
+        }
+        diversion::follow(thread, frame, mark == Mark::Exit)
+    };
+    threads::is_observable(thread).then(|| thread.scope(|thread| report(thread))).flatten().unwrap_or(Onward::Proceed)
+}
+
+/// Sends the events in front of a bytecode. After each, the agent may want the frame to go on elsewhere.
+fn step(thread: &mut Thread, frame: &Frame, code: &RegisterCode, pc: Pc) -> Option<Onward> {
+    let (state, next) = (thread.state(), code.next(pc));
+    if state.traces(Traced::STEPS) && !state.tracing.is_linking.get() {
+        post(thread, Event::SingleStep, &place(thread, code, pc));
+        if let diverted @ Some(_) = diversion::follow(thread, frame, false) {
+            return diverted;
+        }
+    }
+    if code.is_armed(pc) {
+        for env in breakpoints::set_at(thread, code, pc) {
+            post_to(thread, env, Event::Breakpoint, &place(thread, code, pc));
+        }
+        if let diverted @ Some(_) = diversion::follow(thread, frame, false) {
+            return diverted;
+        }
+        if breakpoints::may_be_watched(code, next) {
+            access_field(thread, frame, code, next);
+        }
+    }
+    // The engines leave out the empty constructor of `Object`, but a debugger expects to see it run.
+    if code.form(next) == Form::InitObject
+        && state.traces(Traced::STEPS | Traced::ENTRIES | Traced::INTERPRETED)
+        && !class::has_object_constructor()
+        && let Some(object) = operands(thread, frame, code, next)[0].object()
+        && let Err(thrown) = class::call_object_constructor(thread, object)
+    {
+        // The stack has overflowed, or the agent has stopped the thread there.
+        state.send_exception(thread.get(thread.catch(thrown)));
+    }
+    diversion::follow(thread, frame, false)
+}
+
+/// Tells the agents that watch it of the field which the instruction at `pc` is about to access.
+fn access_field(thread: &mut Thread, frame: &Frame, code: &RegisterCode, pc: Pc) {
+    let (is_static, writes) = (
+        matches!(code.form(pc), Form::GetStatic | Form::PutStatic),
+        breakpoints::is_modification(code.form(pc)) == Some(true),
+    );
+    let field = match code.owner().resolve_field_access(thread, code.method(), PoolIndex(code[pc].c), is_static, writes)
+    {
+        Ok(field) => field,
+        // The instruction will fail in the same way.
+        Err(thrown) => {
+            thread.catch(thrown);
+            return;
+        }
+    };
+    let values = operands(thread, frame, code, pc);
+    let object = if is_static { Value::Object(None) } else { values[usize::from(writes)] };
+    let mut arguments = place(thread, code, pc).to_vec();
+    arguments.extend([Argument::Class(field.class()), Argument::Value(object), Argument::pointer(field)]);
+    if writes {
+        let letter = field.basic_type.letter();
+        arguments.extend([Word(letter.into()), Argument::Value(values[0])]);
+    }
+    for env in breakpoints::watchers_of(field, writes) {
+        post_to(thread, env, if writes { Event::FieldModification } else { Event::FieldAccess }, &arguments);
+    }
+}
+
+/// `result` is None if an exception ends the method.
+fn exit_arguments(method: jni::MethodId, result: Option<Value>) -> [Argument; 5] {
+    [
+        Jni,
+        Argument::Thread,
+        Word(method as u64),
+        Word(result.is_none().into()),
+        Argument::Value(result.unwrap_or(Value::Void)),
+    ]
+}
+
+/// Sends the events at the end of the newest frame, which runs `code`.
+pub fn leave_frame(thread: &mut Thread, code: &RegisterCode, result: Option<Value>) {
+    let arguments = exit_arguments(ids::of_code(thread, code), result);
+    post(thread, Event::MethodExit, &arguments);
+    for env in frame_pops::take_watchers(thread, code.method()) {
+        post_to(thread, env, Event::FramePop, &arguments[..4]);
+    }
+}
+
+pub fn native_entered(thread: &mut Thread, method: &Method) {
+    if method.slot().is_some() && threads::is_observable(thread) {
+        post(thread, Event::MethodEntry, &[Jni, Argument::Thread, Word(jni::method_id(method) as u64)]);
+    }
+}
+
+pub fn native_left(thread: &mut Thread, method: &Method, result: Option<Value>) {
+    if method.slot().is_some() && threads::is_observable(thread) {
+        post(thread, Event::MethodExit, &exit_arguments(jni::method_id(method), result));
+    }
+}
