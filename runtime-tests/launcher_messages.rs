@@ -91,7 +91,7 @@ fn bad_values() {
         ("-Xverify:some", "expected one of none, remote, all"),
         ("-verbose:all", "expected one of class, gc, jni"),
         ("--patch-module=java.base", "expected MODULE=PATH"),
-        ("-agentlib:jdwp", "rjvm does not run native agents or debuggers"),
+        ("-agentlib:=help", "it names no library"),
     ] {
         rjvm(&format!("{option} Main")).refuses_with(&format!("cannot use {option}: {reason}"));
     }

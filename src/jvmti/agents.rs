@@ -22,7 +22,8 @@ fn open(agent: &NativeAgent) -> Result<AgentLibrary, String> {
         let in_jdk = jdk::config().java_home.join(release::current().library_folder()).join(&file);
         path = if in_jdk.exists() { in_jdk } else { file };
     }
-    AgentLibrary::open(path).map_err(|error| format!("cannot load the agent {}: {error}", agent.library))
+    AgentLibrary::open(path)
+        .map_err(|error| format!("Could not find agent library {}, or could not load it: {error}", agent.library))
 }
 
 fn entry_point(agent: &NativeAgent, library: AgentLibrary, name: &std::ffi::CStr) -> Result<*const c_void, String> {

@@ -91,7 +91,7 @@ pub struct SlowAllocation<'c> {
 /// A continuation is about to begin, or to go on from where it yielded. The token is the continuation's.
 pub static CONTINUATION_ENTERED: Event<fn(&mut Thread)> = Event::new();
 
-/// The runtime has allocated an object for an instruction or for `clone`. No constructor has run on it, and the listener
+/// The runtime has allocated an object for an instruction, `clone` or reflection. No constructor has run on it, and the listener
 /// may run Java.
 pub static PROGRAM_ALLOCATED: Event<fn(&mut Thread, Handle)> = Event::new();
 

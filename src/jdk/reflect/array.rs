@@ -145,7 +145,9 @@ fn check_length(thread: &mut Thread, length: i32) -> Result<()> {
 fn new_array<'s>(thread: &mut Thread<'s>, component: &Class, length: i32) -> Result<Handle<'s>> {
     check_length(thread, length)?;
     let class = component.existing_array_class().map_or_else(|| array_class(thread, component, 1), Ok)?;
-    thread.allocate_array(&class.shape, length)
+    let array = thread.allocate_array(&class.shape, length)?;
+    thread.report_allocation(array);
+    Ok(array)
 }
 
 fn new_multi_array<'s>(thread: &mut Thread<'s>, component: &Class, lengths: Handle) -> Result<Handle<'s>> {

@@ -67,7 +67,7 @@ pub fn of_code(thread: &Thread, code: &RegisterCode) -> MethodId {
 #[derive(Clone, Copy)]
 pub struct FoundMethod<'s> {
     pub method: &'s Method,
-    revision: Revision<'s>,
+    pub revision: Revision<'s>,
 }
 
 impl<'s> FoundMethod<'s> {

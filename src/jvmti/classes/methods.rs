@@ -72,8 +72,11 @@ pub struct Variable {
 }
 
 pub fn local_variables(call: &mut Call, id: MethodId, count: Out<i32>, table: Out<*mut Variable>) -> Outcome {
-    let (code, count, table) = (not_native(call, id)?.code(), count.require()?, table.require()?);
-    let code = code.filter(|code| code.has_local_variables()).ok_or(Error::AbsentInformation)?;
+    let (found, count, table) = (not_native(call, id)?, count.require()?, table.require()?);
+    // A compiler writes no table for a method without variables. The class's other methods show whether it would have.
+    let others = found.revision.file().into_iter().flat_map(|file| file.methods());
+    Error::AbsentInformation.unless(others.filter_map(|info| info.code()).any(|code| code.has_local_variables()))?;
+    let Some(code) = found.code() else { return table.set_array(count, Vec::new()) };
     let mut variables = Vec::new();
     for variable in code.local_variables() {
         variables.push(Variable {

@@ -4,7 +4,7 @@
 //! values are harmless, because saved code reads such a value only as a fact that each run checks.
 
 use super::Form::{Flag, Joined, Qualified, Separate, Switch};
-use super::{Checked, Form, LaunchOption, Section, values};
+use super::{Form, LaunchOption, Section, values};
 use crate::code::ExecutionMode;
 use crate::jdk::VerifyMode;
 use crate::launcher::settings::{Program, Query, Stream};
