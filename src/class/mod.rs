@@ -51,8 +51,8 @@ pub use model::{
     VtableIndex, string,
 };
 pub use redefinition::{
-    Change, begin_substitution_epoch, expect_redefinition, has_object_constructor, is_redefinition_expected,
-    redefine, substitution_epoch,
+    Change, begin_substitution_epoch, expect_redefinition, has_object_constructor, is_redefinition_expected, redefine,
+    substitution_epoch,
 };
 pub use resolve::dynamic::resolve_type;
 pub use resolve::eager::certain_class;

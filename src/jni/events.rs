@@ -24,11 +24,13 @@ pub static TOOL_ENV_REQUESTED: Event<fn(i32) -> std::result::Result<*mut c_void,
 /// A native method is about to be bound to this C function. The listener returns that one or another.
 pub static NATIVE_BINDING: Event<fn(&mut Thread, &Method, *const c_void) -> *const c_void> = Event::new();
 
-/// In a thread that traces entries, a native method is about to run.
-pub static NATIVE_ENTERED: Event<fn(&mut Thread, &Method)> = Event::new();
+/// In a thread that traces entries, a native method is about to run, on this receiver if it has one.
+pub static NATIVE_ENTERED: Event<fn(&mut Thread, &Method, Option<Handle>)> = Event::new();
 
 /// In a thread that traces exits, a native method has given this result. None stands for the pending exception.
-pub static NATIVE_LEFT: Event<fn(&mut Thread, &Method, Option<Value>)> = Event::new();
+pub static NATIVE_LEFT: Event<NativeExitListener> = Event::new();
+
+type NativeExitListener = fn(&mut Thread, &Method, Option<Handle>, Option<Value>);
 
 /// A native method has been bound to a C function.
 pub static NATIVE_BOUND: Event<fn(&Method, BoundBy)> = Event::new();

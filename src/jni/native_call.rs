@@ -55,8 +55,9 @@ unsafe fn prepare_and_run(thread: &mut Thread, method: &Method, arguments: &[u64
     if let Some(lock) = lock {
         monitor::enter(thread, lock);
     }
+    let this = receiver.and_then(|_| values[0].object());
     if thread.state().traces(Traced::ENTRIES) {
-        events::NATIVE_ENTERED.listeners().for_each(|listener| listener(thread, method));
+        events::NATIVE_ENTERED.listeners().for_each(|listener| listener(thread, method, this));
     }
     let arguments: SmallVec<[u64; 8]> = values.iter().map(|&value| thread.to_raw(value)).collect();
     // SAFETY: the arguments were read again just now.
@@ -70,7 +71,7 @@ unsafe fn prepare_and_run(thread: &mut Thread, method: &Method, arguments: &[u64
     }
     // SAFETY: leaving a monitor does not collect.
     let result = result.map(|raw| unsafe { thread.value_of(raw, method.return_type()) });
-    events::NATIVE_LEFT.listeners().for_each(|listener| listener(thread, method, result.as_ref().ok().copied()));
+    events::NATIVE_LEFT.listeners().for_each(|listener| listener(thread, method, this, result.as_ref().ok().copied()));
     result.map(|value| thread.to_raw(value))
 }
 

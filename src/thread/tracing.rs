@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use super::{Control, Handle, Thread, ThreadState, events};
+use super::{Control, Handle, Local, Thread, ThreadState, events};
 
 bitflags::bitflags! {
     /// The places at which a thread reports to the debugger. A mark in register code holds the bits that it serves.
@@ -33,6 +33,8 @@ pub struct Tracing {
     pub virtual_thread: Cell<i64>,
     /// Whether the runtime is running Java to link an instruction, which a step passes over.
     pub is_linking: Cell<bool>,
+    /// While the entry to or exit from a native method is reported: the method's address, and its receiver.
+    pub native_receiver: Cell<Option<(u32, Local)>>,
     /// The identity hash of the exception that was last reported as thrown.
     pub reported_exception: Cell<i32>,
     /// How many bytes the thread will have allocated at its next sample. Zero if that has not been drawn yet.

@@ -13,6 +13,25 @@ use crate::jvmti::heap::tags;
 use crate::jvmti::threads::{self, stacks::Location};
 use crate::thread::{Handle, Thread, Thrown, Traced};
 
+/// Debuggers look these classes up as soon as they have attached, because HotSpot has them from its start.
+pub fn prepare_exceptions(thread: &mut Thread) {
+    use crate::thread::Exception::*;
+    let raised_by_instructions = [
+        NullPointerException,
+        ClassCastException,
+        ArrayStoreException,
+        ArithmeticException,
+        IllegalMonitorStateException,
+    ];
+    if !crate::code::marks::is_debuggable() {
+        return;
+    }
+    crate::jdk::service::attempt(thread, "preparing for a debugger", |thread| {
+        let mut all = raised_by_instructions.into_iter().chain([IllegalArgumentException]);
+        all.try_for_each(|exception| crate::class::boot_class(thread, exception.class_name())?.initialize(thread))
+    });
+}
+
 /// The handler in the calling thread's frames that would catch an exception of `class`. It may load classes.
 fn find_handler<'s>(thread: &mut Thread<'s>, class: &Class) -> Option<(&'s RegisterCode, Pc)> {
     // The frames stay as they are, whatever runs on top of them meanwhile.

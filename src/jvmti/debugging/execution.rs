@@ -12,7 +12,7 @@ use crate::jvmti::events::Event;
 use crate::jvmti::events::posting::Argument::{self, Jni, Word};
 use crate::jvmti::events::posting::{post, post_to};
 use crate::jvmti::threads;
-use crate::thread::{Thread, Traced, Value};
+use crate::thread::{Handle, Thread, Traced, Value};
 
 /// The arguments with which the events at some place in a method begin.
 pub fn place<'a>(thread: &Thread, code: &RegisterCode, pc: Pc) -> [Argument<'a>; 4] {
@@ -130,14 +130,21 @@ pub fn leave_frame(thread: &mut Thread, code: &RegisterCode, result: Option<Valu
     }
 }
 
-pub fn native_entered(thread: &mut Thread, method: &Method) {
+/// A native frame does not keep its receiver, so the thread does while an agent may ask for it.
+fn post_in_native(thread: &mut Thread, method: &Method, this: Option<Handle>, event: Event, arguments: &[Argument]) {
     if method.slot().is_some() && threads::is_observable(thread) {
-        post(thread, Event::MethodEntry, &[Jni, Argument::Thread, Word(jni::method_id(method) as u64)]);
+        let receiver = &thread.state().tracing.native_receiver;
+        let outer = receiver.replace(this.map(|this| (method.address(), this.into())));
+        post(thread, event, arguments);
+        receiver.set(outer);
     }
 }
 
-pub fn native_left(thread: &mut Thread, method: &Method, result: Option<Value>) {
-    if method.slot().is_some() && threads::is_observable(thread) {
-        post(thread, Event::MethodExit, &exit_arguments(jni::method_id(method), result));
-    }
+pub fn native_entered(thread: &mut Thread, method: &Method, this: Option<Handle>) {
+    let arguments = [Jni, Argument::Thread, Word(jni::method_id(method) as u64)];
+    post_in_native(thread, method, this, Event::MethodEntry, &arguments);
+}
+
+pub fn native_left(thread: &mut Thread, method: &Method, this: Option<Handle>, result: Option<Value>) {
+    post_in_native(thread, method, this, Event::MethodExit, &exit_arguments(jni::method_id(method), result));
 }

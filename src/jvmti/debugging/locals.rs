@@ -5,13 +5,14 @@ use crate::class::Class;
 use crate::classfile::descriptor;
 use crate::code::inspection::InspectedFrame;
 use crate::code::{Kind, Register};
+use crate::heap::Ref;
 use crate::jit::debugging::RunningCode;
 use crate::jni::JObject;
 use crate::jvmti::interface::{Call, Error, Out, Outcome};
 use crate::jvmti::threads::access::with_stack;
 use crate::jvmti::threads::{living, records, stacks, suspension};
 use crate::release::{self, Feature};
-use crate::thread::{Handle, Value};
+use crate::thread::{Handle, Thread, ThreadState, Value};
 
 /// The register of a variable that holds a value of `kind` now.
 fn register_of(frame: InspectedFrame, slot: i32, kind: Kind) -> Outcome<Register> {
@@ -57,10 +58,19 @@ pub fn get<T: Passed>(call: &mut Call, target: JObject, depth: i32, slot: i32, r
 /// `GetLocalInstance`.
 pub fn receiver(call: &mut Call, target: JObject, depth: i32, result: Out<JObject>) -> Outcome {
     let handle = target_of(call, target)?;
-    let is_static =
-        with_stack(call.thread, handle, |_, state| stacks::frame_at(state, depth).map(|it| it.method.is_static()))??;
-    Error::InvalidSlot.unless(!is_static)?;
-    get(call, target, depth, 0, result)
+    let of_native = with_stack(call.thread, handle, |thread, state| {
+        let method = stacks::frame_at(state, depth)?.method;
+        Error::InvalidSlot.unless(!method.is_static())?;
+        let reported = state.and_then(|state| Some((state, state.tracing.native_receiver.get()?)));
+        let reported = reported.filter(|&(_, (address, _))| depth == 0 && address == method.address());
+        // SAFETY: the place is a root of that thread, which is the caller or is stopped.
+        let object = reported.and_then(|(state, (_, local))| unsafe { Ref::from_address(state.peek_local(local)) });
+        Ok::<_, Error>(thread.root_nullable(object))
+    })??;
+    match of_native {
+        Some(object) => result.set(call.local(object)),
+        None => get(call, target, depth, 0, result),
+    }
 }
 
 pub fn set<T: Passed>(call: &mut Call, target: JObject, depth: i32, slot: i32, value: T) -> Outcome {
@@ -84,6 +94,6 @@ pub fn set<T: Passed>(call: &mut Call, target: JObject, depth: i32, slot: i32, v
     Ok(())
 }
 
-fn is_running_elsewhere(caller: &crate::thread::Thread, state: &crate::thread::ThreadState) -> bool {
+fn is_running_elsewhere(caller: &Thread, state: &ThreadState) -> bool {
     state.java_object(caller).is_some_and(|carrier| Some(carrier) != caller.object())
 }

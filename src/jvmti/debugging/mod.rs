@@ -11,6 +11,8 @@ pub mod frame_pops;
 pub mod locals;
 mod values;
 
+pub use exceptions::prepare_exceptions;
+
 use crate::code::marks;
 use crate::{class, interpreter, jni};
 

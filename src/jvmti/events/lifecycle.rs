@@ -7,7 +7,7 @@ use crate::jvmti::heap::tags;
 use crate::jvmti::interface::phase::{self, Phase};
 use crate::jvmti::interface::{Capabilities, environments};
 use crate::jvmti::threads::records;
-use crate::jvmti::{agents, classes};
+use crate::jvmti::{agents, classes, debugging};
 use crate::release::{self, Feature};
 use crate::thread::Thread;
 
@@ -20,6 +20,7 @@ pub fn reach_stage(thread: &mut Thread, stage: Stage) {
         Stage::SystemInitialized => {}
         Stage::ModulesStarted => start(thread, Phase::Start),
         Stage::Live => {
+            debugging::prepare_exceptions(thread);
             phase::enter(Phase::Live);
             control::apply_settings_on(thread);
             post(thread, Event::VmInit, IN_THREAD);
