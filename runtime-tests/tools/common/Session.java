@@ -44,13 +44,15 @@ public class Session {
     /** Resumes the program until the request fires, and deletes the request. */
     <E extends Event> E await(EventRequest request, Class<E> type) throws Exception {
         request.enable();
+        vm.resume();
         while (true) {
-            vm.resume();
-            for (Event event : vm.eventQueue().remove()) {
+            EventSet events = vm.eventQueue().remove();
+            for (Event event : events) {
                 if (event.request() != request) continue;
                 requests.deleteEventRequest(request);
                 return type.cast(event);
             }
+            events.resume();
         }
     }
 
