@@ -39,10 +39,10 @@ pub use config::{Config, DiagnosticOptions, NativeAgent};
 pub use installation::{Installation, Unusable};
 pub use instrument::{append_to_class_path, attach as attach_agent, let_module_read_agents, start_all as start_agents};
 pub use lang::continuation::{has_frames, inspect_suspended};
+pub use lang::system::is_containerized;
 pub use management::{agent as jmx_agent, pools, snapshot};
 pub use perf::withdraw as withdraw_counters;
 pub use properties::{VM_NAME, initial as initial_properties, set_for_agent as set_initial_property, vm_version};
-pub use lang::system::is_containerized;
 
 pub use crate::class::VerifyMode;
 use crate::jni::VmNative;
