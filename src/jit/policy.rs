@@ -68,11 +68,15 @@ pub fn threshold() -> u32 {
     EngineOptions::get().compile_threshold.unwrap_or(THRESHOLD)
 }
 
-/// Adds to a method's hotness, and tells whether it is hot.
+/// Adds to a method's hotness, and tells whether it is hot. What the VM's own start runs does not count, so that the
+/// smallest programs need no compiler.
 fn warm(code: &RegisterCode, amount: u32) -> bool {
+    if !IS_STARTED.load(Relaxed) {
+        return false;
+    }
     let hotness = code.method().code.hotness.load(Relaxed).saturating_add(amount);
     code.method().code.hotness.store(hotness, Relaxed);
-    hotness >= threshold() && IS_STARTED.load(Relaxed)
+    hotness >= threshold()
 }
 
 /// The interpreter has entered a method whose countdown of calls has run out. This refills the countdown, and installs

@@ -9,7 +9,7 @@ Usage: scripts/bench [OPTIONS] [GROUP | CASE | GROUP/CASE]...
 
   --runs N          pairs of runs for each case (default 3)
   --apps            include the applications in runtime-tests/apps
-  --starts          first and later runs side by side, also against HotSpot with an application class archive
+  --starts          first and later runs side by side, also against HotSpot after a training run
   --rjvm OPTION     pass an option to rjvm; repeatable
   --hotspot OPTION  pass an option to HotSpot; repeatable
   --both OPTION     pass an option to both

@@ -1,4 +1,5 @@
-//! `--starts`: first and later runs side by side, and HotSpot with and without an archive of the application's classes.
+//! `--starts`: first and later runs side by side, and HotSpot with and without what a training run has saved: its
+//! AOT cache from JDK 25 on, and before that an archive of the application's classes.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -9,9 +10,9 @@ use rjvm_driver::{Case, CompiledCase, Jdk, Outcome, Result, Vm};
 use crate::figures::{geometric_mean, median};
 use crate::options::Options;
 
-const SERIES: [&str; 5] = ["HotSpot", "+AppCDS", "no program", "first", "later"];
+const SERIES: [&str; 5] = ["HotSpot", "trained", "no program", "first", "later"];
 const HOTSPOT: usize = 0;
-const ARCHIVED: usize = 1;
+const TRAINED: usize = 1;
 const WITHOUT_PROGRAM_CACHE: usize = 2;
 const FIRST: usize = 3;
 const LATER: usize = 4;
@@ -23,7 +24,7 @@ const RATIOS: [Ratio; 5] = [
     ("first/no prog", |round| round[FIRST].wall.div_duration_f64(round[WITHOUT_PROGRAM_CACHE].wall)),
     ("first/HotSpot", |round| round[FIRST].wall.div_duration_f64(round[HOTSPOT].wall)),
     ("later/HotSpot", |round| round[LATER].wall.div_duration_f64(round[HOTSPOT].wall)),
-    ("later/AppCDS", |round| round[LATER].wall.div_duration_f64(round[ARCHIVED].wall)),
+    ("later/trained", |round| round[LATER].wall.div_duration_f64(round[TRAINED].wall)),
     ("later memory", |round| round[LATER].peak_kilobytes as f64 / round[HOTSPOT].peak_kilobytes as f64),
 ];
 
@@ -31,6 +32,7 @@ const RATIOS: [Ratio; 5] = [
 pub fn report(cases: &[Case], jdk: &Jdk, options: &Options) -> bool {
     println!("Wall time in ms, and ratios (lower is better): medians of {} rounds", options.runs);
     println!("`first` starts with an empty cache folder, as does `no program`, which has -XX:-ProgramCache");
+    println!("`trained` is HotSpot after a run with -XX:{}", training_options(jdk)[0]);
     let headings =
         SERIES.map(|name| format!("{name:>11}")).concat() + &RATIOS.map(|(name, _)| format!("{name:>15}")).concat();
     println!("{:24}{headings}", "");
@@ -67,7 +69,7 @@ fn measure(case: &Case, jdk: &Jdk, options: &Options) -> Result<Vec<Round>> {
     let scratch = tempfile::tempdir()?;
     let compiled = case.compile(jdk, &crate::repository().join("target/tmp/classes"))?;
     let packed = compiled.packed_into(&scratch.path().join("classes.jar"))?;
-    let archived = train_hotspot(case, &packed, jdk, options, scratch.path())?;
+    let trained = train_hotspot(case, &packed, jdk, options, scratch.path())?;
     let warm = compiled.with_cache(&scratch.path().join("warm"));
     // The second run still adds to what the first has left.
     (0..2).try_for_each(|_| warm.run(&options.rjvm).map(drop))?;
@@ -77,7 +79,7 @@ fn measure(case: &Case, jdk: &Jdk, options: &Options) -> Result<Vec<Round>> {
     let cold = |vm| compiled.with_cache(tempfile::tempdir()?.path()).run(vm);
     let round = |_| {
         let hotspot = compiled.run_on_hotspot(&options.hotspot_options, rjvm.patience)?;
-        let round = [hotspot, packed.run(&archived)?, cold(&restricted)?, cold(rjvm)?, warm.run(rjvm)?];
+        let round = [hotspot, packed.run(&trained)?, cold(&restricted)?, cold(rjvm)?, warm.run(rjvm)?];
         let differs = |(run, name): (&Outcome, _)| Some(format!("{name}:\n{}", run.difference_from(&round[HOTSPOT])?));
         let difference = round.iter().zip(SERIES).find_map(differs);
         difference.map_or(Ok(round), |report| Err(report.into()))
@@ -85,7 +87,13 @@ fn measure(case: &Case, jdk: &Jdk, options: &Options) -> Result<Vec<Round>> {
     (0..options.runs).map(round).collect()
 }
 
-/// Runs the case once for HotSpot to archive its classes, and gives the HotSpot that uses those archives.
+/// HotSpot's options that name the file to write in a training run, and to read afterwards. The AOT cache holds linked
+/// classes and profiles.
+fn training_options(jdk: &Jdk) -> [&'static str; 2] {
+    if jdk.release() >= 25 { ["AOTCacheOutput", "AOTCache"] } else { ["ArchiveClassesAtExit", "SharedArchiveFile"] }
+}
+
+/// Runs the case once to train HotSpot, and gives the HotSpot that uses the archives of that run.
 fn train_hotspot(case: &Case, packed: &CompiledCase<'_>, jdk: &Jdk, options: &Options, folder: &Path) -> Result<Vm> {
     let launcher = |option: &str, ending: &str| -> Result<Vm> {
         let archive = format!("-XX:{option}={}/archive", folder.display());
@@ -104,6 +112,11 @@ fn train_hotspot(case: &Case, packed: &CompiledCase<'_>, jdk: &Jdk, options: &Op
         Ok(vm)
     };
     // HotSpot fails at exit if a folder on the class path has classes. Such a command then runs without an archive.
-    packed.run(&launcher("ArchiveClassesAtExit", " || true")?)?;
-    launcher("SharedArchiveFile", "")
+    let [writing, reading] = training_options(jdk);
+    packed.run(&launcher(writing, " || true")?)?;
+    let mut files = fs::read_dir(folder)?.flatten();
+    if !files.any(|file| file.file_name().to_string_lossy().starts_with("archive")) {
+        println!("{}: the training run saved nothing", crate::label(case));
+    }
+    launcher(reading, "")
 }

@@ -208,15 +208,18 @@ impl Graph<'_> {
         let target = |number| thread.get_nullable(self.object(number));
         if object.shape().kind == ShapeKind::ReferenceArray {
             let (numbers, _) = reader.take(object.length() as usize * size_of::<u32>())?.as_chunks();
-            for (index, &number) in numbers.iter().enumerate() {
-                object.set_element(index, target(u32::from_ne_bytes(number)));
+            for (index, number) in numbers.iter().map(|&number| u32::from_ne_bytes(number)).enumerate() {
+                if number != NULL {
+                    object.set_element(index, target(number));
+                }
             }
         } else {
             let offsets = words(object);
             let (contents, _) = reader.take(offsets.len() * size_of::<u32>())?.as_chunks();
             let references = &object.shape().references;
-            for (offset, &word) in offsets.zip(contents) {
-                match u32::from_ne_bytes(word) {
+            // A new object is all zeros, and zero is also the number of null.
+            for (offset, word) in offsets.zip(contents).filter(|&(_, &word)| word != [0; 4]) {
+                match u32::from_ne_bytes(*word) {
                     number if references.contains(&offset) => object.set_reference_at(offset, target(number)),
                     // SAFETY: the word lies among the object's fields or elements, and is no reference.
                     bits => unsafe { object.write(offset, bits) },
