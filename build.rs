@@ -30,12 +30,12 @@ fn main() {
     }
 }
 
-/// A script that puts the listed functions before all others, group by group.
+/// A script that puts the listed functions together, group by group, beside the C library's start-up code.
 ///
-/// Linux maps 64 KB of a file at each page fault, so functions that are scattered over the executable make most of it
+/// Linux maps at least 64 KB of a file at each page fault, so functions that are scattered over the executable make most of it
 /// resident. A name that matches nothing is passed over, so a list that is out of date costs only some memory.
 fn linker_script(order: &str) -> String {
-    let mut script = String::from("SECTIONS {\n  .text.start : {\n");
+    let mut script = String::from("SECTIONS {\n  .text.start : {\n    *(.text)\n");
     for group in order.split("\n\n").filter(|group| !group.starts_with('#')) {
         // A generic function has one name for all its instances, and no start runs those of the code generator.
         script += "    EXCLUDE_FILE(*cranelift_* *regalloc2*) *(\n";
@@ -44,7 +44,7 @@ fn linker_script(order: &str) -> String {
         }
         script += "    )\n";
     }
-    script + "  }\n} INSERT BEFORE .text;\n"
+    script + "  }\n} INSERT AFTER .plt;\n"
 }
 
 /// Whether an empty program can be linked with the argument. GNU ld and LLD read the script, but mold and gold do not.
