@@ -40,10 +40,13 @@ fn as_label(name: &str) -> String {
 pub fn write(samples: &Samples) {
     let Some(file) = FILE.get() else { return };
     let mut lines = Vec::from_iter(samples.stacks.iter().map(|(stack, count)| format!("{stack} {count}")));
-    let heap::Statistics { young, full, .. } = heap::statistics();
+    let heap::Statistics { young, full, cycle_pauses, .. } = heap::statistics();
     // No sample is taken during a collection, so the collector's share is computed from its time. The line is always
     // there, because the flame graph library refuses empty input.
-    lines.push(format!("[collector] {}", (young.time + full.time).as_micros() / INTERVAL.as_micros() + 1));
+    lines.push(format!(
+        "[collector] {}",
+        (young.time + full.time + cycle_pauses.time).as_micros() / INTERVAL.as_micros() + 1
+    ));
     if let Err(error) = draw(&lines, BufWriter::new(file)) {
         // A closed standard error leaves nobody to tell.
         let _ = writeln!(io::stderr(), "rjvm: warning: cannot write the profile: {error}");

@@ -40,6 +40,8 @@ pub fn print(samples: &Samples) {
         ("classes unloaded".into(), classes.unloaded as u64),
         ("collections, young".into(), heap.young.count),
         ("collections, full".into(), heap.full.count),
+        ("concurrent cycles".into(), heap.cycles.count),
+        ("pauses of concurrent cycles".into(), heap.cycle_pauses.count),
     ]);
     text.extend(events.iter().map(|(event, count)| format!("{count:>10}  {event}\n")));
     text.extend(cache::notes().iter().map(|note| format!("rjvm: cache: {note}\n")));

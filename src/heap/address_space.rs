@@ -8,17 +8,17 @@ use std::ops::Range;
 
 /// The range that is used once [`CLASSES`] or [`CELLS`] is full. Classes fill it upwards and root cells downwards, and
 /// a part belongs to whichever maps it first.
-pub const OVERFLOW: Range<usize> = 0x0100_0000..0x4800_0000;
+pub const OVERFLOW: Range<usize> = 0x0100_0000..0x3c00_0000;
 /// One byte for each card of the address space below the end of [`HEAP`].
-pub const CARDS: Range<usize> = 0x4800_0000..0x4c00_0000;
+pub const CARDS: Range<usize> = 0x3c00_0000..0x4c00_0000;
 /// Root cells.
 pub const CELLS: Range<usize> = 0x4c00_0000..0x5800_0000;
 /// Compiled code.
 pub const CODE: Range<usize> = 0x5800_0000..0x6000_0000;
 /// Classes and their methods.
 pub const CLASSES: Range<usize> = 0x6000_0000..0x8000_0000;
-/// The largest heap: what a 32-bit reference reaches.
-pub const HEAP: Range<usize> = 0x8000_0000..0x8_0000_0000;
+/// The largest heap: what a 32-bit reference reaches when objects are aligned to 32 bytes.
+pub const HEAP: Range<usize> = 0x8000_0000..0x20_0000_0000;
 
 /// Maps `range` as zeroed memory that costs nothing until it is touched.
 pub fn reserve(range: Range<usize>, protection: libc::c_int) -> std::io::Result<()> {

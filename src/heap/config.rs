@@ -1,10 +1,12 @@
 //! What the command line says about the heap.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use super::address_space::HEAP;
 use super::machine;
+use super::object::alignment::LARGEST_COMPACT_HEAP;
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -17,10 +19,47 @@ pub struct Config {
     pub soft_lifetime: Option<u64>,
     /// `-XX:GCEvery`: collect at every Nth allocation, poison what is freed, and check the heap.
     pub gc_every: Option<NonZeroU64>,
+    pub tuning: Tuning,
 }
 
+/// The options for the collector's pauses and threads.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    /// `-XX:MaxGCPauseMillis`.
+    pub pause_goal: Option<Duration>,
+    /// `-XX:ParallelGCThreads`.
+    pub parallel_threads: Option<NonZeroUsize>,
+    /// `-XX:ConcGCThreads`.
+    pub concurrent_threads: Option<NonZeroUsize>,
+    /// `-XX:+StressConcurrentGC`: run one concurrent cycle after another, check each, and move all that can be moved.
+    pub stresses_cycles: bool,
+}
+
+impl Tuning {
+    pub fn pause_goal(&self) -> Duration {
+        self.pause_goal.unwrap_or(Duration::from_millis(10))
+    }
+
+    /// How many threads a pause may use.
+    pub fn parallel_threads(&self) -> usize {
+        /// More are seldom kept busy by a pause of milliseconds.
+        const MOST_BY_DEFAULT: usize = 8;
+        let processors = machine::processor_count();
+        self.parallel_threads.map_or(processors.min(MOST_BY_DEFAULT), |threads| threads.get().min(MOST_THREADS))
+    }
+
+    /// How many threads work on a cycle beside the program.
+    pub fn concurrent_threads(&self) -> usize {
+        let by_default = machine::processor_count().div_ceil(4).min(self.parallel_threads());
+        self.concurrent_threads.map_or(by_default, |threads| threads.get().min(MOST_THREADS))
+    }
+}
+
+/// The most threads of either kind that an option can ask for.
+const MOST_THREADS: usize = 256;
+
 /// Sizes the heap from the machine's memory, where `-Xmx` or `-Xms` does not.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MemoryShares {
     /// `-XX:MaxRAM`: stands in for the machine's memory.
     pub memory: Option<usize>,
@@ -102,7 +141,14 @@ impl Config {
 
     fn default_max_size(&self) -> usize {
         let addressable = machine::address_space_limit().map_or(usize::MAX, |limit| limit / 4);
-        self.shares.max_size().min(addressable).clamp(8 << 20, HEAP.len())
+        // Objects are padded more only in a heap whose size somebody has chosen.
+        let largest = if self.shares == MemoryShares::default() { LARGEST_COMPACT_HEAP } else { HEAP.len() };
+        self.shares.max_size().min(addressable).clamp(8 << 20, largest)
+    }
+
+    /// Whether freed memory is poisoned, and the heap is checked at collections.
+    pub(super) fn is_checked(&self) -> bool {
+        self.gc_every.is_some() || self.tuning.stresses_cycles
     }
 }
 

@@ -7,7 +7,7 @@
 //! | `collector` | Allocation, tracing and moving |
 //!
 //! The heap must not know of threads or classes. It reads an object's [`Shape`] through its header, and asks a trait
-//! for roots. Objects move: an address is good only until the next collection, and a collection runs only while all
+//! for roots. Objects move: an address is good only until the next collection, and objects move only while all
 //! other threads are stopped.
 //!
 //! The files beside this one hold the map of the address space, the heap's options and statistics, the limits of the
@@ -33,18 +33,22 @@ pub use access::weak_set::WeakSet;
 pub use collector::allocator::{
     allocate, allocate_buffer, allocate_mirror, concede_exhaustion, initialize, statistics,
 };
-pub use collector::cycle::{SOFT_LIFETIME, advance_soft_clock, collect, stress_collection_due};
+pub use collector::concurrent::{
+    EndedCycle, Progress, advance_cycle, await_cycle, cycle_needs_pause, is_cycle_behind, pay, request_cycle,
+};
+pub use collector::pause::{Outcome, SOFT_LIFETIME, advance_soft_clock, collect, stress_collection_due};
 pub use collector::pending;
-pub use collector::region::{has_pins, pin, starts_region, unpin};
+pub use collector::region::{REGION_SIZE, has_pins, pin, starts_region, unpin};
 pub use collector::roots::{ClassGraph, DependentRoots, Roots, Runtime};
 pub use collector::walk::for_each_object;
 pub use collector::work::available_workers;
-pub use config::{Config, InitializeError, MemoryShares, config};
+pub use config::{Config, InitializeError, MemoryShares, Tuning, config};
 pub use kept::Kept;
 pub use machine::{
     address_space_limit, heeds_control_group, ignore_control_group, processor_count, raise_open_file_limit,
     recount_processors, set_processor_count,
 };
+pub use object::alignment::{aligned, alignment};
 pub use object::{FieldOffset, Object, Primitive, Ref, ReferenceStrength, Shape, ShapeKind, TypedField, header};
 pub use output::{Output, print_line};
-pub use statistics::{Cause, Collections, Depth, Occupancy, Statistics};
+pub use statistics::{Cause, Collections, Depth, Occupancy, Pause, Statistics};

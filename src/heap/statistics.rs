@@ -13,6 +13,10 @@ pub enum Cause {
     Metadata,
     /// A tool asked for it, or for a view of what is alive.
     Diagnosis,
+    /// A concurrent cycle needs a pause to go on.
+    Cycle,
+    /// The program has fallen idle.
+    Idle,
     /// `-XX:GCEvery`.
     Stress,
 }
@@ -24,6 +28,8 @@ impl fmt::Display for Cause {
             Cause::Explicit => "System.gc()",
             Cause::Metadata => "Metadata GC Threshold",
             Cause::Diagnosis => "Diagnostic Command",
+            Cause::Cycle => "Concurrent Cycle",
+            Cause::Idle => "G1 Periodic Collection",
             Cause::Stress => "GCEvery",
         })
     }
@@ -51,12 +57,33 @@ impl Depth {
     }
 }
 
+/// What a pause is for. All but a full one include a young collection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pause {
+    Young,
+    /// It starts a concurrent cycle.
+    ConcurrentStart,
+    /// It tries to finish the marking.
+    Remark,
+    /// It hands over the references that the cycle has cleared, and starts the sweeping.
+    Cleanup,
+    /// It also evacuates old regions.
+    Mixed,
+    Full,
+}
+
 /// The collections of one kind so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Collections {
     pub count: u64,
     pub time: Duration,
     pub last_ended: Option<Instant>,
+}
+
+impl Collections {
+    pub(super) fn add(&mut self, start: Instant, end: Instant) {
+        *self = Collections { count: self.count + 1, time: self.time + (end - start), last_ended: Some(end) };
+    }
 }
 
 /// A snapshot of the heap. Sizes are in bytes, and `used <= total <= max`.
@@ -74,6 +101,10 @@ pub struct Statistics {
     pub max: usize,
     pub young: Collections,
     pub full: Collections,
+    /// The remarks and cleanups of concurrent cycles.
+    pub cycle_pauses: Collections,
+    /// The cycles themselves, with the time from the start of each to its end.
+    pub cycles: Collections,
 }
 
 /// How many bytes of a part of the heap are in use, and how many it has.
@@ -84,6 +115,11 @@ pub struct Occupancy {
 }
 
 impl Statistics {
+    /// How many pauses there have been.
+    pub fn pauses(&self) -> u64 {
+        self.young.count + self.full.count + self.cycle_pauses.count
+    }
+
     pub fn free(&self) -> usize {
         self.total - self.used
     }

@@ -91,6 +91,7 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread<'static>, String
         gc_every: config.gc_every.and_then(|count| u64::from(count).try_into().ok()),
         soft_lifetime: config.soft_lifetime,
         shares: config.memory_shares,
+        tuning: config.collector,
     };
     heap::initialize(heap).map_err(|error| error.to_string())?;
     jit::initialize(&config.engine);

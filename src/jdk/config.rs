@@ -53,6 +53,9 @@ pub struct Config {
     pub disable_finalization: bool,
     pub log: crate::logging::Options,
     pub disable_explicit_gc: bool,
+    /// `-XX:+ExplicitGCInvokesConcurrent`.
+    pub explicit_gc_is_concurrent: bool,
+    pub collector: crate::heap::Tuning,
     /// `-Xrs`: install no handlers for the signals that end a process.
     pub leaves_signals: bool,
     pub traces: super::backtrace::TraceOptions,

@@ -1,11 +1,11 @@
 //! The lines about collections and safepoints.
 //!
 //! Log viewers choose a parser by the line that begins with `Using`, and know only the lines of HotSpot's collectors.
-//! The serial one's fit: it too has two generations, copies the young one, and compacts both.
+//! G1's fit: it too has regions, marks concurrently, and evacuates old regions in young collections.
 
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::outputs::{is_wanted, log, log_at};
 use super::topics::Topic;
 use crate::events::clock::{self, ProcessTimes};
-use crate::heap::{self, Statistics};
+use crate::heap::{self, EndedCycle, Pause, Statistics};
 use crate::thread::events::{self, Collection, Safepoint};
 use crate::{class, release};
 
@@ -27,6 +27,7 @@ pub fn subscribe() {
         COLLECTIONS.call_once(|| {
             measure_collections();
             events::COLLECTION_ENDED.subscribe(log_collection);
+            events::CYCLE_ENDED.subscribe(log_cycle);
         });
     }
     if is_wanted(Topic::Safepoint) {
@@ -39,6 +40,8 @@ pub fn subscribe() {
 
 static METASPACE_BEFORE: AtomicUsize = AtomicUsize::new(0);
 static TIMES_BEFORE: Mutex<ProcessTimes> = Mutex::new(ProcessTimes { user: Duration::ZERO, system: Duration::ZERO });
+/// The number of the pause that has started the latest concurrent cycle, which that cycle's lines have too.
+static CYCLE_NUMBER: AtomicU64 = AtomicU64::new(0);
 /// Whether the current safepoint has had a collection.
 static HAS_COLLECTED: AtomicBool = AtomicBool::new(false);
 
@@ -78,7 +81,7 @@ impl Cost {
 }
 
 pub fn log_start() {
-    log(Topic::Gc, format_args!("Using Serial log format for the collector of rjvm"));
+    log(Topic::Gc, format_args!("Using G1 log format for the collector of rjvm"));
     if !is_wanted(Topic::GcInit) {
         return;
     }
@@ -88,7 +91,9 @@ pub fn log_start() {
         "Compressed Oops: Enabled (Zero based)".into(),
         format!("Heap Initial Capacity: {}M", heap::statistics().total >> 20),
         format!("Heap Max Capacity: {}M", heap::statistics().max >> 20),
+        format!("Heap Region Size: {}K", heap::REGION_SIZE >> 10),
         format!("Parallel Workers: {}", heap::available_workers()),
+        format!("Concurrent Workers: {}", heap::config().tuning.concurrent_threads()),
     ];
     lines.iter().for_each(|line| log(Topic::GcInit, format_args!("{line}")));
 }
@@ -97,27 +102,39 @@ fn log_collection(collection: &Collection) {
     HAS_COLLECTED.store(true, Relaxed);
     let Collection { start, end, cause, before, after, .. } = collection;
     let (number, cost, pause) = (collection.number(), Cost::of_this_collection(), (*end - *start).as_secs_f64());
-    let title = format!("Pause {} ({cause})", if collection.is_full { "Full" } else { "Young" });
+    let title = match collection.pause {
+        Pause::Young => format!("Pause Young (Normal) ({cause})"),
+        Pause::ConcurrentStart => format!("Pause Young (Concurrent Start) ({cause})"),
+        Pause::Mixed => format!("Pause Young (Mixed) ({cause})"),
+        Pause::Remark => "Pause Remark".into(),
+        Pause::Cleanup => "Pause Cleanup".into(),
+        Pause::Full => format!("Pause Full ({cause})"),
+    };
     // How deep a collection goes is settled only once it runs, so this line is written late, with the right time.
     log_at(*start, Topic::GcStart, format_args!("GC({number}) {title}"));
     let line = |topic, text: std::fmt::Arguments<'_>| log_at(*end, topic, format_args!("GC({number}) {text}"));
 
-    let change = |part: fn(&Statistics) -> heap::Occupancy| {
-        let (before, after) = (part(before), part(after));
-        format!("{}K({}K)->{}K({}K)", before.used >> 10, before.size >> 10, after.used >> 10, after.size >> 10)
-    };
-    if is_wanted(Topic::GcHeap) {
-        let [young, eden, survivors, old] =
-            [Statistics::young_generation, Statistics::eden, Statistics::survivors, Statistics::old_generation]
-                .map(change);
-        line(Topic::GcHeap, format_args!("DefNew: {young} Eden: {eden} From: {survivors}"));
-        line(Topic::GcHeap, format_args!("Tenured: {old}"));
+    let parts: [(&str, fn(&Statistics) -> heap::Occupancy); 3] =
+        [("Eden", Statistics::eden), ("Survivor", Statistics::survivors), ("Old", Statistics::old_generation)];
+    for (name, part) in parts {
+        let [before, after, size] =
+            [part(before).used, part(after).used, part(after).size].map(|bytes| bytes.div_ceil(heap::REGION_SIZE));
+        line(Topic::GcHeap, format_args!("{name} regions: {before}->{after}({size})"));
     }
     let Cost { metaspace_before, metaspace_after, user, system } = cost;
     line(Topic::GcMetaspace, format_args!("Metaspace: {metaspace_before}K->{metaspace_after}K({metaspace_after}K)"));
     let (used_before, used_after, size) = (before.used >> 20, after.used >> 20, after.total >> 20);
     line(Topic::Gc, format_args!("{title} {used_before}M->{used_after}M({size}M) {:.3}ms", pause * 1e3));
     line(Topic::GcCpu, format_args!("User={user:.2}s Sys={system:.2}s Real={pause:.2}s"));
+    if collection.pause == Pause::ConcurrentStart {
+        CYCLE_NUMBER.store(number, Relaxed);
+        line(Topic::Gc, format_args!("Concurrent Cycle"));
+    }
+}
+
+fn log_cycle(&EndedCycle { start, end }: &EndedCycle) {
+    let (number, milliseconds) = (CYCLE_NUMBER.load(Relaxed), (end - start).as_secs_f64() * 1e3);
+    log_at(end, Topic::Gc, format_args!("GC({number}) Concurrent Cycle {milliseconds:.3}ms"));
 }
 
 fn log_safepoint(&Safepoint { requested, reached, ended }: &Safepoint) {

@@ -146,7 +146,7 @@ fn describe_collection(flags: &Flags, collection: &Collection, cost: &Cost) -> S
         return line;
     }
     let heap = |when: &str, heap: &Statistics, metaspace| {
-        let (all, full) = (heap.young.count + heap.full.count, heap.full.count);
+        let (all, full) = (heap.pauses(), heap.full.count);
         format!("Heap {when} GC invocations={all} (full {full}):\n{}\n", describe_heap(heap, metaspace).join("\n"))
     };
     let before = heap("before", &collection.before, cost.metaspace_before);
@@ -154,20 +154,20 @@ fn describe_collection(flags: &Flags, collection: &Collection, cost: &Cost) -> S
 }
 
 fn summarize(flags: &Flags, collection: &Collection, cost: &Cost) -> String {
-    let Collection { is_full, cause, start, end, before, after } = collection;
+    let Collection { cause, start, end, before, after, .. } = collection;
     let change = |part: fn(&Statistics) -> Occupancy| {
         format!("{}K->{}K({}K)", part(before).used >> 10, part(after).used >> 10, part(after).size >> 10)
     };
     let (stamps, pause) = (stamps(flags, *start), (*end - *start).as_secs_f64());
     let number = if flags.numbers { format!("#{}: ", collection.number()) } else { String::new() };
     let cause = if flags.omits_cause { " ".into() } else { format!(" ({cause}) ") };
-    let title = format!("{stamps}{number}[{}{cause}", if *is_full { "Full GC" } else { "GC" });
+    let title = format!("{stamps}{number}[{}{cause}", if collection.is_full() { "Full GC" } else { "GC" });
     let whole = change(|heap| Occupancy { used: heap.used, size: heap.total });
     if !flags.details {
         return format!("{title} {whole}, {pause:.7} secs]\n");
     }
     let Cost { metaspace_before, metaspace_after, user, system } = cost;
-    let (generation, metaspace) = if *is_full {
+    let (generation, metaspace) = if collection.is_full() {
         let metaspace = format!(", [Metaspace: {metaspace_before}K->{metaspace_after}K({metaspace_after}K)]");
         (format!("Tenured: {}", change(Statistics::old_generation)), metaspace)
     } else {

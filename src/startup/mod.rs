@@ -48,7 +48,9 @@ const GENERATOR_PROPERTIES: [&str; 3] = ["java.lang.invoke.", "jdk.internal.lamb
 /// Opens the cache, before any class is loaded.
 pub fn open(options: &Options) {
     let memory = || heap::config().shares.memory();
-    cache::open(options.cache, &options.jdk_classes, options.cache_key, options.program, memory);
+    // The sizes of objects and the encoding of references follow from the alignment, and code has both built in.
+    let key = [options.cache_key, &[format!("alignment {}", heap::alignment())]].concat();
+    cache::open(options.cache, &options.jdk_classes, &key, options.program, memory);
     // Classes from a jar are hashed like a program's, but what the JDK generates rests on them too.
     if !release::has(Feature::Modules) && cache::is_on(cache::Scope::Jdk) {
         cache::rest_on_jdk(classpath::central_directory(&options.jdk_classes).unwrap_or(0..usize::MAX));

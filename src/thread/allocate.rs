@@ -118,7 +118,7 @@ impl<'s> Thread<'s> {
 
     /// A zeroed mirror of `size` bytes in the old generation, with its size and count of static references filled in.
     pub fn allocate_mirror(&mut self, shape: &Shape, size: u32, static_references: u32) -> Result<Handle<'s>> {
-        let size = size.next_multiple_of(8);
+        let size = heap::aligned(size as usize) as u32;
         let mirror = self.allocate_or_collect(|_| heap::allocate_mirror(size as usize))?;
         self.state().count_allocation(size as usize);
         // SAFETY: the memory is this thread's, and has room for the fields of a mirror.
@@ -215,6 +215,9 @@ impl<'s> Thread<'s> {
 
     fn find_room(&mut self, attempt: impl Fn(&ThreadState) -> Option<usize>) -> Option<usize> {
         let state = self.state();
+        if heap::is_cycle_behind() {
+            self.assist_cycle();
+        }
         if let Some(depth) = heap::stress_collection_due() {
             self.collect_to(depth, Cause::Stress);
         }

@@ -11,7 +11,7 @@ use super::pinning::without_pins;
 use super::safepoint::{lock_threads, while_stopped};
 use super::{Result, StoppedWorld, Thread, ThreadState, continuation, events};
 use crate::events::Activity;
-use crate::heap::{self, Cause, CellId, ClassGraph, Depth, Ref, RootCell, Roots, Runtime};
+use crate::heap::{self, Cause, CellId, ClassGraph, Depth, Outcome, Pause, Ref, RootCell, Roots, Runtime};
 use crate::hooks;
 
 /// The VM as the collector sees it.
@@ -83,7 +83,7 @@ impl Runtime for RootSource<'_> {
 const _: () = assert!(REENTERED & !Roots::TAG_MASK == 0);
 
 /// Collects at least to `depth`. Returns the depth that the collection had.
-fn collect(world: &StoppedWorld<'_>, depth: Depth, cause: Cause) -> Depth {
+pub(super) fn collect(world: &StoppedWorld<'_>, depth: Depth, cause: Cause) -> Depth {
     let _span = Activity::Collecting.begin();
     // A thread's buffer is in the state that it runs in.
     world.threads().iter().for_each(|state| state.active().retire_buffer());
@@ -91,19 +91,22 @@ fn collect(world: &StoppedWorld<'_>, depth: Depth, cause: Cause) -> Depth {
     events::COLLECTION_STARTING.listeners().for_each(|listener| listener());
     let (start, before) = (Instant::now(), heap::statistics());
     // SAFETY: every thread is stopped without an allocation buffer, and all their roots are reported.
-    let depth = unsafe { heap::collect(&RootSource { world, states }, depth, cause) };
-    let is_full = depth != Depth::Young;
-    if is_full {
+    let outcome = unsafe { heap::collect(&RootSource { world, states }, depth, cause) };
+    let Outcome { pause, cause, losses, .. } = outcome;
+    if losses.weak_roots || losses.owned_cells {
         continuation::free_abandoned(world);
     }
     // SAFETY: the collection has just ended, and the world is stopped.
-    events::COLLECTED.listeners().for_each(|listener| unsafe { listener(world, is_full) });
-    if is_full {
+    events::COLLECTED.listeners().for_each(|listener| unsafe { listener(world, losses.owned_cells) });
+    if pause == Pause::Full {
         heap::c_allocator::release_unused_memory();
     }
-    let collection = Collection { is_full, cause, start, end: Instant::now(), before, after: heap::statistics() };
+    let collection = Collection { pause, cause, start, end: Instant::now(), before, after: heap::statistics() };
     events::COLLECTION_ENDED.listeners().for_each(|listener| listener(&collection));
-    depth
+    if outcome.wants_threads {
+        super::cycles::start_threads();
+    }
+    outcome.depth
 }
 
 /// Collects at each of `depths` in turn, until `attempt` succeeds.

@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use super::{Control, Handle, StoppedWorld, Thread};
 use crate::events::Event;
-use crate::heap::{Cause, Shape, Statistics};
+use crate::heap::{Cause, EndedCycle, Pause, Shape, Statistics};
 
 /// The world has been stopped for a collection, which has not changed anything yet.
 pub static COLLECTION_STARTING: Event<fn()> = Event::new();
 
-/// A collection has ended, and the world is still stopped. The flag says whether it was a full one, after which the
-/// listeners free what has died.
+/// A collection has ended, and the world is still stopped. The flag says whether it has ended a marking in which
+/// classes or code may have died, which the listeners then free.
 ///
 /// A listener may rely on being called at that moment and no other.
 pub static COLLECTED: Event<unsafe fn(&StoppedWorld, bool)> = Event::new();
@@ -21,7 +21,7 @@ pub static COLLECTION_ENDED: Event<fn(&Collection)> = Event::new();
 /// One pause for a collection.
 #[derive(Clone, Copy)]
 pub struct Collection {
-    pub is_full: bool,
+    pub pause: Pause,
     pub cause: Cause,
     pub start: Instant,
     pub end: Instant,
@@ -32,9 +32,16 @@ pub struct Collection {
 impl Collection {
     /// How many collections came before it.
     pub fn number(&self) -> u64 {
-        self.before.young.count + self.before.full.count
+        self.before.pauses()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.pause == Pause::Full
     }
 }
+
+/// A concurrent cycle has ended. It is raised on a running thread.
+pub static CYCLE_ENDED: Event<fn(&EndedCycle)> = Event::new();
 
 /// All threads have been stopped, and have just been let go. No other safepoint can begin until the listeners return.
 pub static SAFEPOINT_ENDED: Event<fn(&Safepoint)> = Event::new();

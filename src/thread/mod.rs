@@ -15,6 +15,7 @@ mod blocking;
 mod collect;
 pub mod continuation;
 mod control;
+mod cycles;
 pub mod events;
 mod exception;
 pub mod frameless_locks;

@@ -40,7 +40,7 @@ impl<'s> Thread<'s> {
     #[inline(always)]
     pub fn load<'c>(&self, cell: impl Into<CellRef<'c>>) -> Option<Ref<'_>> {
         // SAFETY: the collector keeps cells up to date, and cannot run while `self` is borrowed.
-        unsafe { Ref::from_address(cell.into().load_for_use()) }
+        unsafe { Ref::from_address(cell.into().load()) }
     }
 
     /// What `Thread.currentThread` gives.

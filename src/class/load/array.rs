@@ -91,6 +91,7 @@ impl Class {
             mirror.into_iter().for_each(|mirror| class.attach_mirror(thread, mirror));
             registry.add(class);
             self.array.store(class.address(), Ordering::Release);
+            class.mirror_cell.note_new_owner();
             class
         }))
     }

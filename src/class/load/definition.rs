@@ -116,6 +116,7 @@ impl Loader {
         if let Some(hidden) = definition.hidden {
             let host = hidden.nest_host.unwrap_or(class);
             class.nest_host.store(host.address(), Ordering::Release);
+            host.mirror_cell.note_new_owner();
         }
         registry::report_load(thread, class, definition.source.unwrap_or("__JVM_DefineClass__"));
         Ok(class.held(thread))
@@ -272,6 +273,8 @@ impl Class {
     pub(in crate::class) fn attach_mirror(&self, thread: &Thread, mirror: Handle) {
         let mirror = thread.get(mirror);
         assert!(mirror.mirrored_shape() == 0, "a mirror stands for one class");
+        // The concurrent marker may go from the mirror to the class at once.
+        std::sync::atomic::fence(Ordering::Release);
         // SAFETY: every mirror has the field.
         unsafe { mirror.write(Shape::MIRROR_CLASS, self.address()) };
         // The mirror's identity hash is derived from the name and the loader, and not drawn from the thread's

@@ -11,7 +11,7 @@ use crate::class::model::{Class, Loader, linker, module, registry};
 use crate::heap::{Cause, CellId, ClassGraph, Ref, RootCell, Shape};
 use crate::thread::{StoppedWorld, Thread};
 
-/// The heap does not see what classes take outside it, so this much growth brings on a full collection by itself.
+/// The heap does not see what classes take outside it, so this much growth brings on a marking by itself.
 const FIRST_COLLECTION_AT: usize = 32 << 20;
 
 static UNLOADABLE_BYTES: AtomicUsize = AtomicUsize::new(0);
@@ -23,12 +23,17 @@ fn weight(file: Option<&crate::classfile::ClassFile>) -> usize {
     2048 + 3 * file.map_or(0, |file| file.bytes().len())
 }
 
-/// Counts a class that can die, or a revision, that is about to be made. Collects if dead ones may have piled up.
+/// Counts a class that can die, or a revision, that is about to be made. Starts a cycle if dead ones may have piled up,
+/// and waits for it if classes are made faster than cycles end.
 pub(in crate::class) fn charge(thread: &mut Thread, file: Option<&crate::classfile::ClassFile>) {
     let (weight, limit) = (weight(file), NEXT_COLLECTION_AT.load(Ordering::Relaxed));
     let before = UNLOADABLE_BYTES.fetch_add(weight, Ordering::Relaxed);
-    if (before..before + weight).contains(&limit) {
-        thread.collect(Cause::Metadata);
+    if before + weight > limit + limit / 2 {
+        thread.collect_concurrently(Cause::Metadata);
+        // If nothing has died, nothing has set the limit.
+        NEXT_COLLECTION_AT.fetch_max(2 * UNLOADABLE_BYTES.load(Ordering::Relaxed), Ordering::Relaxed);
+    } else if (before..before + weight).contains(&limit) {
+        thread.request_cycle(Cause::Metadata);
     }
 }
 
@@ -62,14 +67,14 @@ impl ClassGraph for LoadedClasses {
     }
 }
 
-/// Listens for the end of a collection. It advances the clock of soft references and, after a full collection, unloads
+/// Listens for the end of a collection. It advances the clock of soft references and, if any may have died, unloads
 /// dead classes.
 ///
 /// # Safety
 /// As [`COLLECTED`](crate::thread::events::COLLECTED) promises.
-pub(in crate::class) unsafe fn after_collection(world: &StoppedWorld, is_full: bool) {
+pub(in crate::class) unsafe fn after_collection(world: &StoppedWorld, has_losses: bool) {
     advance_soft_clock(world);
-    if is_full {
+    if has_losses {
         events::UNLOADING.listeners().for_each(|listener| listener(world));
         // SAFETY: the caller's promise, and the listeners have dropped the code of dead classes.
         unsafe { unload_classes(world) };
@@ -88,7 +93,7 @@ fn trace_tables(loader: &Loader, visit: &mut dyn FnMut(CellId)) {
 /// cached then, as collecting them would only cost this run memory.
 const UNLOADED_WHILE_STARTING: usize = 1024;
 
-/// Frees the classes, revisions and loaders that a full collection found dead.
+/// Frees the classes, revisions and loaders that a marking has found dead.
 ///
 /// # Safety
 /// The world has been stopped since that collection, and no code names what is dead.

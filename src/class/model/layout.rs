@@ -173,7 +173,7 @@ fn place_instance_fields(
 pub(in crate::class) fn mirror_size(file: &ClassFile) -> u32 {
     let mut layout = InstanceLayout::starting_at(Shape::MIRROR_FIELDS);
     place_instance_fields(file, true, 0, &mut layout, &mut Vec::new());
-    layout.end
+    crate::heap::aligned(layout.end as usize) as u32
 }
 
 /// Places the instance and static fields of a class, and makes the shape of its instances.

@@ -173,12 +173,14 @@ impl Loader {
         // SAFETY: the collector traces the table.
         let entry = (hash, unsafe { Kept::new(class) });
         self.tables.write().classes.insert_unique(spread(hash), entry, |&(hash, _)| spread(hash));
+        class.mirror_cell.note_new_owner();
     }
 
     /// Makes a class that no name finds last as long as this loader.
     pub(in crate::class) fn keep_nameless(&self, class: &Class) {
         // SAFETY: the collector traces the list.
         self.tables.write().nameless.push(unsafe { Kept::new(class) });
+        class.mirror_cell.note_new_owner();
     }
 
     pub(in crate::class) fn package(&self, name: &[u8]) -> &Package {

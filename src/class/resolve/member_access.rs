@@ -50,6 +50,7 @@ impl Class {
         };
         // Of racing threads, the first decides.
         let _ = self.nest_host.compare_exchange(0, host.address(), Ordering::AcqRel, Ordering::Acquire);
+        host.mirror_cell.note_new_owner();
         Ok(self.known_nest_host().unwrap_or(host))
     }
 

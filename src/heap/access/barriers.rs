@@ -1,4 +1,4 @@
-//! What a running thread tells the collector when it stores a reference, or loads a weak one.
+//! What a running thread does when it stores a reference, or loads a weak one.
 //!
 //! `jit/lower/references.rs` has a twin of each barrier for single slots. A change here needs the same change there.
 //!
@@ -9,41 +9,37 @@
 //! cheaper than a test. It needs no fence either: cards are read only while the world is stopped, a thread cannot stop
 //! between its store and the barrier, and stopping publishes all that the thread has written.
 //!
-//! # Before a store, and on a weak load
+//! The same cards tell the concurrent marker which objects to look at again, and tell evacuation of new references into
+//! the regions that it will empty. So there is no barrier before a store, and a store costs the same at all times.
 //!
-//! These two do nothing, because the collector marks only while the world is stopped. They are called wherever a marker
-//! that runs beside the program would need them.
+//! # On a weak load
 //!
-//! Such a marker keeps whatever was reachable when it began. The program can hide an object from it in two ways. It can
-//! overwrite the last slot that leads to the object, even with null, so the old value must be reported before the
-//! store. Or it can take an object that was only weakly reachable and store it where the marker has already been, so
-//! that object must be reported when it is loaded. Roots need no barrier before a store, as they are all read when
-//! marking begins.
+//! Once a concurrent cycle knows what is dead, it clears the references to that while the program runs. To the program
+//! they must all seem to be cleared at one instant, and it must not get hold of a dead object. So for that time a flag
+//! is set, and a load of a referent gives null if the referent is about to be cleared. The flag changes only while the
+//! world is stopped, and a thread cannot stop between its load and the barrier.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Slot;
+use crate::heap::Ref;
 use crate::heap::address_space::CARDS;
+use crate::heap::collector::concurrent;
 
 /// The card of a slot is the byte at `CARD_TABLE + (slot >> CARD_SHIFT)`.
 pub const CARD_TABLE: usize = CARDS.start;
 pub const CARD_SHIFT: u32 = 9;
 pub const DIRTY_CARD: u8 = 1;
 
-/// The barrier before a store. The slot still holds its old value. The store may yet fail, if it is a compare-and-set.
-#[inline(always)]
-pub(super) fn before_store(_slot: Slot) {}
+/// The address of a byte that is not zero while references are being cleared. It is the card of null, which no slot has.
+pub const CLEARING_FLAG: usize = CARD_TABLE;
 
 #[inline(always)]
 pub(super) fn after_store(slot: Slot) {
     slot.dirty_card();
 }
-
-/// Like [`before_store`], for all the slots in a range of addresses.
-#[inline(always)]
-pub(super) fn before_stores(_slots: Range<usize>) {}
 
 /// Like [`after_store`], for all the slots in a range of addresses.
 #[inline(always)]
@@ -58,10 +54,21 @@ pub(super) fn after_stores(slots: Range<usize>) {
     }
 }
 
-/// The weak-load barrier. The thread is about to use the object at `address`, if that is not zero. It may be reachable
-/// in no other way.
+/// Turns the weak-load barrier on or off. The world is stopped.
+pub(in crate::heap) fn set_clearing(is_on: bool) {
+    Slot(0).card().store(is_on.into(), Relaxed);
+}
+
 #[inline(always)]
-pub(super) fn on_weak_load(_address: usize) {}
+pub(super) fn is_clearing() -> bool {
+    Slot(0).card().load(Relaxed) != 0
+}
+
+/// The weak-load barrier: what the program is to see of a `referent` that it has just loaded from `reference`.
+#[inline(always)]
+pub(super) fn on_weak_load<'t>(reference: Ref<'_>, referent: Option<Ref<'t>>) -> Option<Ref<'t>> {
+    referent.filter(|&referent| !is_clearing() || !concurrent::will_be_cleared(reference, referent))
+}
 
 impl Slot {
     #[inline(always)]

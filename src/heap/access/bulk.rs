@@ -23,14 +23,13 @@ impl Ref<'_> {
         };
         let (sources, targets) = (words(source, from), words(self, to));
         let overwritten = targets.as_ptr_range().start.addr()..targets.as_ptr_range().end.addr();
-        barriers::before_stores(overwritten.clone());
         arch::words::copy(sources, targets);
         barriers::after_stores(overwritten);
     }
 
     /// Copies all of this object but its header to the new object at `copy`.
     ///
-    /// This needs no barrier: nothing is overwritten, the copy is young, and there is no referent to load.
+    /// This needs no barrier: the copy is young, and there is no referent to load.
     ///
     /// # Safety
     /// The copy has this object's shape and size, is young, and is the caller's alone. It is not a `Reference`.

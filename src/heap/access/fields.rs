@@ -30,11 +30,10 @@ impl<'t> ReferenceSlot<'t> {
         Self::decoded(self.0.word().load(order))
     }
 
-    /// Stores a reference, with both barriers. `order` is at least `Release`, so that a thread which loads the
+    /// Stores a reference, with the barrier. `order` is at least `Release`, so that a thread which loads the
     /// reference through a race sees its object's header.
     #[inline(always)]
     pub fn store(self, value: Option<Ref<'_>>, order: Ordering) {
-        barriers::before_store(self.0);
         self.0.word().store(Self::encoded(value), order);
         barriers::after_store(self.0);
     }
@@ -83,7 +82,7 @@ impl<'t> Ref<'t> {
 
     /// Reads a field or element that is known only by its offset. The check that it holds a reference is slow.
     pub fn reference_at(self, offset: FieldOffset) -> Option<Ref<'t>> {
-        self.checked_slot(offset).load(Relaxed)
+        self.taken_from(offset.0 as usize, self.checked_slot(offset).load(Relaxed))
     }
 
     /// Writes a field or element that is known only by its offset, with the same check as [`Ref::reference_at`].
@@ -128,13 +127,16 @@ impl<'t> Ref<'t> {
         self.element_slot(index).store(value, Release);
     }
 
-    /// Whether this `Reference` has `object` as its referent. Asking keeps nothing alive.
+    /// Whether this `Reference` has `object` as its referent.
     pub fn refers_to(self, object: Option<Ref<'_>>) -> bool {
-        self.referent_slot().load(Relaxed) == object
+        barriers::on_weak_load(self, self.referent_slot().load(Relaxed)) == object
     }
 
     pub fn clear_referent(self) {
-        self.referent_slot().store(None, Release);
+        // One that the collector is about to clear counts as cleared already, and must still be enqueued.
+        if !self.refers_to(None) {
+            self.referent_slot().store(None, Release);
+        }
     }
 
     fn referent_slot(self) -> ReferenceSlot<'t> {
@@ -144,9 +146,9 @@ impl<'t> Ref<'t> {
 
     /// Passes on a `value` that has just been read from `offset`, through the weak-load barrier if that is a referent.
     #[inline(always)]
-    fn taken_from(self, offset: usize, value: Option<Ref<'t>>) -> Option<Ref<'t>> {
+    pub fn taken_from(self, offset: usize, value: Option<Ref<'t>>) -> Option<Ref<'t>> {
         if offset == Shape::REFERENT.0 as usize && self.shape().is_referent(Shape::REFERENT) {
-            barriers::on_weak_load(Ref::address_of(value));
+            return barriers::on_weak_load(self, value);
         }
         value
     }
@@ -173,7 +175,6 @@ impl<'t> Ref<'t> {
     ) -> Option<Ref<'t>> {
         let slot = Slot(self.address() + offset);
         let [expected, value] = [ReferenceSlot::encoded(expected), ReferenceSlot::encoded(value)];
-        barriers::before_store(slot);
         let outcome = slot.word().compare_exchange(expected, value, SeqCst, SeqCst);
         if outcome.is_ok() {
             barriers::after_store(slot);

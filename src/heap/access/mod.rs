@@ -9,26 +9,26 @@
 //!
 //! Invariants:
 //! - A slot holds null or the encoding of an object at every moment, and is read and written whole.
-//! - Each store by a running thread lies between the two store barriers, with no safepoint among the three.
-//! - A running thread that takes an object from a weak place passes it to the weak-load barrier. One that only compares
-//!   it does not.
+//! - Each store by a running thread is followed by the store barrier, and each load of a referent by the weak-load
+//!   barrier, with no safepoint in between.
 //!
 //! Outside this module and that one file of the compiler, a reference is a plain address. This module must not know how
 //! the collector traces or moves, nor anything of threads and classes.
 
 mod barriers;
 mod bulk;
+pub(super) mod cell_table;
 pub(super) mod cells;
 mod encoding;
 mod fields;
 mod slot;
 pub(super) mod weak_set;
 
-pub(super) use barriers::CARD_SHIFT;
+pub(super) use barriers::{CARD_SHIFT, set_clearing};
 pub(super) use slot::Slot;
 
 /// What machine code needs in order to encode references and to run the barriers.
 pub mod access_constants {
-    pub use super::barriers::{CARD_SHIFT, CARD_TABLE, DIRTY_CARD};
-    pub use super::encoding::{REFERENCE_SHIFT, REFERENCE_SIZE};
+    pub use super::barriers::{CARD_SHIFT, CARD_TABLE, CLEARING_FLAG, DIRTY_CARD};
+    pub use super::encoding::{REFERENCE_SIZE, reference_shift};
 }

@@ -34,4 +34,9 @@ impl Slot {
     pub fn store(self, address: usize) {
         self.word().store(encode(address), Relaxed);
     }
+
+    /// Stores `new` if the slot still holds `old`, and tells whether it has.
+    pub fn replace_if(self, old: usize, new: usize) -> bool {
+        self.word().compare_exchange(encode(old), encode(new), Relaxed, Relaxed).is_ok()
+    }
 }

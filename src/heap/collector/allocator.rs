@@ -10,11 +10,13 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::bitmap::Bitmap;
 use super::cards::ObjectStarts;
+use super::concurrent::Cycle;
 use super::policy::{Policy, Timestamp};
 use super::region::{Kind, LARGEST_SMALL_OBJECT, REGION_SIZE, Region};
 use super::space::Space;
 use crate::heap::access::CARD_SHIFT;
 use crate::heap::address_space::{CARDS, CELLS, HEAP, fill, prefer_huge_pages, reserve};
+use crate::heap::object::alignment::choose_alignment;
 use crate::heap::{Collections, Config, InitializeError, Statistics};
 
 /// Regions that are kept back, so that a program has some memory with which to handle `OutOfMemoryError`.
@@ -24,10 +26,11 @@ const CLASS_FOOTPRINT: usize = 8 << 10;
 /// The part at each end of the heap that gets no huge pages. It has room for the first nursery and its survivors.
 const HUGE_PAGE_MARGIN: usize = 6 << 20;
 
-pub(super) struct Heap {
+pub struct Heap {
     pub space: Space,
     pub policy: Policy,
-    pub starts: ObjectStarts,
+    pub starts: &'static ObjectStarts,
+    pub cycle: Cycle,
     pub bitmap: Bitmap,
     /// The region that new objects go to, and whether its memory is known to be zero.
     eden: Option<(Region, bool)>,
@@ -37,7 +40,7 @@ pub(super) struct Heap {
     held_back: usize,
     /// The bytes that the last collection left in the young generation.
     survivors: usize,
-    /// The footprint of the classes made since the last full collection.
+    /// The footprint of the classes made since the last marking.
     pub class_growth: usize,
     pub started: Instant,
     /// The time that soft references take as the present, in milliseconds from `started`.
@@ -47,6 +50,8 @@ pub(super) struct Heap {
     pub last_full_end: Timestamp,
     pub young: Collections,
     pub full: Collections,
+    /// The remarks and cleanups of concurrent cycles.
+    pub cycle_pauses: Collections,
 }
 
 static THE_HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
@@ -56,7 +61,8 @@ pub fn initialize(mut config: Config) -> Result<(), InitializeError> {
     let size = config.resolve_sizes()?.next_multiple_of(REGION_SIZE);
     // Both sizes are rounded alike, because some servers refuse to start unless equal options read back as equal.
     config.initial_size = config.initial_size.map(|initial| initial.next_multiple_of(REGION_SIZE));
-    let heap = Heap::reserve(size, config.initial_size.unwrap_or(0));
+    choose_alignment(size);
+    let heap = Heap::reserve(size, &config);
     let heap = heap.map_err(|source| InitializeError::Reserve { size, source })?;
     if crate::heap::address_space_limit().is_some() {
         // Each arena of the C library's allocator takes 64 MB of address space, and it makes one for each thread.
@@ -69,7 +75,7 @@ pub fn initialize(mut config: Config) -> Result<(), InitializeError> {
 }
 
 impl Heap {
-    fn reserve(size: usize, initial_size: usize) -> io::Result<Heap> {
+    fn reserve(size: usize, config: &Config) -> io::Result<Heap> {
         const WRITABLE: libc::c_int = libc::PROT_READ | libc::PROT_WRITE;
         let memory = HEAP.start..HEAP.start + size;
         // The young collector reads a little beyond the object that it copies.
@@ -80,8 +86,9 @@ impl Heap {
         let now = Timestamp::now();
         let mut heap = Heap {
             space: Space::new(size),
-            policy: Policy::new(size, initial_size),
-            starts: ObjectStarts::new(size)?,
+            policy: Policy::new(size, config.initial_size.unwrap_or(0), &config.tuning),
+            starts: Box::leak(Box::new(ObjectStarts::new(size)?)),
+            cycle: Cycle::default(),
             bitmap: Bitmap::new(size)?,
             eden: None,
             allowance: 0,
@@ -94,6 +101,7 @@ impl Heap {
             last_full_end: now,
             young: Collections::default(),
             full: Collections::default(),
+            cycle_pauses: Collections::default(),
         };
         heap.resume_allocation();
         Ok(heap)
@@ -111,6 +119,12 @@ impl Heap {
         }
         self.eden = None;
         self.allowance = self.policy.allowance(free, self.space.nursery.len());
+        self.pace_cycle(self.policy.promoted_share, self.allowance);
+    }
+
+    /// The bytes that have been allocated since the last collection.
+    pub fn allocated(&self) -> usize {
+        self.space.young_used() - self.survivors
     }
 
     fn has_room(&self, size: usize) -> bool {
@@ -124,6 +138,7 @@ impl Heap {
                 return None;
             }
             self.allowance = self.allowance.saturating_sub(REGION_SIZE);
+            self.cycle.pacer.charge(REGION_SIZE);
             self.eden = self.space.take(Kind::Nursery);
         }
         let (region, zero) = self.eden?;
@@ -138,20 +153,21 @@ impl Heap {
         }
         let place = self.space.take_large(size)?;
         self.allowance = self.allowance.saturating_sub(size.next_multiple_of(REGION_SIZE));
+        self.cycle.pacer.charge(size);
         Some(place)
     }
 
     fn carve_old(&mut self, size: usize) -> Option<Range<usize>> {
-        if self.space.open_old.last().is_none_or(|region| region.top() + size > region.end()) {
+        if self.space.mirrors.is_none_or(|region| region.top() + size > region.end()) {
             let (region, _) = self.has_room(size).then(|| self.space.take(Kind::Old))??;
             self.allowance = self.allowance.saturating_sub(REGION_SIZE);
-            self.space.open_old.pop();
-            self.space.open_old.push(region);
+            self.space.mirrors = Some(region);
         }
-        let region = self.space.open_old.last()?;
+        let region = self.space.mirrors?;
         let piece = region.top()..region.top() + size;
         region.set_top(piece.end);
         self.starts.record(piece.clone());
+        self.space.old_used += size;
         Some(piece)
     }
 
@@ -172,11 +188,13 @@ impl Heap {
             max,
             young: self.young,
             full: self.full,
+            cycle_pauses: self.cycle_pauses,
+            cycles: self.cycle.totals,
         }
     }
 }
 
-/// Between `least` and `most` bytes of the nursery, for small objects. Both are multiples of 8.
+/// Between `least` and `most` bytes of the nursery, for small objects. Both are multiples of the alignment.
 ///
 /// The memory is not zeroed, as that is cheapest just before it is used. By the next collection or walk of the heap, the
 /// caller must have filled all of it with objects or zeros.

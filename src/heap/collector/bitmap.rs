@@ -10,9 +10,11 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use memmap2::{MmapMut, MmapOptions};
 
-use super::region::{REGION_SIZE, Region};
+use super::region::{LARGEST_SMALL_OBJECT, REGION_SIZE, Region};
+use super::tracer::MarkTable;
 use crate::heap::Ref;
 use crate::heap::address_space::{HEAP, discard, fill, prefer_huge_pages};
+use crate::heap::object::alignment::alignment_shift;
 
 const WORD: usize = 8;
 const BLOCK_SIZE: usize = 64 * WORD;
@@ -24,7 +26,7 @@ pub struct Block {
     starts: AtomicU64,
     /// The words of live small objects. A large one needs none, as no other object starts after it in its block.
     live: AtomicU64,
-    /// Where the first live word goes, counted in words, if it moves with the objects that start in this block.
+    /// Where the first live word goes, counted in units of the alignment, if it moves with the objects that start in this block.
     destination: AtomicU32,
 }
 
@@ -49,7 +51,7 @@ impl Block {
 
     /// Says where the first object that starts in this block goes. The others follow it.
     pub fn set_destination(&self, address: usize) {
-        self.destination.store(((address - self.inherited_bytes()) / WORD) as u32, Relaxed);
+        self.destination.store(((address - self.inherited_bytes()) >> alignment_shift()) as u32, Relaxed);
     }
 }
 
@@ -108,32 +110,6 @@ impl Bitmap {
         self.block(address).starts.load(Relaxed) & bit_of(address) != 0
     }
 
-    /// Marks the object at `address`. True for the one caller that is first.
-    #[inline(always)]
-    pub fn mark<const SHARED: bool>(&self, address: usize) -> bool {
-        let (starts, bit) = (&self.block(address).starts, bit_of(address));
-        if starts.load(Relaxed) & bit != 0 {
-            return false;
-        }
-        if SHARED {
-            return starts.fetch_or(bit, Relaxed) & bit == 0;
-        }
-        set_bits::<false>(starts, bit);
-        true
-    }
-
-    /// Notes the words of a marked small object.
-    #[inline(always)]
-    pub fn cover<const SHARED: bool>(&self, address: usize, size: usize) {
-        let last = address + size - WORD;
-        let (mut address, mut bits) = (address, bit_of(address).wrapping_neg());
-        while address / BLOCK_SIZE != last / BLOCK_SIZE {
-            set_bits::<SHARED>(&self.block(address).live, bits);
-            (address, bits) = (address + BLOCK_SIZE, u64::MAX);
-        }
-        set_bits::<SHARED>(&self.block(last).live, bits & (bit_of(last) << 1).wrapping_sub(1));
-    }
-
     /// Visits each block of `region` in which marked objects start, with the first one's address and the size of all.
     pub fn each_cluster(&self, region: Region, mut visit: impl FnMut(&Block, usize, usize)) {
         let mut open: Option<(usize, usize)> = None;
@@ -166,6 +142,44 @@ impl Bitmap {
     pub fn destination(&self, address: usize) -> usize {
         let block = self.block(address);
         let before = block.live.load(Relaxed) & (bit_of(address) - 1);
-        (block.destination.load(Relaxed) as usize + before.count_ones() as usize) * WORD
+        ((block.destination.load(Relaxed) as usize) << alignment_shift()) + before.count_ones() as usize * WORD
+    }
+}
+
+impl MarkTable for &Bitmap {
+    #[inline(always)]
+    fn mark<const SHARED: bool>(self, address: usize) -> bool {
+        if address == 0 {
+            return false;
+        }
+        let (starts, bit) = (&self.block(address).starts, bit_of(address));
+        if starts.load(Relaxed) & bit != 0 {
+            return false;
+        }
+        if SHARED {
+            return starts.fetch_or(bit, Relaxed) & bit == 0;
+        }
+        set_bits::<false>(starts, bit);
+        true
+    }
+
+    /// Notes the words of a small object.
+    #[inline(always)]
+    fn note_size<const SHARED: bool>(self, address: usize, size: usize) {
+        if size > LARGEST_SMALL_OBJECT {
+            return;
+        }
+        let last = address + size - WORD;
+        let (mut address, mut bits) = (address, bit_of(address).wrapping_neg());
+        while address / BLOCK_SIZE != last / BLOCK_SIZE {
+            set_bits::<SHARED>(&self.block(address).live, bits);
+            (address, bits) = (address + BLOCK_SIZE, u64::MAX);
+        }
+        set_bits::<SHARED>(&self.block(last).live, bits & (bit_of(last) << 1).wrapping_sub(1));
+    }
+
+    #[inline(always)]
+    fn may_die(self, address: usize) -> bool {
+        address != 0 && !self.is_marked(address)
     }
 }

@@ -9,7 +9,7 @@ use memmap2::{MmapMut, MmapOptions};
 use crate::heap::access::CARD_SHIFT;
 use crate::heap::address_space::{CARDS, HEAP, fill};
 
-const CARD_SIZE: usize = 1 << CARD_SHIFT;
+pub const CARD_SIZE: usize = 1 << CARD_SHIFT;
 
 fn cards_of(memory: &Range<usize>) -> Range<usize> {
     CARDS.start + memory.start / CARD_SIZE..CARDS.start + memory.end.div_ceil(CARD_SIZE)
@@ -68,13 +68,26 @@ impl ObjectStarts {
         &entries[(card_start - HEAP.start) / CARD_SIZE]
     }
 
-    /// Notes that a small object, or a gap of zeros, fills `extent`.
+    /// Notes that a small object, or a gap, fills `extent`.
     #[inline(always)]
     pub fn record(&self, extent: Range<usize>) {
         let mut card_start = (extent.start + CARD_SIZE - 1) & !(CARD_SIZE - 1);
         while card_start < extent.end {
             self.entry(card_start).store(((card_start - extent.start) / 8) as u16, Ordering::Relaxed);
             card_start += CARD_SIZE;
+        }
+    }
+
+    /// Turns `gap` into one that walks and cards step over.
+    ///
+    /// # Safety
+    /// The memory lies within one old region, and holds nothing that is alive.
+    #[inline]
+    pub unsafe fn make_gap(&self, gap: Range<usize>) {
+        if !gap.is_empty() {
+            // SAFETY: the caller's promise.
+            unsafe { super::slots::write_gap(gap.clone()) };
+            self.record(gap);
         }
     }
 

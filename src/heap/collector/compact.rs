@@ -9,12 +9,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::bitmap::{Bitmap, Block};
 use super::cards::{self, ObjectStarts};
+use super::holes::Holes;
 use super::pack::{self, Span};
 use super::region::{Kind, LARGEST_SMALL_OBJECT, REGION_SIZE, Region};
 use super::space::Space;
 use super::{slots, work};
 use crate::heap::access::Slot;
-use crate::heap::access::cells::CellTable;
+use crate::heap::access::cell_table::CellTable;
 use crate::heap::address_space::{HEAP, fill};
 use crate::heap::{Ref, Roots, ShapeKind, WeakSet};
 
@@ -68,7 +69,7 @@ pub fn compact(space: &mut Space, bitmap: &Bitmap, starts: &ObjectStarts, roots:
     WeakSet::interned().update_all(|address| bitmap.is_marked(address).then(|| mover.forward(address)));
     // The long jobs go first, so that the short ones fill the time that is left.
     plan.jobs.sort_by_key(|job| !matches!(job, Job::Slide(_) | Job::Pack(_)));
-    let live = (plan.filled.len() + space.old.len()) * REGION_SIZE;
+    let live: usize = parts.iter().map(|part| part.live).sum();
     let workers = if live > SMALLEST_GROUP && !packs { work::available_workers() } else { 1 };
     work::run_all(&plan.jobs, workers, |job| mover.run(job));
     plan.settle(space);
@@ -77,8 +78,10 @@ pub fn compact(space: &mut Space, bitmap: &Bitmap, starts: &ObjectStarts, roots:
 
 /// Takes every part of the heap off its list, frees the dead ones, and returns the others in the order of addresses.
 fn sweep(space: &mut Space, bitmap: &Bitmap) -> Vec<Part> {
-    let lists = [&mut space.old, &mut space.nursery, &mut space.large_old, &mut space.large_young, &mut space.packed];
+    let lists = [&mut space.nursery, &mut space.large_old, &mut space.large_young, &mut space.packed];
     let mut heads = lists.map(std::mem::take).concat();
+    heads.extend(space.old());
+    space.holes = Holes::default();
     heads.sort_unstable();
     let mut parts = Vec::new();
     for head in heads {
@@ -134,7 +137,6 @@ impl Plan {
                 Kind::Packed => self.pack(bitmap, head.span().collect(), head),
                 _ if head.is_pinned() || live >= DENSE => {
                     head.set_kind(Kind::Old);
-                    space.old.push(head);
                     self.jobs.push(Job::Stay(head));
                 }
                 _ => {
@@ -169,15 +171,16 @@ impl Plan {
                 region.set_kind(if region == head { kind } else { Kind::Tail });
             }
             head.set_top(top);
-            if kind == Kind::Old { &mut space.old } else { &mut space.packed }.push(head);
+            if kind == Kind::Old { space.include(head) } else { space.packed.push(head) }
         }
         for region in self.emptied {
             if matches!(region.kind(), MOVING | HELD) {
                 space.give_back(region);
             }
         }
-        space.open_old = Vec::from_iter(self.filled.last().filter(|span| span.kind == Kind::Old).map(|span| span.head));
-        space.old.iter().for_each(|region| cards::clean(region.start()..region.end()));
+        space.mirrors = self.filled.last().filter(|span| span.kind == Kind::Old).map(|span| span.head);
+        space.old_used = space.old_spans().map(|head| head.used().len()).sum();
+        space.old().for_each(|region| cards::clean(region.start()..region.end()));
         space.packed.iter().for_each(|head| cards::clean(head.used()));
     }
 }

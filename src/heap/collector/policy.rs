@@ -1,16 +1,23 @@
 //! When to collect, how deeply, and how large the generations may be.
 //!
-//! Both generations start small. The nursery grows for as long as the time that this saves is worth the memory, and
-//! the old generation may grow in proportion to what was alive in it.
+//! Both generations start small. The nursery grows for as long as the time that this saves is worth the memory, and its
+//! collections meet the pause goal. The old generation may grow in proportion to what was alive in it.
 
 use std::time::{Duration, Instant};
 
 use super::region::REGION_SIZE;
 use crate::events;
-use crate::heap::Cause;
+use crate::heap::{Cause, Tuning};
 
 const FIRST_NURSERY: usize = 4 << 20;
 const LARGEST_NURSERY: usize = 512 << 20;
+/// A program can change at any moment from keeping none of its objects to keeping all. So the nursery has no more than
+/// this for each thread and each millisecond of the goal, which a thread copies in three or four.
+const NURSERY_PER_MILLISECOND: usize = 4 << 20;
+/// The nursery of `-XX:+StressConcurrentGC`.
+const STRESS_NURSERY: usize = 1 << 20;
+/// The bits of an address that pick one region in sixteen, whose objects stay young as a sample when the others do not.
+const UNSAMPLED: usize = 15 * REGION_SIZE;
 /// The price of memory: a nursery of this size, plus half the old generation's, must be able to save a hundredth of the
 /// program's time. A smaller one need save proportionally less.
 const WORTH_ONE_PERCENT: usize = 128 << 20;
@@ -45,6 +52,11 @@ impl Timestamp {
     pub fn now() -> Timestamp {
         Timestamp { wall: Instant::now(), process: events::clock::process_time(), thread: events::clock::thread_time() }
     }
+
+    /// The processor time that the calling thread has taken since then.
+    pub fn thread_time_since(self) -> Duration {
+        events::clock::thread_time().saturating_sub(self.thread)
+    }
 }
 
 impl Cost {
@@ -53,7 +65,7 @@ impl Cost {
     pub fn since(previous_end: Timestamp, start: Timestamp) -> Cost {
         let elapsed = start.wall - previous_end.wall;
         let interval = start.process.saturating_sub(previous_end.process).clamp(elapsed / 10, elapsed);
-        Cost { pause: events::clock::thread_time().saturating_sub(start.thread), interval }
+        Cost { pause: start.thread_time_since(), interval }
     }
 
     fn share(self) -> f64 {
@@ -73,6 +85,17 @@ pub struct Survival {
     pub remembered: usize,
 }
 
+/// What a young collection had to do.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    /// The bytes that had been allocated since the one before.
+    pub eden: usize,
+    /// The time that it took to find the roots, which no nursery makes shorter.
+    pub root_time: Duration,
+    pub survival: Survival,
+    pub promoted: usize,
+}
+
 /// What a young collection keeps young.
 #[derive(Clone, Copy)]
 pub struct Tenuring {
@@ -80,6 +103,8 @@ pub struct Tenuring {
     pub age: u8,
     /// Once the survivors fill this many regions, the rest are promoted.
     pub survivor_regions: usize,
+    /// An object is promoted at once if its address has any of these bits.
+    pub unsampled: usize,
 }
 
 pub struct Policy {
@@ -87,8 +112,24 @@ pub struct Policy {
     initial_size: usize,
     /// How much may be allocated between collections, if the heap has the room.
     pub nursery_size: usize,
-    /// The size of the old generation at which the next collection is a full one.
+    largest_nursery: usize,
+    pause_goal: Duration,
+    /// The seconds of a young collection for each byte of the nursery. It rises at once, and sinks slowly.
+    time_per_byte: f64,
+    /// Whether the nursery has been shrunk to save memory, and that memory has yet to be given back.
+    has_shrunk: bool,
+    /// The size of the old generation by which it should have been collected.
     pub old_limit: usize,
+    /// The size at which a concurrent cycle starts, to be done by then.
+    pub marking_start: usize,
+    /// How much was promoted during the last cycle, for each live byte.
+    growth_in_cycle: f64,
+    /// The share of new bytes that have been promoted of late.
+    pub promoted_share: f64,
+    /// The share of survivors that have survived again, of late.
+    long_lived: f64,
+    /// Whether nearly all survivors stay alive, so that only a sample of them is kept young.
+    promotes_at_once: bool,
     tenuring_age: u8,
     /// The bytes that the last collection kept young.
     survivors: usize,
@@ -96,7 +137,7 @@ pub struct Policy {
     last_best_size: Option<usize>,
     cheap_collections: u32,
     futile_collections: u32,
-    /// The bytes that were not in use after the last full collection.
+    /// The bytes that were not in use after the last marking.
     room: usize,
 }
 
@@ -107,12 +148,25 @@ pub fn copy_reserve(nursery: usize, workers: usize) -> usize {
 }
 
 impl Policy {
-    pub fn new(max_size: usize, initial_size: usize) -> Policy {
+    pub fn new(max_size: usize, initial_size: usize, tuning: &Tuning) -> Policy {
+        let pause_goal = tuning.pause_goal();
+        let copyable =
+            NURSERY_PER_MILLISECOND.saturating_mul(tuning.parallel_threads() * pause_goal.as_millis() as usize);
+        let largest_nursery = if tuning.stresses_cycles { STRESS_NURSERY } else { copyable.min(LARGEST_NURSERY) };
         let mut policy = Policy {
             max_size,
             initial_size,
             nursery_size: FIRST_NURSERY,
+            largest_nursery,
+            pause_goal,
+            time_per_byte: 0.0,
+            has_shrunk: false,
             old_limit: 0,
+            marking_start: 0,
+            growth_in_cycle: 0.0,
+            promoted_share: 0.0,
+            long_lived: 0.0,
+            promotes_at_once: false,
             tenuring_age: OLDEST_SURVIVOR,
             survivors: 0,
             last_best_size: None,
@@ -121,23 +175,48 @@ impl Policy {
             room: max_size,
         };
         policy.resize_nursery(initial_size / 3);
-        policy.limit_old_generation(0, 1);
+        policy.limit_old_generation(0, 0);
         policy
     }
 
     fn resize_nursery(&mut self, size: usize) {
-        let smallest = FIRST_NURSERY.max(self.initial_size / 3);
-        self.nursery_size = size.min(LARGEST_NURSERY).max(smallest).min(self.max_size / 3);
+        self.nursery_size = size.max(FIRST_NURSERY).min(self.largest_nursery).min(self.max_size / 3);
         self.cheap_collections = 0;
     }
 
-    fn limit_old_generation(&mut self, live: usize, growth_factor: usize) {
-        let growth = (live * growth_factor).max(LEAST_OLD_GROWTH).max(self.nursery_size / 2);
-        self.old_limit = (live + growth).max(self.initial_size).min(live + (self.max_size - live) / 4 * 3);
+    /// Goes back to the first size, for a program that has fallen idle.
+    pub fn shrink_nursery(&mut self) {
+        self.resize_nursery(0);
+    }
+
+    /// Whether the nursery has been shrunk to save memory since the last call.
+    pub fn take_shrinkage(&mut self) -> bool {
+        std::mem::take(&mut self.has_shrunk)
+    }
+
+    /// Lets an old generation that takes `size` bytes grow by about `growth`.
+    fn limit_old_generation(&mut self, size: usize, growth: usize) {
+        let growth = growth.max(LEAST_OLD_GROWTH).max(self.nursery_size / 2);
+        self.old_limit = (size + growth).max(self.initial_size).min(size + (self.max_size - size) / 4 * 3);
+        let allowed = self.old_limit - size;
+        let lead = (1.25 * self.growth_in_cycle * size as f64) as usize;
+        self.marking_start = self.old_limit - lead.clamp(allowed / 8, allowed / 3 * 2);
+    }
+
+    /// How much more an old generation of `size` bytes should take while a cycle runs.
+    pub fn headroom(&self, size: usize) -> usize {
+        let ceiling = self.old_limit + self.old_limit / 8;
+        let left = self.max_size.saturating_sub(size) / 2;
+        ceiling.saturating_sub(size).max(self.old_limit / 16).min(left)
     }
 
     pub fn tenuring(&self) -> Tenuring {
-        Tenuring { age: self.tenuring_age, survivor_regions: (self.nursery_size / 4).div_ceil(REGION_SIZE) }
+        let survivor_regions = (self.nursery_size / 4).div_ceil(REGION_SIZE);
+        Tenuring {
+            age: self.tenuring_age,
+            survivor_regions,
+            unsampled: if self.promotes_at_once { UNSAMPLED } else { 0 },
+        }
     }
 
     /// How many bytes may be allocated before the next collection, given these numbers of regions.
@@ -158,25 +237,64 @@ impl Policy {
         (1.0 - unavoidable / (survival.first_time + survival.again + OVERHEAD) as f64).max(LEAST_AVOIDABLE)
     }
 
-    pub fn after_young(&mut self, cost: Cost, survival: Survival, old_size: usize) {
+    /// The largest nursery whose collection is expected to meet the pause goal, after one that took `pause`.
+    fn size_for_goal(&mut self, pause: Duration, work: Work) -> usize {
+        // Copying the roots takes about as long again as finding them.
+        let fixed = (2 * work.root_time).min(pause);
+        let time_per_byte = (pause - fixed).as_secs_f64() / work.eden.max(FIRST_NURSERY) as f64;
+        self.time_per_byte = time_per_byte.max(0.8 * self.time_per_byte + 0.2 * time_per_byte);
+        // If the roots alone miss the goal, more frequent collections would only add pauses of the same length.
+        let time = self.pause_goal.mul_f64(0.75).saturating_sub(fixed).max(fixed);
+        (time.as_secs_f64() / self.time_per_byte) as usize
+    }
+
+    pub fn after_young(&mut self, cost: Cost, work: Work, old_size: usize) {
         // The time that could be saved falls as the nursery grows, and the price of memory rises. The best size is
-        // where they meet.
-        let percent = 100.0 * cost.share() * self.avoidable_part(survival);
+        // where they meet. The memory of `-Xms` has no price.
+        let percent = 100.0 * cost.share() * self.avoidable_part(work.survival);
         let best = (percent * self.nursery_size as f64 * (WORTH_ONE_PERCENT + old_size / 2) as f64).sqrt() as usize;
+        let (best, largest) = (best.max(self.initial_size / 3), self.size_for_goal(cost.pause, work));
         // One slow collection proves little, so two in a row must agree. The first of the run has cold caches and does
         // not count.
-        let agreed = best.min(self.last_best_size.unwrap_or(0));
+        let agreed = best.min(self.last_best_size.unwrap_or(0)).min(largest);
         self.last_best_size = Some(self.last_best_size.map_or(0, |_| best));
         self.cheap_collections = if best < self.nursery_size / 2 { self.cheap_collections + 1 } else { 0 };
-        if agreed > self.nursery_size / 4 * 5 {
+        if largest < self.nursery_size {
+            self.resize_nursery(largest);
+        } else if agreed > self.nursery_size / 8 * 9 {
             self.resize_nursery(agreed.min(self.nursery_size * 4));
         } else if self.cheap_collections == PATIENCE {
+            self.has_shrunk = self.nursery_size > FIRST_NURSERY;
             self.resize_nursery(self.nursery_size / 4 * 3);
         }
-        self.survivors = survival.kept_young;
+        let promoted = (work.promoted as f64 / work.eden.max(1) as f64).min(1.0);
+        self.promoted_share = promoted.max((self.promoted_share + promoted) / 2.0);
+        self.adjust_tenuring(work);
+    }
+
+    fn adjust_tenuring(&mut self, Work { survival, promoted, .. }: Work) {
+        if self.survivors > 0 {
+            let long_lived = (survival.again as f64 / self.survivors as f64).min(1.0);
+            self.long_lived = 0.75 * self.long_lived + 0.25 * long_lived;
+        }
+        self.note_survivors(survival);
         // Copying and scanning much again and again costs more than promoting some of it in vain.
-        let repeated = self.survivors + survival.remembered;
-        self.tenuring_age = if repeated > OVERHEAD.max(self.nursery_size / 256) { 1 } else { OLDEST_SURVIVOR };
+        let repeated = self.survivors + survival.remembered + if self.promotes_at_once { promoted } else { 0 };
+        let is_costly = repeated > OVERHEAD.max(self.nursery_size / 256);
+        self.tenuring_age = if is_costly { 1 } else { OLDEST_SURVIVOR };
+        self.promotes_at_once = is_costly && self.long_lived > if self.promotes_at_once { 0.6 } else { 0.75 };
+    }
+
+    pub fn note_survivors(&mut self, survival: Survival) {
+        self.survivors = survival.kept_young;
+    }
+
+    /// Sets the limits after a concurrent cycle, which has found `live` bytes alive and leaves them in `kept` bytes.
+    /// `promoted` is how much has come into the old generation while it ran.
+    pub fn after_cycle(&mut self, live: usize, kept: usize, promoted: usize) {
+        self.room = self.max_size - kept;
+        self.growth_in_cycle = promoted as f64 / kept.max(1) as f64;
+        self.limit_old_generation(kept, live);
     }
 
     /// Sets the limits after a full collection. `cost` is measured from the end of the previous one.
@@ -189,7 +307,8 @@ impl Policy {
         if cause == Cause::Explicit {
             self.resize_nursery(self.nursery_size / 4);
         }
-        self.limit_old_generation(live, if cause == Cause::AllocationFailure && cost.share() > 0.05 { 2 } else { 1 });
+        let is_costly = cause == Cause::AllocationFailure && cost.share() > 0.05;
+        self.limit_old_generation(live, if is_costly { 2 * live } else { live });
     }
 
     /// For how many milliseconds an unused soft reference lasts. In a nearly full heap, keeping any would only bring on

@@ -17,7 +17,7 @@ pub trait Trace {
 }
 
 /// Which soft references a collection treats as weak: those that were last used before this time.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct SoftExpiry(pub i64);
 
 impl SoftExpiry {
@@ -55,9 +55,8 @@ pub fn process(trace: &mut impl Trace) {
             }
         }
         for reference in finals {
-            let next = Slot::of(reference, Shape::REFERENCE_NEXT);
-            next.store(reference.address());
-            next.dirty_card();
+            claim_final(reference);
+            Slot::of(reference, Shape::REFERENCE_NEXT).dirty_card();
             enqueue(reference);
             trace.keep(referent(reference));
         }
@@ -67,7 +66,12 @@ pub fn process(trace: &mut impl Trace) {
     trace.complete();
 }
 
-fn referent(reference: Ref<'_>) -> Slot {
+/// Makes a final reference hold its referent strongly from now on. True for the one caller that is first.
+pub fn claim_final(reference: Ref<'_>) -> bool {
+    Slot::of(reference, Shape::REFERENCE_NEXT).replace_if(0, reference.address())
+}
+
+pub fn referent(reference: Ref<'_>) -> Slot {
     Slot::of(reference, Shape::REFERENT)
 }
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 
 use crate::heap::Ref;
 use crate::heap::address_space::HEAP;
@@ -28,6 +28,8 @@ pub enum Kind {
     Packed,
     /// Any further region of a large object or of a packed span.
     Tail,
+    /// A sparse old region, which a coming young collection is to empty.
+    Candidate,
     /// Holds what the young collection under way has found alive and keeps young.
     Survivor,
     /// Holds objects that the next collection moves: new ones, and survivors of the last.
@@ -38,17 +40,25 @@ pub enum Kind {
 static KINDS: [AtomicU8; REGIONS] = [const { AtomicU8::new(Kind::Free as u8) }; REGIONS];
 
 struct Details {
-    /// Words in use from the region's start. For a span they reach beyond its first region.
-    words: AtomicU32,
+    /// Bytes in use from the region's start, gaps included. For a span they reach beyond its first region.
+    used: AtomicUsize,
     pins: AtomicU32,
     /// Whether the memory has been handed out since the system last zeroed it.
     touched: AtomicBool,
+    /// Whether a concurrent cycle has marked the region, and its dead objects have yet to be turned into gaps.
+    unswept: AtomicBool,
 }
 
-static DETAILS: [Details; REGIONS] =
-    [const { Details { words: AtomicU32::new(0), pins: AtomicU32::new(0), touched: AtomicBool::new(false) } }; REGIONS];
+static DETAILS: [Details; REGIONS] = [const {
+    Details {
+        used: AtomicUsize::new(0),
+        pins: AtomicU32::new(0),
+        touched: AtomicBool::new(false),
+        unswept: AtomicBool::new(false),
+    }
+}; REGIONS];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Region(pub u32);
 
 impl Region {
@@ -87,11 +97,11 @@ impl Region {
 
     /// The end of the part that is in use.
     pub fn top(self) -> usize {
-        self.start() + self.details().words.load(Relaxed) as usize * 8
+        self.start() + self.details().used.load(Relaxed)
     }
 
     pub fn set_top(self, top: usize) {
-        self.details().words.store(((top - self.start()) / 8) as u32, Relaxed);
+        self.details().used.store(top - self.start(), Relaxed);
     }
 
     pub fn used(self) -> Range<usize> {
@@ -114,6 +124,48 @@ impl Region {
     pub fn set_touched(self, touched: bool) {
         self.details().touched.store(touched, Relaxed);
     }
+
+    #[inline]
+    pub fn is_unswept(self) -> bool {
+        self.details().unswept.load(Relaxed)
+    }
+
+    pub fn set_unswept(self, unswept: bool) {
+        self.details().unswept.store(unswept, Relaxed);
+    }
+}
+
+/// One region of the old generation, with the first region of the large object or packed span that it belongs to. For
+/// an ordinary region the two are the same.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    pub head: Region,
+    pub region: Region,
+}
+
+impl Piece {
+    pub fn all_of(head: Region) -> impl Iterator<Item = Piece> {
+        head.span().map(move |region| Piece { head, region })
+    }
+
+    pub fn used(self) -> Range<usize> {
+        self.region.start()..self.head.top().min(self.region.end())
+    }
+}
+
+/// Whether the object at `address` is young, or lies in a candidate for evacuation.
+#[inline(always)]
+pub fn may_move(address: usize) -> bool {
+    Region::containing(address).kind() >= Kind::Candidate
+}
+
+/// Withdraws the region of the object at `address` from evacuation, if it is a candidate.
+#[inline]
+pub fn spare(address: usize) {
+    let region = Region::containing(address);
+    if region.kind() == Kind::Candidate {
+        region.claim(Kind::Candidate, Kind::Old);
+    }
 }
 
 #[inline(always)]
@@ -133,7 +185,7 @@ pub fn pin(object: Ref<'_>) {
 
 /// Whether any object is pinned.
 pub fn has_pins() -> bool {
-    DETAILS.iter().any(|details| details.pins.load(Relaxed) != 0)
+    super::allocator::Heap::lock().space.regions().any(Region::is_pinned)
 }
 
 pub fn unpin(object: Ref<'_>) {

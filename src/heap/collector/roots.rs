@@ -1,5 +1,7 @@
 //! What the collector asks of the rest of the VM.
 
+use std::cell::Cell;
+
 use crate::heap::{CellId, Ref, Shape};
 
 /// What the threads keep alive.
@@ -12,10 +14,10 @@ pub struct Roots {
     pub dependent: Vec<DependentRoots>,
 }
 
-/// Roots that in a full collection count only if an object is alive without them. Otherwise it zeroes their slots.
+/// Roots that in a marking count only if an object is alive without them. Otherwise their slots are zeroed.
 pub struct DependentRoots {
     /// The address of that object.
-    pub owner: usize,
+    pub owner: Cell<usize>,
     /// These have no dependent roots of their own.
     pub roots: Roots,
 }
@@ -40,17 +42,19 @@ impl Roots {
             let word = unsafe { &mut *slot };
             *word = forward(*word & !Self::TAG_MASK) | *word & Self::TAG_MASK;
         }
+        self.dependent.iter().for_each(|dependent| dependent.owner.update(&mut forward));
     }
 }
 
-/// The rest of the VM, as the collector sees it. It is called on the collecting thread, with the world stopped. The
-/// methods of [`ClassGraph`] are called before any object moves.
+/// The rest of the VM, as the collector sees it. It is called on the collecting thread, with the world stopped.
 pub trait Runtime {
     fn roots(&self, roots: &mut Roots);
     fn classes(&self) -> &dyn ClassGraph;
 }
 
-/// What classes and loaders keep alive, beyond the fields of their objects. Only a full collection asks.
+/// What classes and loaders keep alive, beyond the fields of their objects. It is asked while no object
+/// moves, but other threads may be running. Whatever makes a class or a loader own a cell that has been there before
+/// must call [`RootCell::note_new_owner`](crate::heap::RootCell::note_new_owner).
 pub trait ClassGraph {
     /// The cell of the mirror that an unloadable class's instances keep alive.
     fn class_mirror(&self, shape: &Shape) -> CellId;

@@ -72,17 +72,30 @@ pub fn each(object: Ref<'_>, visit: impl FnMut(Slot)) {
     each_within(object, &(0..usize::MAX), visit);
 }
 
+/// A *gap* starts with a word that has no class where a header has one, and its size above that. A zero word is a gap too.
+const GAP_SIZE_SHIFT: u32 = 32;
+
+/// Makes a walk step over `gap`, which lies within one region.
+///
+/// # Safety
+/// The memory is not empty, and holds nothing that is alive.
+#[inline]
+pub unsafe fn write_gap(gap: Range<usize>) {
+    Ref::at(gap.start).header().store((gap.len() as u64) << GAP_SIZE_SHIFT, Relaxed);
+}
+
 /// The objects that start in `range`, which begins at an object or in a gap.
 #[inline]
 pub fn objects<'t>(mut range: Range<usize>) -> impl Iterator<Item = Ref<'t>> {
     std::iter::from_fn(move || {
         while !range.is_empty() {
             let object = Ref::at(range.start);
-            if object.header().load(Relaxed) != 0 {
+            let word = object.header().load(Relaxed);
+            if word as u32 != 0 {
                 range.start += object.size();
                 return Some(object);
             }
-            range.start += header::SIZE as usize;
+            range.start += ((word >> GAP_SIZE_SHIFT) as usize).max(header::SIZE as usize);
         }
         None
     })

@@ -4,9 +4,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::fence;
 
 use super::cards;
-use super::region::{Kind, REGION_SIZE, Region};
+use super::holes::Holes;
+use super::region::{Kind, Piece, REGION_SIZE, Region};
 use crate::heap::address_space::{HEAP, discard};
 use crate::heap::config;
 
@@ -15,17 +18,21 @@ pub struct Space {
     free: usize,
     /// Where the search for a free region goes on.
     cursor: u32,
-    /// For each length in regions, where the downward search for such a run goes on. Only a collection frees regions.
+    /// For each length in regions, where the downward search for such a run goes on.
     large_cursors: BTreeMap<usize, u32>,
+    /// No region from this one on has ever held small objects.
+    frontier: u32,
     pub nursery: Vec<Region>,
-    pub old: Vec<Region>,
     /// The first regions of large objects.
     pub large_young: Vec<Region>,
     pub large_old: Vec<Region>,
     /// The first regions of packed spans.
     pub packed: Vec<Region>,
-    /// Old regions with room at their top.
-    pub open_old: Vec<Region>,
+    /// The old region at whose top new mirrors go.
+    pub mirrors: Option<Region>,
+    pub holes: Holes,
+    /// The bytes of the objects in the old generation that are not known to be dead.
+    pub old_used: usize,
 }
 
 impl Space {
@@ -34,14 +41,16 @@ impl Space {
         Space {
             free: all.len(),
             cursor: all.start,
+            frontier: all.start,
             all,
             large_cursors: BTreeMap::new(),
             nursery: Vec::new(),
-            old: Vec::new(),
             large_young: Vec::new(),
             large_old: Vec::new(),
             packed: Vec::new(),
-            open_old: Vec::new(),
+            mirrors: None,
+            holes: Holes::default(),
+            old_used: 0,
         }
     }
 
@@ -73,12 +82,37 @@ impl Space {
     }
 
     pub fn used(&self) -> usize {
-        self.young_used() + self.old_spans().map(|head| head.used().len()).sum::<usize>()
+        self.young_used() + self.old_used.min(self.old_occupied())
+    }
+
+    /// The bytes of the old generation that promotion cannot use.
+    pub fn footprint(&self) -> usize {
+        self.old_occupied() - self.holes.bytes()
+    }
+
+    /// The numbers of all regions that may hold small objects outside a packed span.
+    pub fn small_regions(&self) -> Range<u32> {
+        self.all.start..self.frontier
+    }
+
+    /// The ordinary regions of the old generation.
+    pub fn old(&self) -> impl Iterator<Item = Region> + use<> {
+        self.small_regions().map(Region).filter(|region| matches!(region.kind(), Kind::Old | Kind::Candidate))
+    }
+
+    /// Notes that a compaction has put small objects in `region`.
+    pub fn include(&mut self, region: Region) {
+        self.frontier = self.frontier.max(region.0 + 1);
+    }
+
+    /// The old regions that hold small objects, those of packed spans included.
+    pub fn small_pieces(&self) -> impl Iterator<Item = Piece> {
+        self.old().chain(self.packed.iter().copied()).flat_map(Piece::all_of)
     }
 
     /// The first region of every part of the old generation.
     pub fn old_spans(&self) -> impl Iterator<Item = Region> {
-        self.old.iter().chain(&self.large_old).chain(&self.packed).copied()
+        self.old().chain(self.large_old.iter().chain(&self.packed).copied())
     }
 
     /// Puts a free region to use, empty. Tells whether its memory is known to be zero.
@@ -86,9 +120,11 @@ impl Space {
         debug_assert_eq!(region.kind(), Kind::Free);
         let zero = !region.is_touched();
         self.free -= 1;
-        region.set_kind(kind);
         region.set_top(region.start());
         region.set_touched(true);
+        // A thread that is searching for dirty cards may come across the region at once.
+        fence(Release);
+        region.set_kind(kind);
         zero
     }
 
@@ -97,9 +133,9 @@ impl Space {
         let candidates = (self.cursor..self.all.end).chain(self.all.start..self.cursor);
         let region = candidates.map(Region).find(|region| region.kind() == Kind::Free)?;
         self.cursor = region.0 + 1;
+        self.include(region);
         if kind == Kind::Old {
             cards::clean(region.start()..region.end());
-            self.old.push(region);
         } else {
             self.nursery.push(region);
         }
@@ -129,31 +165,39 @@ impl Space {
 
     /// Frees a region, or all those of a span. The caller takes it off its list.
     pub fn give_back(&mut self, head: Region) {
-        if config().gc_every.is_some() {
+        if config().is_checked() {
             super::check::poison(head.used());
         }
         for region in head.span() {
             region.set_kind(Kind::Free);
+            region.set_unswept(false);
             self.free += 1;
         }
+        self.large_cursors.clear();
     }
 
-    /// Starts the search for free regions at the bottom again, where memory is already paged in.
-    pub fn rewind(&mut self) {
+    /// Starts the search for free regions at the bottom again, where memory is already paged in. It passes over the
+    /// lowest `skipped` of them.
+    pub fn rewind(&mut self, skipped: usize) {
         /// Under stress, freed regions stay poisoned while this many others are used.
         const QUARANTINE: usize = 64;
-        self.large_cursors.clear();
         let passed = (self.cursor - self.all.start) as usize;
-        if config().gc_every.is_none() || passed > self.old.len() + QUARANTINE {
-            self.cursor = self.all.start;
+        if !config().is_checked() || passed > self.occupied() / REGION_SIZE + QUARANTINE {
+            let first = self.regions().filter(|region| region.kind() == Kind::Free).nth(skipped);
+            self.cursor = first.map_or(self.all.start, |region| region.0);
         }
     }
 
-    /// Gives the system the memory of all free regions but the lowest `kept` bytes of them.
-    pub fn release_memory(&mut self, kept: usize) {
+    /// The free regions that have memory behind them, but for the lowest `kept` bytes of them.
+    pub fn surplus(&self, kept: usize) -> Vec<Region> {
         let idle = self.regions().filter(|region| region.kind() == Kind::Free && region.is_touched());
-        let surplus: Vec<Region> = idle.skip(kept / REGION_SIZE).collect();
-        for run in surplus.chunk_by(|a, b| a.0 + 1 == b.0) {
+        idle.skip(kept / REGION_SIZE).collect()
+    }
+
+    /// Gives the system the memory of those of `regions` that are free. They ascend.
+    pub fn release(&mut self, mut regions: Vec<Region>) {
+        regions.retain(|region| region.kind() == Kind::Free);
+        for run in regions.chunk_by(|a, b| a.0 + 1 == b.0) {
             // SAFETY: the regions are free.
             if unsafe { discard(run[0].start()..run[run.len() - 1].end()) } {
                 run.iter().for_each(|region| region.set_touched(false));

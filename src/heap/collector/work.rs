@@ -4,20 +4,20 @@
 //! for long enough to repay them, and the collection goes on without any that cannot be started.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
 /// How many tasks a worker does before it looks whether another is idle.
 pub const BATCH: usize = 2048;
-/// How many batches the collecting thread does before it starts others: about a millisecond of work.
-const BATCHES_ALONE: usize = 48;
+/// For how long the collecting thread works before it starts others.
+const TIME_ALONE: Duration = Duration::from_micros(600);
 /// The fewest tasks that are worth sharing. A shorter stack comes from following a linked list, which cannot be split.
 const LEAST_TO_SHARE: usize = 4;
-const MOST_WORKERS: usize = 8;
 const WORKER_STACK: usize = 256 << 10;
 
 pub fn available_workers() -> usize {
-    crate::heap::processor_count().min(MOST_WORKERS)
+    crate::heap::config().tuning.parallel_threads()
 }
 
 /// One thread's part in tracing the object graph.
@@ -46,14 +46,13 @@ impl<W: Worker> Team<W> {
 
     /// Works until no task is left.
     pub fn drain(&mut self) {
-        let mut batches = 0;
+        let start = Instant::now();
         while !self.leader().tasks().is_empty() {
-            let shareable = batches >= BATCHES_ALONE && self.leader().tasks().len() >= LEAST_TO_SHARE;
+            let shareable = self.leader().tasks().len() >= LEAST_TO_SHARE && start.elapsed() >= TIME_ALONE;
             if shareable && self.limit.min(available_workers()) > 1 {
                 return self.drain_together();
             }
             self.leader().run_batch::<false>();
-            batches += 1;
         }
     }
 
@@ -162,6 +161,8 @@ pub const RUN: usize = 2;
 const RUN_LENGTH_SHIFT: u32 = 40;
 /// Longer stretches of slots are cut up, which bounds the stack and lets workers share one array.
 pub const LONGEST_RUN: usize = 1 << 10;
+/// A run counts as this many tasks of a batch.
+pub const RUN_WEIGHT: usize = 128;
 
 pub fn push_runs(tasks: &mut Vec<usize>, slots: std::ops::Range<usize>) {
     let run = |start| LONGEST_RUN.min(slots.end - start) << RUN_LENGTH_SHIFT | start | RUN;

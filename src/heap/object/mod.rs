@@ -1,11 +1,12 @@
 //! The layout of an object, and access to its header and to its primitive fields and elements.
 //!
-//! An object is aligned to eight bytes and starts with a header word, which names its [`Shape`]. Its size follows from
+//! An object is [aligned](alignment) to at least eight bytes, and starts with a header word, which names its [`Shape`]. Its size follows from
 //! the shape and, for an array or a mirror, from a field that never changes.
 //!
 //! This module must not know how a reference is stored, nor where objects are put. `access` adds the methods of [`Ref`]
 //! that read and write references.
 
+pub(super) mod alignment;
 mod field;
 mod shape;
 

@@ -1,5 +1,6 @@
 //! What the heap knows about a class: how large its objects are and where their references lie.
 
+use super::alignment::aligned;
 use crate::classfile::BasicType;
 use crate::heap::FieldOffset;
 
@@ -27,7 +28,7 @@ pub enum ShapeKind {
 /// The first part of every class. An object's header points at it.
 #[repr(C)]
 pub struct Shape {
-    /// Bytes in an instance, header included: a multiple of 8. For an array, the offset of its elements.
+    /// Bytes in an instance, header and padding included. For an array, the offset of its elements.
     pub size: u32,
     pub kind: ShapeKind,
     /// The base-2 logarithm of an array's element size.
@@ -71,7 +72,7 @@ impl Shape {
         let plain = kind == ShapeKind::Instance && references.iter().all(|offset| bit(offset).is_some());
         let reference_map = references.iter().filter_map(bit).fold(0, |map, bit| map | bit);
         Shape {
-            size,
+            size: aligned(size as usize) as u32,
             kind,
             element_shift: 0,
             unloadable,
@@ -105,8 +106,9 @@ impl Shape {
     /// # Safety
     /// As for [`Shape::instance`].
     pub unsafe fn array(kind: ShapeKind, element_shift: u8, unloadable: bool) -> Shape {
+        let size = crate::heap::header::ARRAY_DATA;
         // SAFETY: the caller's promise.
-        Shape { element_shift, ..unsafe { Shape::instance(kind, crate::heap::header::ARRAY_DATA, &[], unloadable) } }
+        Shape { size, element_shift, ..unsafe { Shape::instance(kind, size, &[], unloadable) } }
     }
 
     #[inline(always)]
@@ -128,6 +130,6 @@ impl Shape {
 
     #[inline(always)]
     pub fn array_size(&self, length: u32) -> usize {
-        (crate::heap::header::ARRAY_DATA as usize + ((length as usize) << self.element_shift)).next_multiple_of(8)
+        aligned(crate::heap::header::ARRAY_DATA as usize + ((length as usize) << self.element_shift))
     }
 }

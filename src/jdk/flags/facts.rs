@@ -25,6 +25,8 @@ pub fn true_value(name: &str) -> Option<Value> {
         "ReservedCodeCacheSize" => number(jit::code_limit()),
         "CompileThreshold" => number(jit::compile_threshold() as usize),
         "ParallelGCThreads" => number(heap::available_workers()),
+        "ConcGCThreads" => number(heap::config().tuning.concurrent_threads()),
+        "MaxGCPauseMillis" => number(heap::config().tuning.pause_goal().as_millis() as usize),
         "ContendedPaddingWidth" => number(config.contention.padding as usize),
         "UseCompiler" => Value::Bool(config.engine.mode != ExecutionMode::Interpret),
         "UseInterpreter" => Value::Bool(config.engine.mode != ExecutionMode::CompileFirst),
@@ -32,7 +34,7 @@ pub fn true_value(name: &str) -> Option<Value> {
         "BytecodeVerificationLocal" => Value::Bool(config.verify == VerifyMode::All),
         "BytecodeVerificationRemote" => Value::Bool(config.verify != VerifyMode::None),
         "ReduceSignalUsage" => Value::Bool(config.leaves_signals),
-        "ObjectAlignmentInBytes" => number(8),
+        "ObjectAlignmentInBytes" => number(heap::alignment()),
         "MaxVectorSize" => number(features::vector_api_bytes()),
         "UseCompressedOops" | "UseCompressedClassPointers" | "UseCompactObjectHeaders" | "CompactStrings" => {
             Value::Bool(true)

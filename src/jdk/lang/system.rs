@@ -133,13 +133,18 @@ fn processors(_: &mut Thread) -> i32 {
 fn collect(thread: &mut Thread) {
     if !jdk::config().disable_explicit_gc {
         let start = std::time::Instant::now();
-        thread.collect(Cause::Explicit);
+        if jdk::config().explicit_gc_is_concurrent {
+            thread.collect_concurrently(Cause::Explicit);
+        } else {
+            thread.collect(Cause::Explicit);
+        }
         jdk::events::COLLECTED_ON_REQUEST.listeners().for_each(|listener| listener(thread, start));
     }
 }
 
 fn millis_since_full_collection(_: &mut Thread) -> i64 {
-    heap::statistics().full.last_ended.unwrap_or_else(jdk::start_time).elapsed().as_millis() as i64
+    let heap::Statistics { full, cycles, .. } = heap::statistics();
+    full.last_ended.max(cycles.last_ended).unwrap_or_else(jdk::start_time).elapsed().as_millis() as i64
 }
 
 fn halt(thread: &mut Thread, status: i32) {

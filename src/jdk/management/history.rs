@@ -8,7 +8,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::pools::{Manager, Pool, Sample};
 use crate::class::{self, MetaspaceUsage};
-use crate::heap::Cause;
+use crate::heap::{Cause, Pause};
 use crate::jit::monitoring::{self, CodeUsage};
 use crate::thread::events::{self, Collection};
 
@@ -55,7 +55,7 @@ pub fn subscribe() {
     events::COLLECTION_ENDED.subscribe(record);
 }
 
-fn record(&Collection { is_full, cause, start, end, before, after }: &Collection) {
+fn record(&Collection { pause, cause, start, end, before, after }: &Collection) {
     let after = Sample::with(after);
     let mut history = HISTORY.lock();
     let (metaspace, code) = history.at_start.take().expect("a collection starts before it ends");
@@ -63,7 +63,11 @@ fn record(&Collection { is_full, cause, start, end, before, after }: &Collection
     for (peak, pool) in history.peaks.iter_mut().zip(Pool::ALL) {
         *peak = pool.usage(&before).used.max(pool.usage(&after).used).max(*peak);
     }
-    let collector = if is_full { Manager::Full } else { Manager::Young };
+    let collector = match pause {
+        Pause::Full => Manager::Full,
+        Pause::Remark | Pause::Cleanup => Manager::Concurrent,
+        Pause::Young | Pause::ConcurrentStart | Pause::Mixed => Manager::Young,
+    };
     let record = Record { collector, cause, start, end, before, after };
     history.last[collector as usize] = Some(record);
     if let Some(unread) = &mut history.unread {

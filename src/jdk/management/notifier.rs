@@ -106,7 +106,7 @@ fn announce(thread: &mut Thread, collection: &Record) -> Result<()> {
     let arguments = [
         current_time_millis().into(),
         string::new(thread, manager.name())?.into(),
-        string::new(thread, if manager == Manager::Full { "end of major GC" } else { "end of minor GC" })?.into(),
+        string::new(thread, manager.action())?.into(),
         string::new(thread, &collection.cause.to_string())?.into(),
         memory::describe(thread, builder, collection)?.into(),
     ];

@@ -1,8 +1,9 @@
 //! The memory pools and their managers: their names, and what they hold.
 //!
 //! Tools find the old generation, or the collector of long pauses, by comparing names with those of HotSpot. So these
-//! have the names of G1's, which also keeps its generations in regions from one stock. G1 reports the pauses of
-//! concurrent marking through a third collector, `G1 Concurrent GC`, which would be one more [`Manager`] here.
+//! have the names of G1's, which also keeps its generations in regions from one stock. As with G1, a third collector counts
+//! the pauses that belong to concurrent cycles. Tools add up the collectors' times as pauses, so the time that a cycle
+//! runs beside the program is in none of them.
 
 use crate::class::{self, MetaspaceUsage};
 use crate::heap::{self, Occupancy, Statistics};
@@ -101,17 +102,19 @@ impl Pool {
 pub enum Manager {
     Young,
     Full,
+    Concurrent,
     Classes,
     Code,
 }
 
 impl Manager {
-    pub const ALL: [Manager; 4] = [Manager::Young, Manager::Full, Manager::Classes, Manager::Code];
+    pub const ALL: [Manager; 5] = [Manager::Young, Manager::Full, Manager::Concurrent, Manager::Classes, Manager::Code];
 
     pub fn name(self) -> &'static str {
         match self {
             Manager::Young => "G1 Young Generation",
             Manager::Full => "G1 Old Generation",
+            Manager::Concurrent => "G1 Concurrent GC",
             Manager::Classes => "Metaspace Manager",
             Manager::Code => "CodeCacheManager",
         }
@@ -121,8 +124,18 @@ impl Manager {
         match self {
             Manager::Young => &[Pool::Eden, Pool::Survivors],
             Manager::Full => &[Pool::Eden, Pool::Survivors, Pool::Old],
+            Manager::Concurrent => &[Pool::Old],
             Manager::Classes => &[Pool::Classes],
             Manager::Code => &[Pool::Code],
+        }
+    }
+
+    /// What a notification says has happened.
+    pub fn action(self) -> &'static str {
+        match self {
+            Manager::Full => "end of major GC",
+            Manager::Concurrent => "end of concurrent GC pause",
+            _ => "end of minor GC",
         }
     }
 
@@ -131,6 +144,7 @@ impl Manager {
         match self {
             Manager::Young => heap.young,
             Manager::Full => heap.full,
+            Manager::Concurrent => heap.cycle_pauses,
             Manager::Classes | Manager::Code => heap::Collections::default(),
         }
     }

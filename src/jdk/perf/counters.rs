@@ -36,6 +36,7 @@ pub fn constants() -> Image {
     for (name, value) in [
         ("collector.0", Manager::Young.name()),
         ("collector.1", Manager::Full.name()),
+        ("collector.2", Manager::Concurrent.name()),
         ("generation.0", "young"),
         ("generation.0.space.0", "eden"),
         ("generation.0.space.1", "s0"),
@@ -116,7 +117,7 @@ fn add_memory(image: &mut Image, Sample { heap, metaspace, .. }: &Sample) {
 
 fn add_collections(image: &mut Image, sample: &Sample) {
     const LONGEST_CAUSE: usize = 79;
-    const COLLECTORS: [Manager; 2] = [Manager::Young, Manager::Full];
+    const COLLECTORS: [Manager; 3] = [Manager::Young, Manager::Full, Manager::Concurrent];
     for (index, collector) in COLLECTORS.into_iter().enumerate() {
         let (totals, last) = (collector.collections(&sample.heap), history::last(collector));
         let name = |counter| format!("sun.gc.collector.{index}.{counter}");

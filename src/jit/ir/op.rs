@@ -26,8 +26,6 @@ pub enum Reach {
     Native,
     Arrays,
     Anything,
-    /// The referent of a `Reference`, which is loaded only to be compared. That is not to keep it alive.
-    ComparedReferent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -69,6 +69,7 @@ leaves! {
     TryEnter(try_enter): Hidden;
     TryExit(try_exit): Hidden;
     IdentityHash(identity_hash): Hidden;
+    WeakLoad(weak_load): Hidden;
     TryArrayCopy(copies::try_array_copy): WritesArrays;
     CloneElements(copies::try_array_copy): WritesArrays;
     MoveBytes(copies::move_bytes): WritesArrays;
@@ -199,6 +200,11 @@ extern "C" fn try_exit(caller: Caller, object: Ref<'_>) -> i32 {
 
 extern "C" fn identity_hash(caller: Caller, object: Option<Ref<'_>>) -> i32 {
     object.map_or(0, |object| caller.thread().identity_hash(object))
+}
+
+/// The slow path of the weak-load barrier, for an `object` that has been loaded from the address `slot` in `holder`.
+extern "C" fn weak_load<'t>(_: Caller, holder: Ref<'t>, slot: usize, object: Option<Ref<'t>>) -> Option<Ref<'t>> {
+    holder.taken_from(slot - holder.address(), object)
 }
 
 /// The first of `count` bytes at which two ranges differ, or -1. Each is a base, which may be null, plus an offset.

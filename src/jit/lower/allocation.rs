@@ -9,7 +9,7 @@ use super::{Lowering, Symbol, TRUSTED};
 use crate::arch::stubs::WEAKLY_ORDERED;
 use crate::class::{self, boxing};
 use crate::code::compiled::Request;
-use crate::heap::header;
+use crate::heap::{self, header};
 use crate::jit::ir::{Op, Value};
 use crate::jit::vm::{Class, Identity};
 use crate::thread::ThreadState;
@@ -19,7 +19,7 @@ const FIRST_SHARED: i64 = -128;
 /// The bytes that one store zeroes, and the size of the largest object that is zeroed without a loop.
 const VECTOR_SIZE: i32 = 16;
 const MAX_UNROLLED_SIZE: i64 = 160;
-/// Objects are aligned to half a vector.
+/// Objects may be aligned to only half a vector.
 const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
 
 /// The size of an object in bytes.
@@ -152,8 +152,9 @@ impl<'c> Lowering<'_, 'c> {
         let length = self.get(length);
         let count = self.b.ins().uextend(types::I64, length);
         let bytes = self.b.ins().ishl(count, shift);
-        let padded = self.b.ins().iadd_imm_s(bytes, i64::from(header::ARRAY_DATA) + 7);
-        Size::Computed(self.b.ins().band_imm_s(padded, -8))
+        let alignment = heap::alignment() as i64;
+        let padded = self.b.ins().iadd_imm_s(bytes, i64::from(header::ARRAY_DATA) + alignment - 1);
+        Size::Computed(self.b.ins().band_imm_s(padded, -alignment))
     }
 
     fn box_number(&mut self, value: Value, class: Class<'c>) -> clif::Value {

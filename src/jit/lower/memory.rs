@@ -6,6 +6,7 @@ use super::references::{STORED_REFERENCE, Slot};
 use super::{Lowering, vector_of};
 use crate::arch::stubs::WEAKLY_ORDERED;
 use crate::classfile::BasicType;
+use crate::heap::Shape;
 use crate::jit::ir::{Access, Atomic, Node, Op, Order, Space, Value};
 
 /// Vectors and raw accesses may be unaligned.
@@ -129,8 +130,8 @@ impl<'c> Lowering<'_, 'c> {
             let stored = self.b.ins().atomic_load(ty.as_int(), HEAP, address);
             self.widen(stored, access.basic_type)
         };
-        if access.may_be_weak() {
-            self.barrier_on_weak_load(value);
+        if access.may_be_weak() && (access.as_field().is_some() || self.may_name_referent(node)) {
+            return self.barrier_on_weak_load(Slot { address, offset }, node.arguments[0], value);
         }
         value
     }
@@ -140,9 +141,6 @@ impl<'c> Lowering<'_, 'c> {
         let stored = if node.vector { self.get(value) } else { self.narrow(value, access.basic_type) };
         let (address, offset) = self.location(access, &node.arguments);
         let slot = (access.basic_type == BasicType::Reference).then_some(Slot { address, offset });
-        if let Some(slot) = slot {
-            self.barrier_before_store(slot);
-        }
         if access.order == Order::Plain || (access.order == Order::Ordered && !WEAKLY_ORDERED) {
             let flags = self.flags_for(node.arguments[0], HEAP);
             self.b.ins().store(flags, stored, address, offset);
@@ -165,9 +163,6 @@ impl<'c> Lowering<'_, 'c> {
         let (parts, ty) = (self.get_all(&node.arguments[..2]), stored_type(basic_type));
         let (address, operand) = (self.b.ins().iadd(parts[0], parts[1]), self.narrow(node.arguments[2], basic_type));
         let slot = (basic_type == BasicType::Reference).then_some(Slot { address, offset: 0 });
-        if let Some(slot) = slot {
-            self.barrier_before_store(slot);
-        }
         let old = match op {
             Atomic::Add => self.b.ins().atomic_rmw(ty, HEAP, AtomicRmwOp::Add, address, operand),
             Atomic::Exchange => self.b.ins().atomic_rmw(ty, HEAP, AtomicRmwOp::Xchg, address, operand),
@@ -178,9 +173,12 @@ impl<'c> Lowering<'_, 'c> {
         };
         let Some(slot) = slot else { return self.widen(old, basic_type) };
         self.barrier_after_update(slot);
-        // The program has named the place by its offset, so it may be a referent.
         let old = self.decode_reference(old);
-        self.barrier_on_weak_load(old);
-        old
+        if self.may_name_referent(node) { self.barrier_on_weak_load(slot, node.arguments[0], old) } else { old }
+    }
+
+    /// Whether an access that names its place by an offset may name a referent.
+    fn may_name_referent(&self, node: &Node<'c>) -> bool {
+        self.graph.integer(node.arguments[1]).is_none_or(|offset| offset == Shape::REFERENT.0.into())
     }
 }

@@ -5,12 +5,16 @@
 //! of reference type stands for the access with all its barriers. So no pass can separate the two, or put a safepoint
 //! between them.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 
 use super::{Lowering, TRUSTED};
-use crate::heap::access_constants::{CARD_SHIFT, CARD_TABLE, DIRTY_CARD, REFERENCE_SHIFT, REFERENCE_SIZE};
+use crate::heap::access_constants::{
+    CARD_SHIFT, CARD_TABLE, CLEARING_FLAG, DIRTY_CARD, REFERENCE_SIZE, reference_shift,
+};
 use crate::heap::header;
 use crate::jit::ir::Value;
+use crate::jit::leaf::Leaf;
 
 /// A reference in memory.
 pub const STORED_REFERENCE: clif::Type = types::I32;
@@ -26,7 +30,7 @@ pub struct Slot {
 impl Lowering<'_, '_> {
     pub(super) fn decode_reference(&mut self, stored: clif::Value) -> clif::Value {
         let wide = self.b.ins().uextend(types::I64, stored);
-        self.b.ins().ishl_imm_u(wide, i64::from(REFERENCE_SHIFT))
+        self.b.ins().ishl_imm_u(wide, i64::from(reference_shift()))
     }
 
     pub(super) fn encode_reference(&mut self, value: Value) -> clif::Value {
@@ -34,7 +38,7 @@ impl Lowering<'_, '_> {
             return self.b.ins().iconst(STORED_REFERENCE, 0);
         }
         let address = self.get(value);
-        let shifted = self.b.ins().ushr_imm_u(address, i64::from(REFERENCE_SHIFT));
+        let shifted = self.b.ins().ushr_imm_u(address, i64::from(reference_shift()));
         self.b.ins().ireduce(STORED_REFERENCE, shifted)
     }
 
@@ -46,7 +50,7 @@ impl Lowering<'_, '_> {
         offset: i32,
     ) -> clif::Value {
         let stored = self.b.ins().uload32(flags, address, offset);
-        self.b.ins().ishl_imm_u(stored, i64::from(REFERENCE_SHIFT))
+        self.b.ins().ishl_imm_u(stored, i64::from(reference_shift()))
     }
 
     /// Loads from an array of references, at a 64-bit `index` that is known to be within its bounds.
@@ -55,10 +59,6 @@ impl Lowering<'_, '_> {
         let address = self.b.ins().iadd(distance, array);
         self.load_reference(TRUSTED, address, header::ARRAY_DATA as i32)
     }
-
-    /// Precedes every store and atomic update of a reference, those of null and those into new objects too. It emits
-    /// nothing, because the collector marks only while the world is stopped.
-    pub(super) fn barrier_before_store(&mut self, _slot: Slot) {}
 
     /// Follows a store of `value` into `holder`. Neither null nor a slot of a young object needs a card.
     pub(super) fn barrier_after_store(&mut self, slot: Slot, holder: Value, value: Value) {
@@ -73,9 +73,21 @@ impl Lowering<'_, '_> {
         self.dirty_card(slot);
     }
 
-    /// Follows every load that may have taken `_object` from a weak place. It emits nothing, for the same reason as
-    /// [`Lowering::barrier_before_store`].
-    pub(super) fn barrier_on_weak_load(&mut self, _object: clif::Value) {}
+    /// Follows every load that may have taken `object` from the referent of `holder`, and gives what the program is to
+    /// see of it.
+    pub(super) fn barrier_on_weak_load(&mut self, slot: Slot, holder: Value, object: clif::Value) -> clif::Value {
+        // The load is atomic only so that Cranelift does not reuse one from before a safepoint.
+        let flag = self.b.ins().iconst(types::I64, CLEARING_FLAG as i64);
+        let flag = self.b.ins().atomic_load(types::I8, TRUSTED, flag);
+        let is_off = self.b.ins().icmp_imm_u(IntCC::Equal, flag, 0);
+        let holder = self.get(holder);
+        let seen = self.unless(is_off, &[object], |this, rejoin| {
+            let address = this.b.ins().iadd_imm_s(slot.address, i64::from(slot.offset));
+            let seen = this.leaf_call(Leaf::WeakLoad, &[holder, address, object], types::I64);
+            this.b.ins().jump(rejoin, &[seen.into()]);
+        });
+        seen[0]
+    }
 
     fn dirty_card(&mut self, slot: Slot) {
         let address = self.b.ins().iadd_imm_s(slot.address, i64::from(slot.offset));

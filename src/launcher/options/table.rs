@@ -214,6 +214,17 @@ const MEMORY: &[LaunchOption] = &[
     option(&["ReduceSignalUsage"], Switch(|s, on| s.config.leaves_signals = on), "The same as -Xrs.").harmless(),
     option(&["DisableExplicitGC"], Switch(|s, on| s.config.disable_explicit_gc = on), "Make System.gc() do nothing.")
         .harmless(),
+    option(&["ExplicitGCInvokesConcurrent", "ExplicitGCInvokesConcurrentAndUnloadsClasses"],
+        Switch(|s, on| s.config.explicit_gc_is_concurrent = on),
+        "Make System.gc() run a concurrent cycle, for which only its caller waits.").harmless(),
+    option(&["-XX:MaxGCPauseMillis="], Joined("N", set!(|s, time| s.config.collector.pause_goal = values::pause_goal(time)?)),
+        "The goal for the collector's pauses, in milliseconds. The default is 10.").harmless(),
+    option(&["-XX:ParallelGCThreads="],
+        Joined("N", set!(|s, count| s.config.collector.parallel_threads = values::size(count)?.try_into().ok())),
+        "How many threads a pause may use. With 0, the default, one for each processor, up to 8.").harmless(),
+    option(&["-XX:ConcGCThreads="],
+        Joined("N", set!(|s, count| s.config.collector.concurrent_threads = values::size(count)?.try_into().ok())),
+        "How many threads collect beside the program. With 0, the default, one for every four processors.").harmless(),
 ];
 
 #[rustfmt::skip]
@@ -419,6 +430,9 @@ const FLAGS: &[LaunchOption] = &[
 const DIAGNOSIS: &[LaunchOption] = &[
     option(&["-XX:GCEvery="], Joined("N", set!(|s, count| s.config.gc_every = Some(values::positive(count)?))),
         "Collect at every Nth allocation, poison the memory left behind, and check the heap.").harmless(),
+    option(&["StressConcurrentGC"], Switch(|s, on| s.config.collector.stresses_cycles = on),
+        "Run one concurrent cycle after another, check that each has missed nothing, and evacuate all that it can.")
+        .harmless(),
     option(&["PrintIR"], Switch(|s, on| s.config.engine.print_ir = on), "Print the IR of each compilation.").harmless(),
     option(&["PrintAssembly"], Switch(|s, on| s.config.engine.print_assembly = on),
         "Print the machine code of each compilation.").harmless(),

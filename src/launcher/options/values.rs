@@ -31,6 +31,12 @@ pub fn positive(text: &str) -> Checked<u32> {
     number.filter(|&number| number > 0).ok_or_else(|| format!("expected a number from 1 to {}", u32::MAX))
 }
 
+/// JDK 8 prints a huge number for no goal, which then leaves the default.
+pub fn pause_goal(text: &str) -> Checked<Option<std::time::Duration>> {
+    let milliseconds = u32::try_from(size(text)?).ok().filter(|&milliseconds| milliseconds > 0);
+    Ok(milliseconds.map(|milliseconds| std::time::Duration::from_millis(milliseconds.into())))
+}
+
 pub fn padding(text: &str) -> Checked<u32> {
     let width = text.parse().ok().filter(|&width: &u32| width <= 8192 && width.is_multiple_of(8));
     width.ok_or_else(|| "expected a multiple of 8 from 0 to 8192".into())

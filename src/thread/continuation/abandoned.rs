@@ -27,7 +27,7 @@ pub(in crate::thread) fn report_suspended(_: &StoppedWorld<'_>, roots: &mut Root
     for place in pool::resident().into_iter().filter(|place| place.is_in(SUSPENDED)) {
         let mut own = Roots::default();
         place.state().visit_roots(&mut own);
-        roots.dependent.push(DependentRoots { owner: place.object_address(), roots: own });
+        roots.dependent.push(DependentRoots { owner: place.object_address().into(), roots: own });
     }
 }
 

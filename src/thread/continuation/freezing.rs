@@ -16,7 +16,7 @@ use crate::heap::{self, Cause, CellId, Ref, RootCell, Roots, Strength};
 use crate::hooks;
 use crate::thread::{FrameVisitor, Result, StoppedWorld, Thread, ThreadState};
 
-/// The bytes of all frozen stacks. Only a full collection frees those of abandoned continuations, and as they lie
+/// The bytes of all frozen stacks. Only a marking frees those of abandoned continuations, and as they lie
 /// outside the heap they would not bring one about. So one is asked for when they pass a limit.
 static FROZEN_BYTES: AtomicUsize = AtomicUsize::new(0);
 static COLLECTION_LIMIT: AtomicUsize = AtomicUsize::new(LEAST_COLLECTION_LIMIT);
@@ -198,11 +198,11 @@ fn freeze_all(thread: &mut Thread, mut places: Vec<&'static Continuation>) {
     if FROZEN_BYTES.load(Relaxed) > COLLECTION_LIMIT.load(Relaxed) {
         // Raising the limit first keeps other threads from asking for a collection too.
         postpone_collection();
-        thread.collect(Cause::Metadata);
+        thread.collect_concurrently(Cause::Metadata);
     }
 }
 
-/// Sets the size of the frozen stacks at which the next full collection is asked for. They may grow by as much as that
+/// Sets the size of the frozen stacks at which the next marking is asked for. They may grow by as much as that
 /// collection has to visit, which bounds its cost for each byte frozen.
 pub(super) fn postpone_collection() {
     let limit = 2 * FROZEN_BYTES.load(Relaxed) + heap::statistics().used;

@@ -4,7 +4,7 @@ use super::{Attempt, Builder, Call, Outcome, Table, clones};
 use crate::classfile::BasicType;
 use crate::code::{Binary, Condition, Kind};
 use crate::heap::{FieldOffset, Shape, header};
-use crate::jit::ir::{Access, Bound, Op, Order, Reach, RefType, Value};
+use crate::jit::ir::{Bound, Op, RefType, Value};
 use crate::jit::leaf::Leaf;
 use crate::jit::vm::Class;
 
@@ -71,8 +71,6 @@ fn notify<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>, limit: i32) -> Outcom
 
 fn refers_to<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
     let arguments = call.arguments;
-    let access = Access::raw(Reach::ComparedReferent, BasicType::Reference, Order::Plain);
-    let offset = b.ir.graph.long(Shape::REFERENT.0.into());
-    let referent = b.ir.load(access, &[arguments[0], offset]);
+    let referent = b.load_at(arguments[0], Shape::REFERENT, BasicType::Reference);
     Ok(b.ir.compare(Condition::Eq, referent, arguments[1]))
 }

@@ -364,7 +364,7 @@ impl<'t, 'c> Parser<'t, '_, 'c> {
     fn access(&mut self, parts: &[&str]) -> Option<Access<'c>> {
         let (mut access, rest) = match parts {
             ["Raw", reach, stored, rest @ ..] => {
-                let reach = one_of(reach, [Reach::Native, Reach::Arrays, Reach::Anything, Reach::ComparedReferent])?;
+                let reach = one_of(reach, [Reach::Native, Reach::Arrays, Reach::Anything])?;
                 (Access::raw(reach, basic_type(stored)?, Order::Plain), rest)
             }
             _ => match self.location(parts.first()?)? {
