@@ -22,6 +22,8 @@ const MODES: &[Mode] = &[
     Mode { name: "int", options: &["-Xint"], patience: 3 },
     Mode { name: "comp", options: &["-Xcomp"], patience: 3 },
     Mode { name: "gc", options: &["-XX:GCEvery=1000"], patience: 3 },
+    Mode { name: "cycles", options: &["-XX:+StressConcurrentGC"], patience: 5 },
+    Mode { name: "large", options: &["-Xmx100g"], patience: 1 },
     Mode { name: "checked", options: &["-Xbatch", "-XX:+VerifyIR"], patience: 3 },
     // It comes after the default mode, and finds what that has left in the cache.
     Mode { name: "warm", options: &[], patience: 1 },
@@ -31,7 +33,7 @@ const MODES: &[Mode] = &[
 const REPRESENTATIVE_APPS: &[&str] = &["ecj", "rhino", "h2", "jackson"];
 
 /// The groups of benchmarks that run until they are warm.
-const LONG_BENCHMARKS: &[&str] = &["steady", "further", "kernels", "sustained"];
+const LONG_BENCHMARKS: &[&str] = &["steady", "further", "kernels", "sustained", "latency"];
 
 /// The modes of the cases that have no `modes` directive.
 fn modes_of_group(group: &str) -> &'static [&'static str] {
@@ -43,6 +45,15 @@ fn modes_of_group(group: &str) -> &'static [&'static str] {
         "launcher" | "apps" | "modern" | "stress" | "limits" | "systems" => &["default"],
         _ if LONG_BENCHMARKS.contains(&group) => &["default"],
         _ => &["default", "int", "comp"],
+    }
+}
+
+/// The modes that the cases of a group also have with `--include-ignored`.
+fn long_modes_of_group(group: &str) -> &'static [&'static str] {
+    match group {
+        "language" | "jit" | "stress" => &["cycles", "large"],
+        "apps" | "modern" | "loading" | "runtime" | "jni" => &["cycles"],
+        _ => &[],
     }
 }
 
@@ -77,13 +88,19 @@ impl Subject {
     }
 }
 
-fn modes(case: &Case) -> Result<Vec<&'static Mode>> {
+/// The case's modes, each with whether it is long.
+fn modes(case: &Case) -> Result<Vec<(&'static Mode, bool)>> {
     let mut names: Vec<_> = case.words("modes").collect();
     if names.is_empty() {
         names.extend(modes_of_group(&case.group));
     }
-    let find = |name| MODES.iter().find(|mode| mode.name == name).ok_or(format!("{}: no mode `{name}`", case.name));
-    Ok(names.into_iter().map(find).collect::<std::result::Result<_, _>>()?)
+    let long_names = long_modes_of_group(&case.group).iter().filter(|name| !names.contains(name));
+    let mut modes = Vec::new();
+    for (name, is_long) in names.iter().map(|name| (name, is_long(case))).chain(long_names.map(|name| (name, true))) {
+        let mode = MODES.iter().find(|mode| mode.name == *name).ok_or(format!("{}: no mode `{name}`", case.name))?;
+        modes.push((mode, is_long));
+    }
+    Ok(modes)
 }
 
 fn run() -> Result<ExitCode> {
@@ -99,9 +116,9 @@ fn run() -> Result<ExitCode> {
     for case in cases {
         let subject: &Subject = Box::leak(Box::new(Subject { case, jdk, reference: OnceLock::new() }));
         let case = &subject.case;
-        for (rank, mode) in modes(case)?.into_iter().enumerate() {
+        for (rank, (mode, is_long)) in modes(case)?.into_iter().enumerate() {
             let name = format!("{}::{}::{}", case.group, case.name, mode.name);
-            let trial = Trial::test(name, move || subject.check(mode)).with_ignored_flag(is_long(case));
+            let trial = Trial::test(name, move || subject.check(mode)).with_ignored_flag(is_long);
             if !arguments.is_filtered_out(&trial) && !arguments.is_ignored(&trial) {
                 packages.extend(case.words("packages"));
             }

@@ -158,7 +158,8 @@ fn each_output_gets_what_it_has_selected() {
     let (outcome, folder) = run(options, "exhaust");
     assert_eq!(outcome.stdout, b"");
     let [a, b, c] = ["a.log", "b.log", "c.log"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
-    let collection = ["GC(0) Pause ", "GC(0) DefNew: ", "GC(0) Tenured: ", "GC(0) Metaspace: ", "GC(0) Pause ", "ms\n"];
+    let collection =
+        ["GC(0) Pause ", "GC(0) Eden regions: ", "GC(0) Old regions: ", "GC(0) Metaspace: ", "GC(0) Pause ", "ms\n"];
     assert_in_order(
         &a,
         &[&["Using ", "Heap Max Capacity: 16M\n"], &collection[..], &["Safepoint \"", "\nHeap\n"]].concat(),
@@ -172,7 +173,10 @@ fn each_output_gets_what_it_has_selected() {
 fn the_flags_of_jdk_8_shape_the_log_of_a_later_release() {
     let (outcome, folder) = run("-Xmx16m -Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps", "exhaust");
     assert_eq!(outcome.stdout, b"");
-    assert_in_order(&fs::read_to_string(folder.path().join("gc.log")).unwrap(), &["[20", "T", "s][info][gc", "DefNew"]);
+    assert_in_order(
+        &fs::read_to_string(folder.path().join("gc.log")).unwrap(),
+        &["[20", "T", "s][info][gc", "Eden regions"],
+    );
 }
 
 #[test]

@@ -4,6 +4,9 @@ use super::model::Class;
 use crate::heap::{Ref, ShapeKind};
 use crate::thread::{Exception, Handle, Result, Thread};
 
+/// The most elements that are copied without a chance to stop for a safepoint.
+pub const LONGEST_COPY: i32 = 1 << 18;
+
 /// `System.arraycopy`, with all of its exceptions.
 pub fn array_copy(
     thread: &mut Thread,
@@ -14,30 +17,47 @@ pub fn array_copy(
     count: i32,
 ) -> Result<()> {
     let (source, target) = (thread.non_null(source)?, thread.non_null(target)?);
-    let outcome = copy(thread.get(source), from, thread.get(target), to, count);
-    outcome.map_err(|(exception, message)| thread.throw(exception, format!("arraycopy: {message}")))
+    let copy_part = |thread: &mut Thread, skipped: i32, count: i32| {
+        let outcome = copy(thread.get(source), from + skipped, thread.get(target), to + skipped, count);
+        outcome.map_err(|(exception, message)| thread.throw(exception, format!("arraycopy: {message}")))
+    };
+    if count <= LONGEST_COPY || !is_within_both(thread.get(source), from, thread.get(target), to, count) {
+        return copy_part(thread, 0, count);
+    }
+    // No part may overwrite what a later one is to read.
+    let goes_backwards = thread.get(source) == thread.get(target) && from < to;
+    for done in (0..count).step_by(LONGEST_COPY as usize) {
+        let length = LONGEST_COPY.min(count - done);
+        copy_part(thread, if goes_backwards { count - done - length } else { done }, length)?;
+        thread.poll();
+    }
+    Ok(())
 }
 
-/// Like [`array_copy`], but returns false instead of throwing. It may have copied some elements by then, but only those
-/// that `array_copy` would copy before it threw.
+/// Like [`array_copy`], but returns false instead of throwing, and for a long copy. It may have copied some elements by
+/// then, but only those that `array_copy` would copy before it threw.
 #[inline]
 pub fn try_array_copy(source: Ref<'_>, from: i32, target: Ref<'_>, to: i32, count: i32) -> bool {
     if !is_plain_copy(source, from, target, to, count) {
-        return copy(source, from, target, to, count).is_ok();
+        return count <= LONGEST_COPY && copy(source, from, target, to, count).is_ok();
     }
     // SAFETY: the types and ranges were just checked.
     unsafe { move_elements(source, from as usize, target, to as usize, count as usize) };
     true
 }
 
-/// Whether a copy is within both arrays, and needs no check of each element.
+#[inline(always)]
+fn is_within_both(source: Ref<'_>, from: i32, target: Ref<'_>, to: i32, count: i32) -> bool {
+    let fits = |array: Ref<'_>, start: i32| array.shape().is_array() && start as u32 + count as u32 <= array.length();
+    from | to | count >= 0 && fits(source, from) && fits(target, to)
+}
+
+/// Whether a copy is short, is within both arrays, and needs no check of each element.
 #[inline(always)]
 pub fn is_plain_copy(source: Ref<'_>, from: i32, target: Ref<'_>, to: i32, count: i32) -> bool {
     let (source_class, target_class) = (Class::of(source), Class::of(target));
-    let fits = |array: Ref<'_>, start: i32| array.shape().is_array() && start as u32 + count as u32 <= array.length();
-    from | to | count >= 0
-        && fits(source, from)
-        && fits(target, to)
+    count <= LONGEST_COPY
+        && is_within_both(source, from, target, to, count)
         && (source_class == target_class || source_class.is_subtype_of(target_class))
 }
 

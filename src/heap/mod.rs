@@ -28,10 +28,11 @@ mod statistics;
 mod tests;
 
 pub use access::access_constants;
+pub use access::cell_table::take_cleared_tags;
 pub use access::cells::{CellId, CellRef, RootCell, Strength};
 pub use access::weak_set::WeakSet;
 pub use collector::allocator::{
-    allocate, allocate_buffer, allocate_mirror, concede_exhaustion, initialize, statistics,
+    allocate, allocate_buffer, allocate_mirror, concede_exhaustion, has_allowance, initialize, statistics, zero_ahead,
 };
 pub use collector::concurrent::{
     EndedCycle, Progress, advance_cycle, await_cycle, cycle_needs_pause, is_cycle_behind, pay, request_cycle,
@@ -51,4 +52,4 @@ pub use machine::{
 pub use object::alignment::{aligned, alignment};
 pub use object::{FieldOffset, Object, Primitive, Ref, ReferenceStrength, Shape, ShapeKind, TypedField, header};
 pub use output::{Output, print_line};
-pub use statistics::{Cause, Collections, Depth, Occupancy, Pause, Statistics};
+pub use statistics::{Cause, Collections, Depth, Occupancy, Pause, Statistics, Verdict};

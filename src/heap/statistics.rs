@@ -72,6 +72,14 @@ pub enum Pause {
     Full,
 }
 
+/// What a marking that has just ended has found of the things outside the heap that own root cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    OwnersLive,
+    /// Classes or compiled code may have died.
+    OwnersDied,
+}
+
 /// The collections of one kind so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Collections {

@@ -14,6 +14,8 @@ use crate::heap::{self, Cause, Ref, Shape, ShapeKind, header};
 pub(super) const FIRST_BUFFER: usize = 2 << 10;
 /// A collection wastes what is left of each thread's buffer.
 const LARGEST_BUFFER: usize = 32 << 10;
+/// The most bytes that are zeroed without a chance to stop for a safepoint.
+const LONGEST_ZEROING: usize = 8 << 20;
 /// The longest array, as on HotSpot.
 const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
 
@@ -101,10 +103,25 @@ impl<'s> Thread<'s> {
         if !(0..=MAX_ARRAY_LENGTH).contains(&length) {
             return Err(self.refuse_length(length));
         }
-        let array = self.new_object(shape, shape.array_size(length as u32))?;
+        let size = shape.array_size(length as u32);
+        if size > LONGEST_ZEROING {
+            self.zero_ahead(size);
+        }
+        let array = self.new_object(shape, size)?;
         // SAFETY: the memory is this thread's, and has room for an array's length.
         unsafe { ((array + header::ARRAY_LENGTH as usize) as *mut i32).write(length) };
         Ok(self.publish(array))
+    }
+
+    /// Zeroes the memory for a huge array piece by piece, and stops for safepoints in between.
+    #[cold]
+    fn zero_ahead(&mut self, size: usize) {
+        if !heap::has_allowance() {
+            self.collect_to(heap::Depth::Young, Cause::AllocationFailure);
+        }
+        while heap::zero_ahead(size) {
+            self.safe_region(|| ());
+        }
     }
 
     #[cold]

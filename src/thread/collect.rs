@@ -11,7 +11,7 @@ use super::pinning::without_pins;
 use super::safepoint::{lock_threads, while_stopped};
 use super::{Result, StoppedWorld, Thread, ThreadState, continuation, events};
 use crate::events::Activity;
-use crate::heap::{self, Cause, CellId, ClassGraph, Depth, Outcome, Pause, Ref, RootCell, Roots, Runtime};
+use crate::heap::{self, Cause, CellId, ClassGraph, Depth, Outcome, Pause, Ref, RootCell, Roots, Runtime, Verdict};
 use crate::hooks;
 
 /// The VM as the collector sees it.
@@ -92,12 +92,12 @@ pub(super) fn collect(world: &StoppedWorld<'_>, depth: Depth, cause: Cause) -> D
     let (start, before) = (Instant::now(), heap::statistics());
     // SAFETY: every thread is stopped without an allocation buffer, and all their roots are reported.
     let outcome = unsafe { heap::collect(&RootSource { world, states }, depth, cause) };
-    let Outcome { pause, cause, losses, .. } = outcome;
-    if losses.weak_roots || losses.owned_cells {
+    let Outcome { pause, cause, verdict, .. } = outcome;
+    if verdict.is_some() {
         continuation::free_abandoned(world);
     }
     // SAFETY: the collection has just ended, and the world is stopped.
-    events::COLLECTED.listeners().for_each(|listener| unsafe { listener(world, losses.owned_cells) });
+    events::COLLECTED.listeners().for_each(|listener| unsafe { listener(world, verdict == Some(Verdict::OwnersDied)) });
     if pause == Pause::Full {
         heap::c_allocator::release_unused_memory();
     }

@@ -60,7 +60,7 @@ pub(in crate::heap) fn set_clearing(is_on: bool) {
 }
 
 #[inline(always)]
-pub(super) fn is_clearing() -> bool {
+pub(in crate::heap) fn is_clearing() -> bool {
     Slot(0).card().load(Relaxed) != 0
 }
 

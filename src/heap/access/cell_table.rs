@@ -47,6 +47,8 @@ struct Entry {
     /// Whether the cell is in each of the lists.
     is_young: bool,
     is_changed: bool,
+    /// See [`RootCell::tagged`](super::cells::RootCell::tagged).
+    tag: Option<NonZeroU32>,
 }
 
 /// It is never locked across a call out of the heap.
@@ -57,6 +59,12 @@ pub(in crate::heap) struct CellTable {
     unused: Vec<CellId>,
     young: Vec<CellId>,
     changed: Vec<CellId>,
+    cleared_tags: Vec<NonZeroU32>,
+}
+
+/// Takes the tags of the cells whose objects have died since the last call.
+pub fn take_cleared_tags() -> Vec<NonZeroU32> {
+    std::mem::take(&mut CellTable::lock().cleared_tags)
 }
 
 impl CellTable {
@@ -67,6 +75,7 @@ impl CellTable {
             unused: Vec::new(),
             young: Vec::new(),
             changed: Vec::new(),
+            cleared_tags: Vec::new(),
         });
         TABLE.lock()
     }
@@ -83,7 +92,7 @@ impl CellTable {
         has_grown
     }
 
-    pub(super) fn take(&mut self, strength: Strength) -> CellId {
+    pub(super) fn take(&mut self, strength: Strength, tag: Option<NonZeroU32>) -> CellId {
         let cell = self.unused.pop().unwrap_or_else(|| {
             if self.entries.len() == self.capacity && !self.grow() {
                 eprintln!(
@@ -95,7 +104,8 @@ impl CellTable {
             self.entries.push(Entry::default());
             CellId::at_index(self.entries.len() - 1)
         });
-        self.entries[cell.index()].strength = Some(strength);
+        let entry = &mut self.entries[cell.index()];
+        (entry.strength, entry.tag) = (Some(strength), tag);
         cell
     }
 
@@ -104,6 +114,13 @@ impl CellTable {
         // C code may delete a global reference twice.
         if self.entries[cell.index()].strength.take().is_some() {
             self.unused.push(cell);
+        }
+    }
+
+    /// Empties a cell whose object has died.
+    pub fn clear(&mut self, cell: CellId) {
+        if cell.word().swap(0, Ordering::Relaxed) != 0 {
+            self.cleared_tags.extend(self.entries[cell.index()].tag);
         }
     }
 

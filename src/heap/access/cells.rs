@@ -36,8 +36,17 @@ pub struct CellId(pub(super) NonZeroU32);
 impl RootCell {
     /// Takes a cell and stores `object` in it. It locks the cell table, as dropping the cell does.
     pub fn new(object: Option<Ref<'_>>, strength: Strength) -> RootCell {
+        RootCell::with(object, strength, None)
+    }
+
+    /// A weak cell whose `tag` is given by [`take_cleared_tags`](crate::heap::take_cleared_tags) once its object has died.
+    pub fn tagged(object: Ref<'_>, tag: NonZeroU32) -> RootCell {
+        RootCell::with(Some(object), Strength::Weak, Some(tag))
+    }
+
+    fn with(object: Option<Ref<'_>>, strength: Strength, tag: Option<NonZeroU32>) -> RootCell {
         let mut table = CellTable::lock();
-        let cell = table.take(strength);
+        let cell = table.take(strength, tag);
         table.store(cell, Ref::address_of(object));
         RootCell(cell)
     }

@@ -24,6 +24,8 @@ mod fields;
 mod slot;
 pub(super) mod weak_set;
 
+#[cfg(test)]
+pub(super) use barriers::is_clearing;
 pub(super) use barriers::{CARD_SHIFT, set_clearing};
 pub(super) use slot::Slot;
 

@@ -57,7 +57,7 @@ fn add_old(old: &mut Vec<HashTable<Entry>>, entry: Entry) {
 }
 
 impl WeakSet {
-    pub(in crate::heap) const SHARDS: usize = 256;
+    const SHARDS: usize = 256;
 
     /// Locks the set of interned strings. The lock must not be held across a safepoint.
     pub fn interned() -> MutexGuard<'static, WeakSet> {
@@ -116,6 +116,10 @@ impl WeakSet {
                 add_old(&mut self.old, entry.moved_to(address));
             }
         }
+    }
+
+    pub(in crate::heap) fn shard_count(&self) -> usize {
+        self.old.len()
     }
 
     /// The addresses of the objects in one of the tables of old objects.

@@ -219,6 +219,18 @@ pub fn allocate(size: usize) -> Option<usize> {
     Some(head.start())
 }
 
+/// Whether anything may be allocated without a collection.
+pub fn has_allowance() -> bool {
+    Heap::lock().allowance > 0
+}
+
+/// Zeroes a little of the memory that [`allocate`] would give a large object, so that it has less to do at one go. False
+/// if there is no more.
+pub fn zero_ahead(size: usize) -> bool {
+    const REGIONS_AT_A_TIME: usize = 16;
+    Heap::lock().space.wipe_ahead(size, REGIONS_AT_A_TIME)
+}
+
 /// Like [`allocate`], for a class's mirror. It goes straight to the old generation, unless it is a large object.
 pub fn allocate_mirror(size: usize) -> Option<usize> {
     if size > LARGEST_SMALL_OBJECT {

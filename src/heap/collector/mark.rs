@@ -1,7 +1,5 @@
 //! The first half of a full collection: finding everything that is alive, classes included.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::bitmap::Bitmap;
 use super::references::{self, SoftExpiry, Trace};
 use super::tracer::{MarkTable, Tracer};
@@ -15,9 +13,9 @@ pub fn mark(bitmap: &Bitmap, classes: &dyn ClassGraph, roots: &Roots, expiry: So
     let mut marking = Marking::of_strongly_reachable(bitmap, classes, roots, expiry);
     references::process(&mut marking);
     marking.unreached.iter().for_each(|dead| dead.roots.update(|_| 0));
-    for (cell, _) in CellTable::lock().all().filter(|(cell, _)| !marking.is_alive(cell.load())) {
-        cell.word().store(0, Relaxed);
-    }
+    let mut table = CellTable::lock();
+    let dead = Vec::from_iter(table.all().filter(|(cell, _)| !marking.is_alive(cell.load())));
+    dead.into_iter().for_each(|(cell, _)| table.clear(cell));
 }
 
 /// Marks what is strongly reachable, and changes nothing else.

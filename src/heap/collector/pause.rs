@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::allocator::Heap;
-use super::concurrent::{self, Losses};
+use super::concurrent::{self};
 use super::policy::{Cost, Timestamp, Work};
 use super::references::SoftExpiry;
 use super::young::{self, Orders};
 use super::{check, compact, mark, pending};
 use crate::heap::access::cell_table::CellTable;
-use crate::heap::{Cause, Depth, Pause, Roots, Runtime, config};
+use crate::heap::{Cause, Depth, Pause, Roots, Runtime, Verdict, config};
 
 /// Under `-XX:GCEvery`, one collection in this many is a full one, and every other of those packs.
 const STRESS_FULL_PERIOD: u64 = 256;
@@ -52,7 +52,8 @@ pub struct Outcome {
     pub depth: Depth,
     pub pause: Pause,
     pub cause: Cause,
-    pub losses: Losses,
+    /// None unless a marking has ended.
+    pub verdict: Option<Verdict>,
     /// Whether there is work for the collector's own threads, now or when the program falls idle.
     pub wants_threads: bool,
 }
@@ -89,11 +90,11 @@ pub unsafe fn collect(runtime: &dyn Runtime, depth: Depth, cause: Cause) -> Outc
     let (pause, evacuated) =
         if needs_full { (Pause::Full, 0) } else { concurrent::before_young(&mut heap, &mut orders) };
     let (mut depth, mut taken) = (depth, 0);
-    let losses;
+    let verdict;
     if pause == Pause::Full {
         concurrent::abandon(&mut heap);
         depth = heap.collect_all(runtime, &roots, depth.max(Depth::Full), cause, start);
-        losses = Losses { owned_cells: true, weak_roots: true };
+        verdict = Some(Verdict::OwnersDied);
     } else {
         let (starts, old_used) = (heap.starts, heap.space.old_used);
         heap.space.rewind(0);
@@ -106,7 +107,8 @@ pub unsafe fn collect(runtime: &dyn Runtime, depth: Depth, cause: Cause) -> Outc
         } else {
             heap.policy.note_survivors(report.survival);
         }
-        losses = concurrent::after_young(&mut heap, (pause, start.wall), (report, promoted), &roots, runtime.classes());
+        verdict =
+            concurrent::after_young(&mut heap, (pause, start.wall), (report, promoted), &roots, runtime.classes());
     }
     CellTable::lock().prune_young();
     // The program takes the page faults of a growing heap, a few at a time, and the next pause finds memory in place.
@@ -126,7 +128,7 @@ pub unsafe fn collect(runtime: &dyn Runtime, depth: Depth, cause: Cause) -> Outc
         _ => heap.young.add(start.wall, end.wall),
     }
     let wants_threads = heap.cycle.is_wanted() || heap.policy.nursery_size >= NURSERY_WORTH_WATCHING;
-    Outcome { depth, pause, cause, losses, wants_threads }
+    Outcome { depth, pause, cause, verdict, wants_threads }
 }
 
 impl Heap {

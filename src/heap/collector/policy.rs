@@ -328,7 +328,14 @@ impl Policy {
 mod tests {
     use std::time::Duration;
 
-    use super::{Cause, Cost, FIRST_NURSERY, FUTILE_COLLECTIONS, Policy, REGION_SIZE, Survival, copy_reserve};
+    use super::{
+        Cause, Cost, FIRST_NURSERY, FUTILE_COLLECTIONS, Policy, REGION_SIZE, Survival, Tuning, Work, copy_reserve,
+    };
+
+    /// Its pause goal is too long to matter.
+    fn policy(max_size: usize, initial_size: usize) -> Policy {
+        Policy::new(max_size, initial_size, &Tuning { pause_goal: Some(Duration::MAX / u32::MAX), ..Tuning::default() })
+    }
 
     fn cost(pause: u64, interval: u64) -> Cost {
         Cost { pause: Duration::from_millis(pause), interval: Duration::from_millis(interval) }
@@ -336,19 +343,19 @@ mod tests {
 
     #[test]
     fn the_nursery_grows_under_load_and_shrinks_after_it() {
-        let mut policy = Policy::new(1 << 30, 0);
-        (0..20).for_each(|_| policy.after_young(cost(10, 10), Survival::default(), 0));
+        let mut policy = policy(1 << 30, 0);
+        (0..20).for_each(|_| policy.after_young(cost(10, 10), Work::default(), 0));
         assert_eq!(policy.nursery_size, (1 << 30) / 3);
-        (0..500).for_each(|_| policy.after_young(cost(1, 100_000), Survival::default(), 0));
+        (0..500).for_each(|_| policy.after_young(cost(1, 100_000), Work::default(), 0));
         assert_eq!(policy.nursery_size, FIRST_NURSERY);
     }
 
     #[test]
     fn survivors_that_die_soon_earn_a_larger_nursery_than_those_that_stay() {
         let settled_size = |again| {
-            let mut policy = Policy::new(8 << 30, 0);
+            let mut policy = policy(8 << 30, 0);
             let survival = Survival { first_time: 4 << 20, again, kept_young: 4 << 20, remembered: 0 };
-            (0..20).for_each(|_| policy.after_young(cost(1, 99), survival, 0));
+            (0..20).for_each(|_| policy.after_young(cost(1, 99), Work { survival, ..Work::default() }, 0));
             policy.nursery_size
         };
         assert!(settled_size(4 << 20) <= 16 << 20 && settled_size(0) >= 64 << 20);
@@ -357,10 +364,13 @@ mod tests {
     #[test]
     fn few_survivors_behind_many_cards_are_promoted_early() {
         let age = |remembered| {
-            let mut policy = Policy::new(1 << 30, 0);
+            let mut policy = policy(1 << 30, 0);
             policy.after_young(
                 cost(1, 99),
-                Survival { first_time: 64 << 10, again: 0, kept_young: 64 << 10, remembered },
+                Work {
+                    survival: Survival { first_time: 64 << 10, again: 0, kept_young: 64 << 10, remembered },
+                    ..Work::default()
+                },
                 0,
             );
             policy.tenuring().age
@@ -369,17 +379,36 @@ mod tests {
     }
 
     #[test]
+    fn the_nursery_settles_where_its_collections_meet_the_goal() {
+        let settled_pause = |goal, root_time: u64| {
+            let tuning = Tuning { pause_goal: Some(Duration::from_millis(goal)), ..Tuning::default() };
+            let mut policy = Policy::new(8 << 30, 6 << 30, &tuning);
+            // A megabyte of the nursery takes a millisecond.
+            let pause = |policy: &Policy| 2 * root_time + (policy.nursery_size >> 20) as u64;
+            for _ in 0..20 {
+                let work =
+                    Work { eden: policy.nursery_size, root_time: Duration::from_millis(root_time), ..Work::default() };
+                policy.after_young(cost(pause(&policy), 1), work, 0);
+            }
+            pause(&policy)
+        };
+        assert!((6..=10).contains(&settled_pause(10, 0)) && (60..=100).contains(&settled_pause(100, 1)));
+        // Many threads make pauses longer, but do not make them follow each other at once.
+        assert!((50..=60).contains(&settled_pause(10, 15)));
+    }
+
+    #[test]
     fn one_slow_collection_changes_nothing() {
-        let mut policy = Policy::new(1 << 30, 0);
+        let mut policy = policy(1 << 30, 0);
         for pause in [1, 1, 100_000, 1] {
-            policy.after_young(cost(pause, 100_000), Survival::default(), 0);
+            policy.after_young(cost(pause, 100_000), Work::default(), 0);
         }
         assert_eq!(policy.nursery_size, FIRST_NURSERY);
     }
 
     #[test]
     fn a_full_nursery_can_still_be_copied() {
-        let policy = Policy::new(30 << 30, 30 << 30);
+        let policy = policy(30 << 30, 30 << 30);
         for (free, survivors) in [(20, 2), (100, 0), (5000, 700), (100_000, 9000)] {
             let taken = policy.allowance(free, survivors).div_ceil(REGION_SIZE);
             assert!(free - taken >= copy_reserve(taken + survivors, 1));
@@ -388,7 +417,7 @@ mod tests {
 
     #[test]
     fn futile_collections_end_in_refusal() {
-        let mut policy = Policy::new(1 << 30, 0);
+        let mut policy = policy(1 << 30, 0);
         for _ in 0..FUTILE_COLLECTIONS {
             assert_ne!(policy.allowance(4, 0), 0);
             policy.after_full(cost(1000, 1), (1 << 30) - (1 << 20), Cause::AllocationFailure);

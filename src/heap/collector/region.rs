@@ -45,6 +45,8 @@ struct Details {
     pins: AtomicU32,
     /// Whether the memory has been handed out since the system last zeroed it.
     touched: AtomicBool,
+    /// Whether the region is free, and has been zeroed since it was touched.
+    wiped: AtomicBool,
     /// Whether a concurrent cycle has marked the region, and its dead objects have yet to be turned into gaps.
     unswept: AtomicBool,
 }
@@ -54,6 +56,7 @@ static DETAILS: [Details; REGIONS] = [const {
         used: AtomicUsize::new(0),
         pins: AtomicU32::new(0),
         touched: AtomicBool::new(false),
+        wiped: AtomicBool::new(false),
         unswept: AtomicBool::new(false),
     }
 }; REGIONS];
@@ -123,6 +126,16 @@ impl Region {
 
     pub fn set_touched(self, touched: bool) {
         self.details().touched.store(touched, Relaxed);
+        self.details().wiped.store(false, Relaxed);
+    }
+
+    /// Whether a free region's memory is known to be zero.
+    pub fn is_zero(self) -> bool {
+        !self.is_touched() || self.details().wiped.load(Relaxed)
+    }
+
+    pub fn set_wiped(self) {
+        self.details().wiped.store(true, Relaxed);
     }
 
     #[inline]

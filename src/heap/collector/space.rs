@@ -10,7 +10,7 @@ use std::sync::atomic::fence;
 use super::cards;
 use super::holes::Holes;
 use super::region::{Kind, Piece, REGION_SIZE, Region};
-use crate::heap::address_space::{HEAP, discard};
+use crate::heap::address_space::{HEAP, discard, fill};
 use crate::heap::config;
 
 pub struct Space {
@@ -118,7 +118,7 @@ impl Space {
     /// Puts a free region to use, empty. Tells whether its memory is known to be zero.
     pub fn claim(&mut self, region: Region, kind: Kind) -> bool {
         debug_assert_eq!(region.kind(), Kind::Free);
-        let zero = !region.is_touched();
+        let zero = region.is_zero();
         self.free -= 1;
         region.set_top(region.start());
         region.set_touched(true);
@@ -142,15 +142,35 @@ impl Space {
         Some((region, self.claim(region, kind)))
     }
 
-    /// The highest free place for a large object, and the parts of it that are not known to be zero.
-    pub fn take_large(&mut self, size: usize) -> Option<(Region, Vec<Range<usize>>)> {
-        let (wanted, mut run) = (size.div_ceil(REGION_SIZE), 0);
+    /// The first region of the highest run of `wanted` free ones.
+    fn find_run(&mut self, wanted: usize) -> Option<Region> {
+        let mut run = 0;
         let cursor = self.large_cursors.entry(wanted).or_insert(self.all.end);
         let head = (self.all.start..*cursor).map(Region).rev().find(|region| {
             run = if region.kind() == Kind::Free { run + 1 } else { 0 };
             run == wanted
         })?;
-        *cursor = head.0;
+        *cursor = head.0 + wanted as u32;
+        Some(head)
+    }
+
+    /// Zeroes up to `most` regions of the place that a large object would get now. False if none needs it.
+    pub fn wipe_ahead(&mut self, size: usize, most: usize) -> bool {
+        let wanted = size.div_ceil(REGION_SIZE);
+        let Some(head) = self.find_run(wanted) else { return false };
+        let stale = Vec::from_iter((head.0..).take(wanted).map(Region).filter(|region| !region.is_zero()).take(most));
+        for region in &stale {
+            // SAFETY: the region is free.
+            unsafe { fill(region.start()..region.end(), 0) };
+            region.set_wiped();
+        }
+        !stale.is_empty()
+    }
+
+    /// The highest free place for a large object, and the parts of it that are not known to be zero.
+    pub fn take_large(&mut self, size: usize) -> Option<(Region, Vec<Range<usize>>)> {
+        let wanted = size.div_ceil(REGION_SIZE);
+        let head = self.find_run(wanted)?;
         let mut stale = Vec::new();
         for region in (head.0..).take(wanted).map(Region) {
             if !self.claim(region, Kind::Tail) {

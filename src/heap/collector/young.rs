@@ -62,9 +62,7 @@ pub fn collect(space: &mut Space, starts: &ObjectStarts, roots: &Roots, orders: 
     team.leader().copy_roots(roots);
     team.drain();
     references::process(&mut team);
-    for (cell, _) in CellTable::lock().young().filter(|&(_, strength)| strength == Strength::Weak) {
-        cell.word().store(survivor(cell.load()).unwrap_or(0), Relaxed);
-    }
+    update_weak_cells();
     WeakSet::interned().update_young(survivor);
     let mut report = Report::default();
     team.workers.into_iter().for_each(|worker| worker.finish(&mut report));
@@ -78,6 +76,16 @@ pub fn collect(space: &mut Space, starts: &ObjectStarts, roots: &Roots, orders: 
     space.old_used += survival.first_time + survival.again - survival.kept_young;
     sweep_large_objects(space);
     report
+}
+
+fn update_weak_cells() {
+    let mut table = CellTable::lock();
+    for (cell, _) in Vec::from_iter(table.young().filter(|&(_, strength)| strength == Strength::Weak)) {
+        match survivor(cell.load()) {
+            Some(address) => cell.word().store(address, Relaxed),
+            None => table.clear(cell),
+        }
+    }
 }
 
 /// Makes a region old with all that is in it. Its dead objects are intact, as nothing has moved since they died.

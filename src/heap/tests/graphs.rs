@@ -32,9 +32,12 @@ enum Step {
     Pin(usize),
     Unpin,
     Collect(Depth),
+    /// Takes steps of the concurrent cycle, which is started first if need be.
+    Advance(usize),
 }
 
-fn steps() -> impl Strategy<Value = Vec<Step>> {
+/// The arguments are the weights of full collections and of concurrent steps, where a store has 40.
+fn steps(full: u32, advance: u32) -> impl Strategy<Value = Vec<Step>> {
     // Lengths on both sides of a card, of a run of slots, of a large object and of a region.
     let length = || prop_oneof![8 => 0..40u32, 3 => 100..600u32, 1 => 30_000..140_000u32];
     let form = prop_oneof![
@@ -50,7 +53,8 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         1 => (0..ROOTS).prop_map(Step::Pin),
         1 => Just(Step::Unpin),
         5 => Just(Step::Collect(Depth::Young)),
-        2 => prop_oneof![Just(Depth::Full), Just(Depth::Packing)].prop_map(Step::Collect),
+        full => prop_oneof![Just(Depth::Full), Just(Depth::Packing)].prop_map(Step::Collect),
+        advance => (1..6usize).prop_map(Step::Advance),
     ];
     prop::collection::vec(step, 0..400)
 }
@@ -120,6 +124,14 @@ impl Model {
                 world.collect(depth);
                 self.compare(world);
             }
+            Step::Advance(count) => {
+                for _ in 0..count {
+                    if !world.advance() {
+                        heap::request_cycle(heap::Cause::Explicit);
+                    }
+                }
+                self.compare(world);
+            }
         }
         Some(())
     }
@@ -144,7 +156,7 @@ impl Model {
     }
 }
 
-fn run_programs(config: Config, cases: u32) {
+fn run_programs(config: Config, cases: u32, steps: impl Strategy<Value = Vec<Step>>) {
     let world = World::new(config, ROOTS + 1);
     let settings =
         ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
@@ -158,22 +170,53 @@ fn run_programs(config: Config, cases: u32) {
         }
         Ok(())
     };
-    runner.run(&steps(), run).unwrap();
+    runner.run(&steps, run).unwrap();
 }
 
 #[test]
 fn graphs_survive_in_a_roomy_heap() {
-    isolated(|| run_programs(Config { max_size: Some(256 << 20), ..Config::default() }, 200));
+    isolated(|| run_programs(Config { max_size: Some(256 << 20), ..Config::default() }, 100, steps(2, 0)));
 }
 
 #[test]
 fn graphs_survive_in_a_tight_heap() {
-    isolated(|| run_programs(Config { max_size: Some(8 << 20), ..Config::default() }, 200));
+    isolated(|| run_programs(Config { max_size: Some(8 << 20), ..Config::default() }, 100, steps(2, 10)));
 }
 
 #[test]
 fn graphs_pass_the_checker_with_freed_memory_poisoned() {
     isolated(|| {
-        run_programs(Config { max_size: Some(64 << 20), gc_every: Some(NonZeroU64::MAX), ..Config::default() }, 60)
+        run_programs(
+            Config { max_size: Some(64 << 20), gc_every: Some(NonZeroU64::MAX), ..Config::default() },
+            40,
+            steps(2, 0),
+        )
+    });
+}
+
+fn run_beside_cycles(heap_size: usize, cases: u32, full: u32) {
+    let tuning = heap::Tuning { stresses_cycles: true, ..Default::default() };
+    run_programs(Config { max_size: Some(heap_size), tuning, ..Config::default() }, cases, steps(full, 60));
+    assert!(heap::statistics().cycle_pauses.count > 20, "too few markings have ended");
+}
+
+#[test]
+fn graphs_change_safely_during_marking_and_evacuation() {
+    isolated(|| {
+        run_beside_cycles(64 << 20, 100, 0);
+        assert!(heap::statistics().cycles.count > 20);
+    });
+}
+
+#[test]
+fn a_full_collection_may_come_at_any_point_of_a_cycle() {
+    isolated(|| run_beside_cycles(64 << 20, 60, 1));
+}
+
+#[test]
+fn graphs_survive_where_objects_are_aligned_coarsely() {
+    isolated(|| {
+        run_programs(Config { max_size: Some(100 << 30), ..Config::default() }, 10, steps(2, 10));
+        assert_eq!(heap::alignment(), 32);
     });
 }

@@ -1,5 +1,6 @@
 //! Tests of the collector against a mock runtime.
 
+mod cycles;
 mod graphs;
 mod scenarios;
 mod world;

@@ -6,7 +6,7 @@ use crate::heap::ReferenceStrength::{Final, Phantom, Soft, Weak};
 use crate::heap::{self, Cause, Depth, Ref, RootCell, Shape, Strength, pending};
 
 /// The identities of the references that the collector has handed over since the last call.
-fn take_pending() -> Vec<u32> {
+pub fn take_pending() -> Vec<u32> {
     let first = Some(pending::take()).filter(|&address| address != 0).map(Ref::at);
     let chain =
         Vec::from_iter(std::iter::successors(first, |reference| reference.reference_at(Shape::REFERENCE_DISCOVERED)));

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::heap::address_space::{CLASSES, reserve};
 use crate::heap::{
-    self, Cause, CellId, Config, Depth, FieldOffset, Ref, ReferenceStrength, Roots, Runtime, Shape, ShapeKind, header,
+    self, Cause, CellId, Config, Depth, FieldOffset, Progress, Ref, ReferenceStrength, Roots, Runtime, Shape,
+    ShapeKind, header,
 };
 
 pub const NODE_FIELDS: [FieldOffset; 3] = [FieldOffset(8), FieldOffset(12), FieldOffset(20)];
@@ -64,7 +65,31 @@ impl World {
 
     pub fn collect(&self, depth: Depth) -> Depth {
         // SAFETY: a test has one thread, takes no buffers, and reloads its references from the roots.
-        unsafe { heap::collect(self, depth, Cause::AllocationFailure) }
+        unsafe { heap::collect(self, depth, Cause::AllocationFailure) }.depth
+    }
+
+    /// Takes one step of the concurrent cycle, or makes the pause that it needs. False if there is no cycle.
+    pub fn advance(&self) -> bool {
+        // SAFETY: as in `collect`.
+        match unsafe { heap::advance_cycle(self) } {
+            Progress::Idle => return false,
+            Progress::Worked | Progress::Ended(_) => {}
+            // SAFETY: likewise.
+            Progress::NeedsPause | Progress::Wait(_) => _ = unsafe { heap::collect(self, Depth::Young, Cause::Cycle) },
+        }
+        true
+    }
+
+    /// Starts a cycle, and runs it until its marking has just ended.
+    pub fn mark_concurrently(&self) {
+        heap::request_cycle(Cause::Explicit);
+        while !heap::access::is_clearing() {
+            self.advance();
+        }
+    }
+
+    pub fn finish_cycle(&self) {
+        while self.advance() {}
     }
 
     /// A new object with `id` as its identity hash, or None if even an exhaustive collection leaves no room.

@@ -52,6 +52,11 @@ fn clone<'s>(thread: &mut Thread<'s>, object: Handle) -> Result<Handle<'s>> {
     if is_reference || !class.is_subtype_of(class::well_known().cloneable) {
         return Err(thread.throw(Exception::CloneNotSupportedException, class.java_name()));
     }
+    let length = if class.shape.is_array() { thread.get(object).length() as i32 } else { 0 };
+    if length > class::LONGEST_COPY {
+        let copy = thread.allocate_array(&class.shape, length)?;
+        return class::array_copy(thread, Some(object), 0, Some(copy), 0, length).map(|()| copy);
+    }
     let copy = thread.duplicate(object)?;
     thread.report_allocation(copy);
     if class.has_finalizer() {

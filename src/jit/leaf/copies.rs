@@ -1,7 +1,7 @@
 //! Copies between arrays, and into arrays that have just been allocated and not yet been zeroed.
 
 use super::Caller;
-use crate::heap::{Ref, header};
+use crate::heap::{REGION_SIZE, Ref, header};
 use crate::{arch, class};
 
 /// `System.arraycopy`, or zero where that is to throw.
@@ -51,6 +51,10 @@ pub extern "C" fn move_bytes(_: Caller, source: Ref<'_>, from: usize, target: Re
 #[inline(always)]
 unsafe fn zero_around(array: Ref<'_>, filled: std::ops::Range<usize>) {
     let (size, word) = (array.size() - header::ARRAY_DATA as usize, size_of::<u64>());
+    // Such an array has come from the runtime, which has zeroed it.
+    if size > REGION_SIZE {
+        return;
+    }
     // SAFETY: the caller's promise. The elements take up whole words.
     unsafe {
         if filled.start > 0 {

@@ -1,13 +1,15 @@
 //! Freeing the suspended continuations that nothing can resume.
 //!
 //! What such a continuation's frames refer to is alive only if its Java object is. The roots of a resident one depend
-//! on that object, and a full collection zeroes them if it is dead. Those of a frozen one lie in an array that only
+//! on that object, and a marking zeroes them if it is dead. Those of a frozen one lie in an array that only
 //! that object holds, and a weak cell tells when the array has died.
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use parking_lot::Mutex;
+
 use super::{CLAIMED, Continuation, FROZEN, SUSPENDED, freezing, pool};
-use crate::heap::{DependentRoots, Roots};
+use crate::heap::{self, DependentRoots, Roots};
 use crate::thread::{StoppedWorld, ThreadState};
 
 impl Continuation {
@@ -31,18 +33,21 @@ pub(in crate::thread) fn report_suspended(_: &StoppedWorld<'_>, roots: &mut Root
     }
 }
 
-/// Frees the continuations that a full collection has just found dead.
+/// Frees the continuations that a marking has just found dead.
 pub(in crate::thread) fn free_abandoned(_: &StoppedWorld<'_>) {
-    for place in pool::all() {
-        if place.is_in(SUSPENDED) && place.object_address() == 0 {
-            place.phase.store(CLAIMED, Relaxed);
-            place.state().interpreter_top.set(place.interpreter_stack().start);
-            // SAFETY: nothing can reach the continuation any more.
-            unsafe { place.end() };
-        } else if place.is_in(FROZEN) && place.drop_if_dead() {
-            place.phase.store(CLAIMED, Relaxed);
-            pool::release_frozen(place);
-        }
+    /// The dead continuations that a thread had not finished freezing when they were last looked at.
+    static POSTPONED: Mutex<Vec<&Continuation>> = Mutex::new(Vec::new());
+    for place in pool::resident().into_iter().filter(|place| place.is_in(SUSPENDED) && place.object_address() == 0) {
+        place.phase.store(CLAIMED, Relaxed);
+        place.state().interpreter_top.set(place.interpreter_stack().start);
+        // SAFETY: nothing can reach the continuation any more.
+        unsafe { place.end() };
+    }
+    let mut dead = POSTPONED.lock();
+    dead.extend(heap::take_cleared_tags().into_iter().map(pool::numbered));
+    for place in dead.extract_if(.., |place| place.is_in(FROZEN)).filter(|place| place.drop_if_dead()) {
+        place.phase.store(CLAIMED, Relaxed);
+        pool::release_frozen(place);
     }
     pool::unmap_unused();
     freezing::postpone_collection();

@@ -6,13 +6,16 @@
 use std::io;
 use std::mem::{MaybeUninit, offset_of};
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
+use hashbrown::HashMap;
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::{Continuation, FROZEN, SUSPENDED, packing, pool};
-use crate::heap::{self, Cause, CellId, Ref, RootCell, Roots, Strength};
+use crate::heap::{self, Cause, CellId, Ref, RootCell, Roots};
 use crate::hooks;
 use crate::thread::{FrameVisitor, Result, StoppedWorld, Thread, ThreadState};
 
@@ -21,6 +24,9 @@ use crate::thread::{FrameVisitor, Result, StoppedWorld, Thread, ThreadState};
 static FROZEN_BYTES: AtomicUsize = AtomicUsize::new(0);
 static COLLECTION_LIMIT: AtomicUsize = AtomicUsize::new(LEAST_COLLECTION_LIMIT);
 const LEAST_COLLECTION_LIMIT: usize = 128 << 20;
+
+/// For the start of a piece of machine code, how many frames it has in frozen continuations.
+static FROZEN_FRAMES: LazyLock<Mutex<HashMap<u32, usize>>> = LazyLock::new(Mutex::default);
 
 pub(super) struct Frozen {
     /// Packed one after the other: the machine stack, the state, the interpreter's stack, and the address of each slot,
@@ -36,6 +42,8 @@ pub(super) struct Frozen {
 impl Drop for Frozen {
     fn drop(&mut self) {
         FROZEN_BYTES.fetch_sub(self.bytes.len(), Relaxed);
+        let mut frames = FROZEN_FRAMES.lock();
+        self.code.iter().for_each(|&start| *frames.entry(start).or_default() -= 1);
     }
 }
 
@@ -118,10 +126,13 @@ impl Continuation {
         }
         packing::pack(&survey.slots, self.address, &mut survey.packed);
         FROZEN_BYTES.fetch_add(survey.packed.len(), Relaxed);
+        let mut frames = FROZEN_FRAMES.lock();
+        survey.code.iter().for_each(|&start| *frames.entry(start).or_default() += 1);
+        drop(frames);
         *self.frozen.lock() = Some(Frozen {
             bytes: survey.packed.as_slice().into(),
             slot_count: survey.slots.len() as u32,
-            objects: RootCell::new(Some(thread.get(array)), Strength::Weak),
+            objects: RootCell::tagged(thread.get(array), self.number),
             code: survey.code.as_slice().into(),
         });
         pool::vacate(self);
@@ -211,7 +222,7 @@ pub(super) fn postpone_collection() {
 
 /// The start of each piece of machine code that has a frame in a frozen continuation.
 pub fn frozen_code(_: &StoppedWorld<'_>, mut visit: impl FnMut(usize)) {
-    for place in pool::all() {
-        place.frozen.lock().iter().flat_map(|frozen| &frozen.code).for_each(|&start| visit(start as usize));
-    }
+    let mut frames = FROZEN_FRAMES.lock();
+    frames.retain(|_, count| *count > 0);
+    frames.keys().for_each(|&start| visit(start as usize));
 }

@@ -18,6 +18,7 @@ mod trimming;
 
 use std::cell::Cell;
 use std::io;
+use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
 
@@ -43,6 +44,8 @@ const FROZEN: u8 = 2;
 /// The *place* of one continuation: the range of addresses for its stacks and its state. A place is used again when its
 /// continuation has ended, and is never freed.
 pub struct Continuation {
+    /// Counts the places from one.
+    number: NonZeroU32,
     /// Where its state lies. The machine stack grows down from here, and the interpreter's stack follows.
     address: usize,
     layout: pool::Layout,
@@ -85,8 +88,9 @@ pub enum Pinned {
 pub type Body = fn(&mut Thread, Handle);
 
 impl Continuation {
-    fn new(address: usize, layout: pool::Layout, obstacles_below: u32) -> Continuation {
+    fn new(number: NonZeroU32, address: usize, layout: pool::Layout, obstacles_below: u32) -> Continuation {
         Continuation {
+            number,
             address,
             layout,
             obstacles_below,

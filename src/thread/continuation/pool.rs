@@ -10,6 +10,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -135,8 +136,11 @@ impl Pool {
         match addresses::map(batch.clone()) {
             Ok(()) => {
                 let starts = batch.clone().step_by(layout.size());
-                let new = |start| Continuation::new(start + layout.state_offset(), layout, self.obstacles);
-                let places = &*Vec::from_iter(starts.map(new)).leak();
+                let new = |(start, earlier)| {
+                    let number = NonZeroU32::MIN.saturating_add(earlier);
+                    Continuation::new(number, start + layout.state_offset(), layout, self.obstacles)
+                };
+                let places = &*Vec::from_iter(starts.zip(self.all.len() as u32..).map(new)).leak();
                 self.all.extend(places);
                 self.warm.extend(places.iter().rev());
                 self.mapped.extend(places.iter().map(|place| place.address));
@@ -278,8 +282,8 @@ pub(super) fn claim_all() -> Vec<&'static Continuation> {
     pool.resident.values().copied().filter(try_claim).collect()
 }
 
-pub(super) fn all() -> Vec<&'static Continuation> {
-    POOL.lock().all.clone()
+pub(super) fn numbered(number: NonZeroU32) -> &'static Continuation {
+    POOL.lock().all[number.get() as usize - 1]
 }
 
 pub(super) fn resident() -> Vec<&'static Continuation> {

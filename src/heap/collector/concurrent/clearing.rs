@@ -25,7 +25,7 @@ pub struct Clearing {
 
 impl Clearing {
     pub fn new(discovered: Vec<Vec<usize>>) -> Clearing {
-        Clearing { discovered, shards: Sweep::over(WeakSet::SHARDS), chains: Vec::new() }
+        Clearing { discovered, shards: Sweep::over(WeakSet::interned().shard_count()), chains: Vec::new() }
     }
 
     /// Puts the references on the pending list. The world is stopped.

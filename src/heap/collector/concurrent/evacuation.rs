@@ -93,7 +93,7 @@ impl Evacuation {
             candidates,
             pieces,
             cells: Sweep::over(CellTable::lock().count()),
-            shards: Sweep::over(WeakSet::SHARDS),
+            shards: Sweep::over(WeakSet::interned().shard_count()),
         }
     }
 

@@ -16,7 +16,6 @@
 //! a marking of the stopped world would have made, and perhaps some more. If it runs out of time, the program goes on,
 //! the marker does the rest beside it, and a further remark has only the newest changes to look at.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use parking_lot::MutexGuard;
@@ -31,7 +30,7 @@ use crate::heap::collector::region::{Kind, Piece, Region};
 use crate::heap::collector::slots;
 use crate::heap::collector::tracer::{MarkTable, Tracer};
 use crate::heap::collector::work::Worker;
-use crate::heap::{CellId, ClassGraph, Ref, ReferenceStrength, Roots, Shape, ShapeKind, Strength};
+use crate::heap::{CellId, ClassGraph, Ref, ReferenceStrength, Roots, Shape, ShapeKind, Strength, Verdict};
 
 /// How many batches of tasks, changed cards and final references make one step.
 const BATCHES_PER_STEP: usize = 4;
@@ -240,17 +239,8 @@ fn read_cards(tracer: &mut StrongTracer, starts: &ObjectStarts, cards: &[(Region
     }
 }
 
-/// What a finished marking has done outside the heap.
-#[derive(Clone, Copy, Default)]
-pub struct Losses {
-    /// Whether it has cleared an owned cell, so that classes or code may have died.
-    pub owned_cells: bool,
-    /// Whether it has cleared a weak cell or dependent roots.
-    pub weak_roots: bool,
-}
-
 /// Tries to finish the marking by `deadline`. The world is stopped, and no young object has a slot.
-pub fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, deadline: Instant) -> Option<Losses> {
+pub fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, deadline: Instant) -> Option<Verdict> {
     let is_unmarked = |address| is_old(address) && !marks().is_alive(address);
     heap.cycle.marking.reach_roots(roots);
     let mut unreached = Vec::from_iter(&roots.dependent);
@@ -272,15 +262,11 @@ pub fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, de
     super::verification::check_if_asked(heap, roots, classes);
 
     unreached.iter().for_each(|dead| dead.roots.update(|_| 0));
-    let mut losses = Losses { owned_cells: false, weak_roots: !unreached.is_empty() };
-    let mut table = CellTable::lock();
+    let (mut table, mut has_losses) = (CellTable::lock(), false);
     table.stop_listing_changes();
     for &cell in heap.cycle.marking.doubtful_cells.iter().filter(|cell| is_unmarked(cell.load())) {
-        cell.word().store(0, Relaxed);
-        match table.strength(cell) {
-            Some(Strength::Owned) => losses.owned_cells = true,
-            _ => losses.weak_roots = true,
-        }
+        table.clear(cell);
+        has_losses |= table.strength(cell) == Some(Strength::Owned);
     }
-    Some(losses)
+    Some(if has_losses { Verdict::OwnersDied } else { Verdict::OwnersLive })
 }

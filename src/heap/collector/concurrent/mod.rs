@@ -28,7 +28,6 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, MutexGuard};
 
 pub use self::evacuation::Remembered;
-pub use self::marking::Losses;
 pub use self::marks::{is_dead, marks, will_be_cleared};
 pub use self::pacing::{is_cycle_behind, pay};
 pub use self::pauses::{abandon, after_young, before_young};

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::clearing::{self, Clearing};
 use super::evacuation::Evacuation;
-use super::marking::{self, Losses, Marking};
+use super::marking::{self, Marking};
 use super::marks::{Marks, marks};
 use super::sweeping::{self, Sweeping};
 use super::{Cycle, LockedHeap, Phase};
@@ -13,7 +13,7 @@ use crate::heap::access::set_clearing;
 use crate::heap::collector::allocator::Heap;
 use crate::heap::collector::region::REGION_SIZE;
 use crate::heap::collector::young::{Orders, Report};
-use crate::heap::{Cause, ClassGraph, Pause, Roots, config};
+use crate::heap::{Cause, ClassGraph, Pause, Roots, Verdict, config};
 
 /// An old generation with less in it is collected in one pause, which takes no longer than a young one may.
 const LEAST_TO_MARK: usize = 8 << 20;
@@ -56,14 +56,14 @@ pub fn before_young(heap: &mut Heap, orders: &mut Orders) -> (Pause, usize) {
 }
 
 /// Does the cycle's part of a `pause` that began at `start`, and whose young collection has just promoted `promoted`
-/// bytes. If that ends the marking, it tells what has died outside the heap.
+/// bytes. If that ends the marking, it gives the verdict.
 pub fn after_young(
     heap: &mut LockedHeap,
     (pause, start): (Pause, Instant),
     (report, promoted): (Report, usize),
     roots: &Roots,
     classes: &dyn ClassGraph,
-) -> Losses {
+) -> Option<Verdict> {
     let phase = heap.cycle.phase;
     heap.cycle.promoted[usize::from(phase > Phase::Marking)] += promoted;
     heap.cycle.evacuation.remember(&report.remembered);
@@ -72,7 +72,7 @@ pub fn after_young(
         Phase::Marking => {
             heap.cycle.marking.note_changes(report.dirty, classes);
             if pause == Pause::Remark {
-                return remark(heap, roots, classes, start).unwrap_or_default();
+                return remark(heap, roots, classes, start);
             }
         }
         Phase::Clearing if pause == Pause::Cleanup => {
@@ -88,17 +88,17 @@ pub fn after_young(
         Phase::Evacuating if heap.cycle.evacuation.is_done() => heap.start_releasing(),
         _ => {}
     }
-    Losses::default()
+    None
 }
 
-fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, start: Instant) -> Option<Losses> {
+fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, start: Instant) -> Option<Verdict> {
     /// After this many failures in a row a remark gets twice the time, so that one succeeds whatever the program does.
     const PATIENCE: u32 = 8;
     let goal = config().tuning.pause_goal();
     let time = (goal / 4 * 3).saturating_sub(start.elapsed()).max(goal / 4).max(Duration::from_millis(1));
     let deadline = Instant::now() + time * (1 << (heap.cycle.marking.failed_remarks / PATIENCE).min(20));
     heap.cycle.awaits_pause = false;
-    let losses = marking::remark(heap, roots, classes, deadline)?;
+    let verdict = marking::remark(heap, roots, classes, deadline)?;
 
     let heap = &mut **heap;
     let sparse_limit = match () {
@@ -113,7 +113,7 @@ fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, start:
     heap.cycle.live_bytes = std::mem::take(&mut heap.cycle.marking).live_bytes;
     set_clearing(true);
     heap.cycle.enter(Phase::Clearing);
-    Some(losses)
+    Some(verdict)
 }
 
 impl Heap {

@@ -1,6 +1,7 @@
 //! `System.arraycopy`.
 
 use super::{Builder, Call, Outcome, Table};
+use crate::class::LONGEST_COPY;
 use crate::code::profile::Speculations;
 use crate::code::{Binary, Condition, Kind};
 use crate::heap::ShapeKind;
@@ -36,6 +37,12 @@ fn array_copy<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
         for operand in [start, count, rest, room] {
             signs = if b.ir.range(operand).0 >= 0 { signs } else { b.ir.binary(Binary::Or, signs, operand) };
         }
+    }
+    // A long copy is left to the native method, which stops for safepoints.
+    if b.ir.range(count).1 > LONGEST_COPY.into() {
+        let longest = b.ir.graph.int(LONGEST_COPY);
+        let spare = b.ir.binary(Binary::Sub, longest, count);
+        signs = b.ir.binary(Binary::Or, signs, spare);
     }
     let fits = b.ir.compare(Condition::Ge, signs, Value::ZERO);
     b.require(fits)?;
