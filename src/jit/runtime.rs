@@ -150,7 +150,11 @@ fn allocate(thread: &mut Thread, form: Form, class: &Class, length: Option<i32>)
         (Form::New | Form::NewArray, Some(length)) => Some(thread.allocate_array(&class.shape, length)?),
         _ => thread.try_allocate(&class.shape, length),
     };
-    object.into_iter().for_each(|object| thread.report_allocation(object));
+    if let Some(object) = object {
+        thread.report_allocation(object);
+        // Compiled code takes a new object to be young, but an agent may have let a collection promote it.
+        thread.get(object).prepare_for_filling();
+    }
     Ok(thread.to_raw(Value::Object(object)))
 }
 

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU32;
 
 use super::barriers;
 use crate::arch;
+use crate::heap::collector::region::is_young;
 use crate::heap::{Ref, ShapeKind};
 
 impl Ref<'_> {
@@ -25,6 +26,14 @@ impl Ref<'_> {
         let overwritten = targets.as_ptr_range().start.addr()..targets.as_ptr_range().end.addr();
         arch::words::copy(sources, targets);
         barriers::after_stores(overwritten);
+    }
+
+    /// Runs the store barrier ahead of time, for a new object that is about to be filled with no barrier and no safepoint.
+    /// It matters only if there has been a collection since the object was made.
+    pub fn prepare_for_filling(self) {
+        if !is_young(self.address()) && self.shape().kind != ShapeKind::PrimitiveArray {
+            barriers::after_stores(self.address()..self.address() + self.size());
+        }
     }
 
     /// Copies all of this object but its header to the new object at `copy`.

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use super::Source;
 use crate::class;
 use crate::events::clock::{ProcessTimes, process_times};
+use crate::heap::Pause;
 use crate::jdk::events::COLLECTED_ON_REQUEST;
 use crate::recorder::clock;
 use crate::recorder::encoding::fields;
@@ -40,7 +41,11 @@ pub(super) static SOURCES: [Source; 3] = [
     ),
     Source::new(&[&SYSTEM_GC], || {
         COLLECTED_ON_REQUEST.subscribe(|thread, start| {
-            SYSTEM_GC.record(thread, clock::since(start), || fields!["invokedConcurrent" => false]);
+            SYSTEM_GC.record(
+                thread,
+                clock::since(start),
+                || fields!["invokedConcurrent" => crate::jdk::config().explicit_gc_is_concurrent],
+            );
         });
     }),
     Source::new(&[&SAFEPOINT_BEGIN, &SAFEPOINT_SYNCHRONIZATION, &SAFEPOINT_END], || {
@@ -56,7 +61,8 @@ fn note_start() {
 }
 
 fn record_collection(collection: &Collection) {
-    let Collection { is_full, cause, start, end, before, after, .. } = *collection;
+    let Collection { cause, start, end, before, after, .. } = *collection;
+    let is_full = collection.is_full();
     let (id, span, pause) = (collection.number(), clock::between(start, end), end - start);
     COLLECTION.record_for_vm(span.clone(), || {
         fields![
@@ -69,7 +75,12 @@ fn record_collection(collection: &Collection) {
     });
     let of_generation = if is_full { &OLD_COLLECTION } else { &YOUNG_COLLECTION };
     of_generation.record_for_vm(span.clone(), || fields!["gcId" => id]);
-    PAUSE.record_for_vm(span.clone(), || fields!["gcId" => id, "name" => "GC Pause"]);
+    let phase = match collection.pause {
+        Pause::Remark => "Pause Remark",
+        Pause::Cleanup => "Pause Cleanup",
+        _ => "GC Pause",
+    };
+    PAUSE.record_for_vm(span.clone(), || fields!["gcId" => id, "name" => phase]);
 
     let Some((times_before, metaspace_before)) = AT_START.lock().take() else { return };
     let summaries = [
