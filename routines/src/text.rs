@@ -202,8 +202,42 @@ pub fn count_ascii(text: &[u8]) -> usize {
     other.unwrap_or(text.len())
 }
 
+/// Most strings are short, and a loop over one spends its time on starting, and on a last branch that the processor
+/// cannot foresee. So these lengths are converted in four pieces of four characters, which may overlap.
+const PIECEWISE: std::ops::RangeInclusive<usize> = 4..=16;
+/// The low half of each half of a word.
+const LOW_PAIRS: u64 = 0x0000_ffff_0000_ffff;
+
+/// Where the pieces of a short text start. None if it is not short, or the other slice has another length.
+#[inline(always)]
+fn short_pieces(length: usize, other: usize) -> Option<[usize; 4]> {
+    let last = (PIECEWISE.contains(&length) && length == other).then(|| length - 4)?;
+    Some([0, last.min(4), last.min(8), last])
+}
+
 /// Copies characters to bytes up to the first that is above `limit`, and returns their number. `limit` is 127 or 255.
+#[inline]
 pub fn narrow(source: &[u16], target: &mut [u8], limit: u16) -> usize {
+    let Some(starts) = short_pieces(source.len(), target.len()) else { return narrow_any(source, target, limit) };
+    let (mut words, mut all) = ([0; 4], 0);
+    for piece in 0..4 {
+        let units = &source[starts[piece]..][..4];
+        words[piece] = u64::from(units[0]) | u64::from(units[1]) << 16;
+        words[piece] |= u64::from(units[2]) << 32 | u64::from(units[3]) << 48;
+        all |= words[piece];
+    }
+    if all & (u64::from(!limit) * 0x0001_0001_0001_0001) != 0 {
+        return narrow_any(source, target, limit);
+    }
+    for piece in 0..4 {
+        let pairs = (words[piece] | words[piece] >> 8) & LOW_PAIRS;
+        target[starts[piece]..][..4].copy_from_slice(&((pairs | pairs >> 16) as u32).to_le_bytes());
+    }
+    source.len()
+}
+
+#[inline(never)]
+fn narrow_any(source: &[u16], target: &mut [u8], limit: u16) -> usize {
     widest(
         #[inline(always)]
         || {
@@ -217,7 +251,18 @@ pub fn narrow(source: &[u16], target: &mut [u8], limit: u16) -> usize {
     )
 }
 
+#[inline]
 pub fn widen(source: &[u8], target: &mut [u16]) {
+    let Some(starts) = short_pieces(source.len(), target.len()) else { return widen_any(source, target) };
+    for at in starts {
+        for (unit, &byte) in target[at..at + 4].iter_mut().zip(&source[at..at + 4]) {
+            *unit = byte.into();
+        }
+    }
+}
+
+#[inline(never)]
+fn widen_any(source: &[u8], target: &mut [u16]) {
     widest(
         #[inline(always)]
         || {
@@ -246,6 +291,17 @@ mod tests {
                 assert_eq!((find_latin1(&odd, pattern), find_latin1(&plain, pattern)), (Some(at / 2), None));
                 assert_eq!(find_latin1_in_utf16(&odd_wide, pattern), Some(at / 2));
             }
+        }
+    }
+
+    #[test]
+    fn text_of_any_length_is_widened_and_narrowed_again() {
+        for count in 0..70 {
+            let bytes = Vec::from_iter((0..count).map(|index| 200 - index as u8));
+            let (mut units, mut again) = (vec![0; count], vec![0; count]);
+            super::widen(&bytes, &mut units);
+            assert_eq!(narrow(&units, &mut again, 0xff), count);
+            assert_eq!(again, bytes);
         }
     }
 
