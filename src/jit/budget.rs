@@ -1,6 +1,6 @@
 //! How large a compilation may grow. Time and memory follow the size of the graph, so this bounds both.
 
-use super::ir::{Cfg, Graph, Op};
+use super::ir::{Block, Cfg, Graph, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
@@ -47,12 +47,26 @@ impl Effort {
     }
 }
 
+/// The blocks in order, except that a loop comes whole before what follows it. Otherwise its variables would seem to
+/// be live in all the code that lies between its header and its body.
+fn with_loops_together(cfg: &Cfg, block_count: usize) -> Vec<Block> {
+    let (mut order, mut is_placed) = (Vec::new(), vec![false; block_count]);
+    let mut pending: Vec<Block> = cfg.order.iter().rev().copied().collect();
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut is_placed[block.index()], true) {
+            order.push(block);
+            pending.extend(cfg.loop_at(block).into_iter().flat_map(|found| found.blocks.iter().rev()));
+        }
+    }
+    order
+}
+
 /// About how many ranges the register allocator will make: one for each branch that a value is live across.
 fn live_ranges(graph: &mut Graph) -> usize {
     // For each value, how many branches came before its definition, and before its latest use so far.
     let mut spans = vec![(0, 0); graph.nodes.len()];
     let mut branches = 0;
-    for block in Cfg::analyze(graph).order {
+    for block in with_loops_together(&Cfg::analyze(graph), graph.blocks.len()) {
         for &value in graph[block].phis.iter().chain(&graph[block].nodes) {
             graph.for_each_operand(value, &mut |used| spans[used.index()].1 = branches);
             spans[value.index()] = (branches, branches);
