@@ -216,7 +216,6 @@ fn short_pieces(length: usize, other: usize) -> Option<[usize; 4]> {
 }
 
 /// Copies characters to bytes up to the first that is above `limit`, and returns their number. `limit` is 127 or 255.
-#[inline]
 pub fn narrow(source: &[u16], target: &mut [u8], limit: u16) -> usize {
     let Some(starts) = short_pieces(source.len(), target.len()) else { return narrow_any(source, target, limit) };
     let (mut words, mut all) = ([0; 4], 0);
@@ -251,7 +250,6 @@ fn narrow_any(source: &[u16], target: &mut [u8], limit: u16) -> usize {
     )
 }
 
-#[inline]
 pub fn widen(source: &[u8], target: &mut [u16]) {
     let Some(starts) = short_pieces(source.len(), target.len()) else { return widen_any(source, target) };
     for at in starts {
