@@ -40,7 +40,7 @@ pub static CLASS_INITIALIZING: Event<fn(&Class)> = Event::new();
 /// The class's supertypes are initialised, and its own initialiser is next. The listener acts as the start of that.
 pub static INITIALIZER_DUE: Event<fn(&mut Thread, &Class) -> Result<()>> = Event::new();
 
-/// A dead class is about to be freed. The world is stopped, and the registry of classes is locked.
+/// A dead class is being unloaded. The world is stopped, and the registry of classes is locked.
 pub static CLASS_UNLOADED: Event<fn(&Class)> = Event::new();
 
 /// A method that compiled code assumed to have no override has got one. The listener may stop the world.
@@ -49,9 +49,14 @@ pub static METHOD_OVERRIDDEN: Event<fn(&mut Thread, &Method)> = Event::new();
 /// These classes have got new revisions.
 pub static REDEFINED: Event<fn(&StoppedWorld, &[&Class])> = Event::new();
 
-/// A full collection has found which classes are dead, and is about to free them. The listeners drop whatever names
+/// A marking has found which classes are dead, and they are about to be unloaded. The listeners drop whatever names
 /// one.
-pub static UNLOADING: Event<fn(&StoppedWorld)> = Event::new();
+///
+/// The flag says whether any class is dead.
+pub static UNLOADING: Event<fn(&StoppedWorld, bool)> = Event::new();
+
+/// The profiles of this live class are to forget the dead ones. A listener may rely on no collection starting meanwhile.
+pub static PURGING_PROFILES: Event<unsafe fn(&Class)> = Event::new();
 
 /// An `invokedynamic` is about to be linked. The listener may link it itself, or call its last argument to have the JDK
 /// link it. Only the first listener is called.

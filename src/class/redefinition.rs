@@ -259,7 +259,7 @@ pub fn redefine(thread: &mut Thread, replacements: Vec<Replacement>) -> Result<(
     let classes: Vec<_> = replacements.iter().map(|replacement| replacement.class).collect();
     let mut tokens = Vec::new();
     for replacement in &replacements {
-        unloading::charge(thread, Some(&replacement.file));
+        unloading::charge_revision(thread, &replacement.file);
         tokens.push(thread.allocate(&well_known().object.shape)?);
     }
     let is_exhausted = |class: &&Class| {

@@ -16,7 +16,8 @@ static OBSOLETE: Mutex<Vec<Box<RegisterCode>>> = Mutex::new(Vec::new());
 /// next calls translate the new bytecode.
 pub fn retire(_: &StoppedWorld<'_>, class: &Class) {
     for counters in class.methods_of_all_revisions().map(|method| &method.code) {
-        OBSOLETE.lock().extend(counters.take_body());
+        // A purge that is under way would not find the body any more.
+        OBSOLETE.lock().extend(counters.take_body().inspect(|body| body.purge_profiles()));
         counters.countdown.store(0, Relaxed);
         counters.granted.store(0, Relaxed);
         counters.hotness.store(0, Relaxed);

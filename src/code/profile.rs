@@ -70,7 +70,11 @@ pub fn record_receiver(call: &Instruction, slot: &CallSlot, class: u32) {
             slot.receivers[0].store(class, Relaxed);
             return count(&call.y, false);
         }
-        slot.receivers[1].store(if second == 0 { class } else { second | OTHERS }, Relaxed);
+        if second == 0 {
+            slot.receivers[1].store(class, Relaxed);
+        } else {
+            set_flag(&slot.receivers[1], OTHERS);
+        }
     }
     count(&call.y, true);
 }
@@ -80,17 +84,36 @@ pub fn record_receiver(call: &Instruction, slot: &CallSlot, class: u32) {
 pub fn record_class(word: &AtomicU32, class: u32) {
     let seen = word.load(Relaxed);
     if seen & CLASS_MASK != class && seen & OTHERS == 0 {
-        word.store(seen | if seen & CLASS_MASK == 0 { class } else { OTHERS }, Relaxed);
+        if seen & CLASS_MASK == 0 { word.store(seen | class, Relaxed) } else { record_others(word) }
     }
 }
 
 #[inline(always)]
 pub fn record_null(word: &AtomicU32) {
-    word.store(word.load(Relaxed) | NULL, Relaxed);
+    set_flag(word, NULL);
+}
+
+/// The update is atomic, or it could put back a dead class that has just been purged.
+#[inline(always)]
+fn set_flag(word: &AtomicU32, flag: u32) {
+    if word.load(Relaxed) & flag == 0 {
+        word.fetch_or(flag, Relaxed);
+    }
 }
 
 pub fn record_others(word: &AtomicU32) {
     word.fetch_or(OTHERS, Relaxed);
+}
+
+/// Removes the dead classes from the profiles of a class's methods.
+///
+/// # Safety
+/// No collection can start meanwhile.
+pub unsafe fn purge_class(class: &Class) {
+    for method in class.methods_of_all_revisions() {
+        // SAFETY: the caller's promise.
+        unsafe { method.code.unguarded_body() }.inspect(|body| body.purge_profiles());
+    }
 }
 
 /// A decoded profile word. The word holds its class weakly.
@@ -106,7 +129,7 @@ impl<'t> ClassProfile<'t> {
         let word = word.load(Relaxed);
         let address = word & CLASS_MASK;
         // SAFETY: profile words hold only class addresses, and are purged before a class is freed.
-        let class = (address != 0).then(|| unsafe { Class::from_address(address) });
+        let class = (address != 0).then(|| unsafe { Class::from_address(address) }).filter(|class| class.is_alive());
         ClassProfile { class, saw_others: word & OTHERS != 0, saw_null: word & NULL != 0 }
     }
 

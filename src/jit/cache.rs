@@ -194,20 +194,9 @@ pub fn classes_redefined(world: &StoppedWorld<'_>, classes: &[&Class]) {
     }
 }
 
-/// After a full collection: forgets dead classes, and frees the code that cannot run again.
-pub fn purge_code(world: &StoppedWorld<'_>) {
+/// After a marking: frees the code that cannot run again.
+pub fn purge_code(world: &StoppedWorld<'_>, has_dead_class: bool) {
     queue::purge();
-    let mut has_dead_class = false;
-    class::for_each_class(|class| has_dead_class |= !class.is_alive());
-    if has_dead_class {
-        class::for_each_class(|class| {
-            // SAFETY: the collection is over, and the world is still stopped.
-            class
-                .methods_of_all_revisions()
-                .filter_map(|method| unsafe { method.code.unguarded_body() })
-                .for_each(RegisterCode::purge_profiles);
-        });
-    }
     free_unused_code(world);
     super::receivers::purge(has_dead_class);
     obsolete::purge(world);

@@ -46,6 +46,7 @@ pub fn initialize(options: &EngineOptions) {
     class::events::METHOD_OVERRIDDEN.subscribe(cache::method_overridden);
     class::events::REDEFINED.subscribe(cache::classes_redefined);
     class::events::UNLOADING.subscribe(cache::purge_code);
+    class::events::PURGING_PROFILES.subscribe(crate::code::profile::purge_class);
 }
 
 /// Lets compilation begin. Methods that are hot only while the VM boots are not worth compiling.

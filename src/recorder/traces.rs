@@ -47,7 +47,7 @@ struct Table {
 static DEPTH: AtomicUsize = AtomicUsize::new(64);
 static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(|| {
     // The addresses of methods and the numbers of revisions are about to be free for other uses.
-    class::events::UNLOADING.subscribe(|_| clear());
+    class::events::UNLOADING.subscribe(|_, _| clear());
     Mutex::default()
 });
 

@@ -11,7 +11,7 @@ use super::pinning::without_pins;
 use super::safepoint::{lock_threads, while_stopped};
 use super::{Result, StoppedWorld, Thread, ThreadState, continuation, events};
 use crate::events::Activity;
-use crate::heap::{self, Cause, CellId, ClassGraph, Depth, Outcome, Pause, Ref, RootCell, Roots, Runtime, Verdict};
+use crate::heap::{self, Cause, CellId, ClassGraph, Depth, Outcome, Pause, Ref, RootCell, Roots, Runtime};
 use crate::hooks;
 
 /// The VM as the collector sees it.
@@ -97,7 +97,7 @@ pub(super) fn collect(world: &StoppedWorld<'_>, depth: Depth, cause: Cause) -> D
         continuation::free_abandoned(world);
     }
     // SAFETY: the collection has just ended, and the world is stopped.
-    events::COLLECTED.listeners().for_each(|listener| unsafe { listener(world, verdict == Some(Verdict::OwnersDied)) });
+    events::COLLECTED.listeners().for_each(|listener| unsafe { listener(world, &outcome) });
     if pause == Pause::Full {
         heap::c_allocator::release_unused_memory();
     }

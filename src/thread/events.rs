@@ -4,16 +4,16 @@ use std::time::{Duration, Instant};
 
 use super::{Control, Handle, StoppedWorld, Thread};
 use crate::events::Event;
-use crate::heap::{Cause, EndedCycle, Pause, Shape, Statistics};
+use crate::heap::{Cause, EndedCycle, Outcome, Pause, Shape, Statistics};
 
 /// The world has been stopped for a collection, which has not changed anything yet.
 pub static COLLECTION_STARTING: Event<fn()> = Event::new();
 
-/// A collection has ended, and the world is still stopped. The flag says whether it has ended a marking in which
-/// classes or code may have died, which the listeners then free.
+/// A collection has ended, and the world is still stopped. If it has ended a marking, the listeners unload what has
+/// died.
 ///
 /// A listener may rely on being called at that moment and no other.
-pub static COLLECTED: Event<unsafe fn(&StoppedWorld, bool)> = Event::new();
+pub static COLLECTED: Event<unsafe fn(&StoppedWorld, &Outcome)> = Event::new();
 
 /// A collection and the listeners of [`COLLECTED`] are done, and the world is still stopped.
 pub static COLLECTION_ENDED: Event<fn(&Collection)> = Event::new();

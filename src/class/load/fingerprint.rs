@@ -34,10 +34,12 @@ pub fn fingerprints() -> MutexGuard<'static, Fingerprints> {
     known
 }
 
-/// Removes the classes that a full collection found dead. It runs before the registry drops and frees them.
-pub(in crate::class) fn forget_dead(_: &StoppedWorld<'_>) {
+/// Removes classes that the registry has just dropped.
+pub(in crate::class) fn forget(_: &StoppedWorld<'_>, dead: &[Kept<Class>]) {
     let Fingerprints { by_address, classes } = &mut *FINGERPRINTS.lock();
-    classes.extract_if(|_, class| !class.is_alive()).for_each(|(_, class)| _ = by_address.remove(&class.address()));
+    for fingerprint in dead.iter().filter_map(|class| by_address.remove(&class.address())) {
+        classes.remove(&fingerprint);
+    }
 }
 
 /// The digest of a class's own file. A hidden class's name is left out, because it often holds a serial number and

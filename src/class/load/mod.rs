@@ -13,5 +13,6 @@ pub mod fingerprint;
 pub mod loading;
 pub mod package_access;
 pub mod prepared;
+mod remains;
 pub mod unloading;
 pub mod virtual_calls;

@@ -1,14 +1,14 @@
-//! Telling the collector what classes keep alive, and freeing those that it has found dead.
+//! Telling the collector what classes keep alive, and unloading those that it has found dead.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::fingerprint;
+use super::{fingerprint, remains};
 use crate::class::events;
 use crate::class::model::loader::LOADERS;
 use crate::class::model::offsets::advance_soft_clock;
-use crate::class::model::registry::Registry;
+use crate::class::model::registry::weight;
 use crate::class::model::{Class, Loader, linker, module, registry};
-use crate::heap::{Cause, CellId, ClassGraph, Ref, RootCell, Shape};
+use crate::heap::{Cause, CellId, ClassGraph, Kept, Outcome, Pause, Ref, RootCell, Shape, Verdict};
 use crate::thread::{StoppedWorld, Thread};
 
 /// The heap does not see what classes take outside it, so this much growth brings on a marking by itself.
@@ -18,12 +18,7 @@ static UNLOADABLE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 static NEXT_COLLECTION_AT: AtomicUsize = AtomicUsize::new(FIRST_COLLECTION_AT);
 
-/// Roughly what a class takes, with its tables and its translated methods.
-fn weight(file: Option<&crate::classfile::ClassFile>) -> usize {
-    2048 + 3 * file.map_or(0, |file| file.bytes().len())
-}
-
-/// Counts a class that can die, or a revision, that is about to be made. Starts a cycle if dead ones may have piled up,
+/// Counts a class that can die and is about to be made. Starts a cycle if dead ones may have piled up,
 /// and waits for it if classes are made faster than cycles end.
 pub(in crate::class) fn charge(thread: &mut Thread, file: Option<&crate::classfile::ClassFile>) {
     let (weight, limit) = (weight(file), NEXT_COLLECTION_AT.load(Ordering::Relaxed));
@@ -35,6 +30,14 @@ pub(in crate::class) fn charge(thread: &mut Thread, file: Option<&crate::classfi
     } else if (before..before + weight).contains(&limit) {
         thread.request_cycle(Cause::Metadata);
     }
+}
+
+static HAS_REDEFINITIONS: AtomicBool = AtomicBool::new(false);
+
+/// Like [`charge`], for a revision. From now on, unloading looks for dead ones.
+pub(in crate::class) fn charge_revision(thread: &mut Thread, file: &crate::classfile::ClassFile) {
+    HAS_REDEFINITIONS.store(true, Ordering::Relaxed);
+    charge(thread, Some(file));
 }
 
 /// The collector's view of the classes.
@@ -72,13 +75,17 @@ impl ClassGraph for LoadedClasses {
 ///
 /// # Safety
 /// As [`COLLECTED`](crate::thread::events::COLLECTED) promises.
-pub(in crate::class) unsafe fn after_collection(world: &StoppedWorld, has_losses: bool) {
+pub(in crate::class) unsafe fn after_collection(world: &StoppedWorld, outcome: &Outcome) {
     advance_soft_clock(world);
-    if has_losses {
-        events::UNLOADING.listeners().for_each(|listener| listener(world));
-        // SAFETY: the caller's promise, and the listeners have dropped the code of dead classes.
-        unsafe { unload_classes(world) };
+    if outcome.verdict != Some(Verdict::OwnersDied) {
+        return;
     }
+    let dead = Vec::from_iter(registry::lock().classes.extract_if(.., |class| !class.is_alive()));
+    events::UNLOADING.listeners().for_each(|listener| listener(world, !dead.is_empty()));
+    // SAFETY: the caller's promise, and the listeners have dropped the code of dead classes.
+    unsafe { unload_classes(world, dead) };
+    // A full collection may be the last resort of a thread that needs the memory.
+    if outcome.pause == Pause::Full { remains::free_now(world) } else { remains::free_later() }
 }
 
 fn trace_tables(loader: &Loader, visit: &mut dyn FnMut(CellId)) {
@@ -93,12 +100,12 @@ fn trace_tables(loader: &Loader, visit: &mut dyn FnMut(CellId)) {
 /// cached then, as collecting them would only cost this run memory.
 const UNLOADED_WHILE_STARTING: usize = 1024;
 
-/// Frees the classes, revisions and loaders that a marking has found dead.
+/// Takes the `dead` classes and the dead loaders out of all tables, and frees the dead revisions.
 ///
 /// # Safety
-/// The world has been stopped since that collection, and no code names what is dead.
-unsafe fn unload_classes(world: &StoppedWorld<'_>) {
-    fingerprint::forget_dead(world);
+/// The world has been stopped since the marking, and no code names what is dead.
+unsafe fn unload_classes(world: &StoppedWorld<'_>, dead: Vec<Kept<Class>>) {
+    fingerprint::forget(world, &dead);
     linker::free_unused(world);
     let mut registry = registry::lock();
     let dead_loaders: Vec<_> =
@@ -107,29 +114,20 @@ unsafe fn unload_classes(world: &StoppedWorld<'_>) {
         registry.constraints.forget(&dead_loaders);
         module::forget_modules_of(&dead_loaders);
     }
-    let Registry { classes, statistics, .. } = &mut *registry;
-    let mut dead = Vec::new();
-    for class in classes.extract_if(.., |class| !class.is_alive()) {
-        if class.file().is_some() {
-            statistics.unloaded += 1;
-            statistics.unloaded_bytes += class.metadata_size();
-        }
-        events::CLASS_UNLOADED.listeners().for_each(|listener| listener(&class));
-        dead.push(class.address());
+    for class in &dead {
+        registry.count_unloaded(class);
+        events::CLASS_UNLOADED.listeners().for_each(|listener| listener(class));
     }
-
     if registry.statistics.unloaded > UNLOADED_WHILE_STARTING {
         crate::cache::close_program_items();
     }
-    // SAFETY: the caller's promise.
-    registry.classes().for_each(|class| unsafe { class.free_dead_revisions(world) });
-
-    let live = registry.classes().filter(|class| class.shape.unloadable).map(|class| weight(class.file())).sum();
-    UNLOADABLE_BYTES.store(live, Ordering::Relaxed);
-    NEXT_COLLECTION_AT.store(FIRST_COLLECTION_AT.max(2 * live), Ordering::Relaxed);
+    if HAS_REDEFINITIONS.load(Ordering::Relaxed) {
+        // SAFETY: the caller's promise.
+        registry.classes().for_each(|class| unsafe { class.free_dead_revisions(world) });
+    }
+    UNLOADABLE_BYTES.store(registry.unloadable_weight, Ordering::Relaxed);
+    NEXT_COLLECTION_AT.store(FIRST_COLLECTION_AT.max(2 * registry.unloadable_weight), Ordering::Relaxed);
     drop(registry);
-
-    // SAFETY: whatever refers to a class keeps its mirror alive, and a live class keeps its loader alive.
-    dead.into_iter().rev().for_each(|class| unsafe { Class::destroy(class) });
-    drop(dead_loaders);
+    // SAFETY: whatever refers to a class, but for a profile, keeps its mirror alive. A live class keeps its loader alive.
+    unsafe { remains::add(dead, dead_loaders) };
 }

@@ -406,7 +406,7 @@ impl Class {
         self.traits.contains(Traits::FINALIZER)
     }
 
-    /// False once a full collection has found it dead.
+    /// False once a marking has found it dead.
     pub fn is_alive(&self) -> bool {
         !self.shape.unloadable || self.mirror_cell.load() != 0
     }

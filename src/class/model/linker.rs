@@ -1,6 +1,6 @@
 //! The signature-polymorphic methods that the engines implement (JVMS 2.9.3).
 //!
-//! A program can ask for any number of descriptors, so a full collection frees the linkers that have no live user: a
+//! A program can ask for any number of descriptors, so the collector frees the linkers that have no live user: a
 //! class whose code calls one, or the `MethodType` of a `MemberName` that stands for it.
 
 use std::sync::LazyLock;
@@ -119,7 +119,7 @@ impl Method {
     }
 }
 
-/// Frees the linkers whose users a full collection found dead. No code of those users is left.
+/// Frees the linkers whose users a marking has found dead. No code of those users is left.
 pub(in crate::class) fn free_unused(_: &StoppedWorld<'_>) {
     LINKERS.lock().retain(|_, entry| {
         entry.users.retain(|cell| !entry.is_permanent && cell.load() != 0);

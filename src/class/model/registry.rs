@@ -19,6 +19,13 @@ pub(in crate::class) struct Registry {
     pub classes: Vec<Kept<Class>>,
     pub constraints: Constraints,
     pub statistics: Statistics,
+    /// The [`weight`] of the classes that can be unloaded.
+    pub unloadable_weight: usize,
+}
+
+/// Roughly what a class takes, with its tables and its translated methods.
+pub(in crate::class) fn weight(file: Option<&crate::classfile::ClassFile>) -> usize {
+    2048 + 3 * file.map_or(0, |file| file.bytes().len())
 }
 
 /// How many classes have been loaded and unloaded. The counts leave out arrays and primitive types.
@@ -51,12 +58,22 @@ impl Registry {
     }
 
     pub fn add(&mut self, class: &Class) {
-        // SAFETY: `unload_classes` takes a class out of the list before it frees it.
+        // SAFETY: unloading takes a class out of the list before it is freed.
         self.classes.push(unsafe { Kept::new(class) });
         if class.file().is_some() {
             self.statistics.loaded += 1;
             self.statistics.loaded_bytes += class.metadata_size();
         }
+        self.unloadable_weight += if class.shape.unloadable { weight(class.file()) } else { 0 };
+    }
+
+    /// Counts a class that has been taken off the list.
+    pub fn count_unloaded(&mut self, class: &Class) {
+        if class.file().is_some() {
+            self.statistics.unloaded += 1;
+            self.statistics.unloaded_bytes += class.metadata_size();
+        }
+        self.unloadable_weight -= weight(class.file());
     }
 
     /// Whether `loader` may define a class of this name. Fails with the message of a `LinkageError`.

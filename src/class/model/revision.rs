@@ -5,7 +5,7 @@
 //!
 //! The original revision lasts as long as its class. Each later one has a *token*: an empty object that stands for it
 //! in the heap, as a mirror does for a class. The class keeps the latest revision's token alive, and frames, compiled
-//! code and stack traces keep those of the revisions that they use. A full collection frees a revision whose token has
+//! code and stack traces keep those of the revisions that they use. The collector frees a revision whose token has
 //! died. A reference to a later revision must therefore borrow the `Thread`, so that no collection can start, or be
 //! held for a handle scope.
 
@@ -193,7 +193,7 @@ impl<'c> Revision<'c> {
         self.redefinition.map(|redefinition| redefinition.token.borrow())
     }
 
-    /// False once a full collection has found it, or its class, dead.
+    /// False once a marking has found it, or its class, dead.
     pub fn is_alive(self) -> bool {
         self.class.is_alive() && self.token().is_none_or(|token| token.load() != 0)
     }
@@ -285,7 +285,7 @@ impl Class {
         Some(Revision { class: self, redefinition })
     }
 
-    /// Frees the revisions that a full collection found dead.
+    /// Frees the revisions that a marking has found dead.
     ///
     /// # Safety
     /// The world has been stopped since that collection, and no code of theirs is left.

@@ -244,7 +244,7 @@ impl Policy {
         let time_per_byte = (pause - fixed).as_secs_f64() / work.eden.max(FIRST_NURSERY) as f64;
         self.time_per_byte = time_per_byte.max(0.8 * self.time_per_byte + 0.2 * time_per_byte);
         // If the roots alone miss the goal, more frequent collections would only add pauses of the same length.
-        let time = self.pause_goal.mul_f64(0.75).saturating_sub(fixed).max(fixed);
+        let time = self.pause_goal.mul_f64(2.0 / 3.0).saturating_sub(fixed).max(fixed);
         (time.as_secs_f64() / self.time_per_byte) as usize
     }
 

@@ -95,7 +95,7 @@ fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, start:
     /// After this many failures in a row a remark gets twice the time, so that one succeeds whatever the program does.
     const PATIENCE: u32 = 8;
     let goal = config().tuning.pause_goal();
-    let time = (goal / 4 * 3).saturating_sub(start.elapsed()).max(goal / 4).max(Duration::from_millis(1));
+    let time = (goal / 3 * 2).saturating_sub(start.elapsed()).max(goal / 4).max(Duration::from_millis(1));
     let deadline = Instant::now() + time * (1 << (heap.cycle.marking.failed_remarks / PATIENCE).min(20));
     heap.cycle.awaits_pause = false;
     let verdict = marking::remark(heap, roots, classes, deadline)?;
