@@ -15,6 +15,9 @@ const LONGEST_ASSIST: Duration = Duration::from_millis(1);
 /// A program is idle if it has needed no more than one collection in this time.
 const IDLE_PERIOD: Duration = Duration::from_secs(10);
 
+/// An idle program with a smaller heap is collected only once.
+const WORTH_REPEATING: usize = 32 << 20;
+
 /// Starts the collector's threads, unless that has been done. Cycles also come to an end without them.
 pub(super) fn start_threads() {
     static STARTED: Once = Once::new();
@@ -26,7 +29,7 @@ pub(super) fn start_threads() {
 }
 
 fn serve(thread: &mut Thread, watches_for_idleness: bool) {
-    let mut watch = IdleWatch { pauses: 0, was_busy: true };
+    let mut watch = IdleWatch { pauses: 0, idle_periods: 0 };
     loop {
         let span = Activity::Collecting.begin();
         while thread.advance_cycle(Duration::MAX) {}
@@ -36,8 +39,8 @@ fn serve(thread: &mut Thread, watches_for_idleness: bool) {
         let period = IDLE_PERIOD.max(cycles.time * 20 / cycles.count.max(1) as u32);
         watch.pauses = heap::statistics().pauses();
         if thread.safe_region(|| heap::await_cycle(period)) {
-            watch.was_busy = true;
-        } else if watches_for_idleness && watch.has_fallen_idle() {
+            watch.idle_periods = 0;
+        } else if watches_for_idleness && watch.is_cycle_due() {
             heap::request_cycle(Cause::Idle);
         }
     }
@@ -46,14 +49,21 @@ fn serve(thread: &mut Thread, watches_for_idleness: bool) {
 struct IdleWatch {
     /// The count of pauses when the period began.
     pauses: u64,
-    was_busy: bool,
+    /// How many periods in a row have been idle.
+    idle_periods: u64,
 }
 
 impl IdleWatch {
-    /// Ends a period. True for the first idle one after a busy one.
-    fn has_fallen_idle(&mut self) -> bool {
-        let is_busy = heap::statistics().pauses() > self.pauses + 1;
-        std::mem::replace(&mut self.was_busy, is_busy) && !is_busy
+    /// Ends a period, and tells whether to collect. Even an idle program may drop data, so a heap of some size is
+    /// collected again, ever more rarely.
+    fn is_cycle_due(&mut self) -> bool {
+        let heap = heap::statistics();
+        self.idle_periods = if heap.pauses() > self.pauses + 1 { 0 } else { self.idle_periods + 1 };
+        match self.idle_periods {
+            0 => false,
+            1 => true,
+            count => heap.used >= WORTH_REPEATING && (matches!(count, 3 | 12) || count.is_multiple_of(60)),
+        }
     }
 }
 

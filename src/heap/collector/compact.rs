@@ -169,9 +169,10 @@ impl Plan {
                     space.claim(region, Kind::Tail);
                 }
                 region.set_kind(if region == head { kind } else { Kind::Tail });
+                space.include(region);
             }
             head.set_top(top);
-            if kind == Kind::Old { space.include(head) } else { space.packed.push(head) }
+            space.packed.extend((kind == Kind::Packed).then_some(head));
         }
         for region in self.emptied {
             if matches!(region.kind(), MOVING | HELD) {

@@ -94,6 +94,7 @@ impl<'c, 's> Copier<'c, 's> {
         report.survival.first_time += self.copied[0];
         report.survival.again += self.copied[1];
         report.survival.remembered += self.report.survival.remembered;
+        report.survival.dirty += self.report.survival.dirty;
         report.dirty.append(&mut self.report.dirty);
         report.remembered.append(&mut self.report.remembered);
     }
@@ -116,6 +117,7 @@ impl<'c, 's> Copier<'c, 's> {
             walk::each_on_cards(self.starts, *head, memory, |object| {
                 slots::each_within(object, memory, |slot| self.push(slot));
             });
+            self.report.survival.dirty += memory.len();
             self.report.survival.remembered += if self.tasks.len() > found { memory.len() } else { 0 };
         }
         if self.shared.orders.reports_cards {
@@ -210,10 +212,8 @@ impl<'c, 's> Copier<'c, 's> {
     #[cold]
     fn keep_large(&mut self, object: Ref<'_>) -> usize {
         let (head, age) = (Region::containing(object.address()), object.header().load(Relaxed) & header::AGE_MASK);
-        let stays_young = match object.shape().kind {
-            ShapeKind::PrimitiveArray => age != header::AGE_MASK,
-            _ => age == 0 && self.shared.orders.tenuring.age > 0,
-        };
+        let is_primitive = object.shape().kind == ShapeKind::PrimitiveArray;
+        let stays_young = self.shared.orders.tenuring.age > 0 && (age == 0 || is_primitive && age != header::AGE_MASK);
         if head.claim(Kind::LargeYoung, if stays_young { Kind::Survivor } else { Kind::LargeOld }) {
             if stays_young {
                 object.header().fetch_add(1 << header::AGE_SHIFT, Relaxed);

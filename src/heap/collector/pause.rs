@@ -19,8 +19,8 @@ const STRESS_CHECK_BUDGET: usize = 128 << 10;
 const FEW_REGIONS: usize = 4;
 /// The most regions that a young collection gives to the system.
 const MOST_RELEASED: usize = 64;
-/// A nursery of this size is worth a thread that gives it back when the program falls idle.
-const NURSERY_WORTH_WATCHING: usize = 48 << 20;
+/// A heap with this much memory is worth a thread that gives some back when the program falls idle.
+const WORTH_WATCHING: usize = 64 << 20;
 /// HotSpot's default for `-XX:SoftRefLRUPolicyMSPerMB`.
 pub const SOFT_LIFETIME: u64 = 1000;
 
@@ -84,6 +84,9 @@ pub unsafe fn collect(runtime: &dyn Runtime, depth: Depth, cause: Cause) -> Outc
         check::check(&heap.space, heap.starts, &roots, is_whole);
     }
 
+    if depth == Depth::Young && !young::has_room(&heap.space, 0) {
+        concurrent::make_room(&mut heap);
+    }
     let eden = heap.allocated();
     let needs_full =
         depth > Depth::Young || !young::has_room(&heap.space, 0) || heap.cycle.has_stranded(heap.space.size());
@@ -127,7 +130,7 @@ pub unsafe fn collect(runtime: &dyn Runtime, depth: Depth, cause: Cause) -> Outc
         Pause::Remark | Pause::Cleanup => heap.cycle_pauses.add(start.wall, end.wall),
         _ => heap.young.add(start.wall, end.wall),
     }
-    let wants_threads = heap.cycle.is_wanted() || heap.policy.nursery_size >= NURSERY_WORTH_WATCHING;
+    let wants_threads = heap.cycle.is_wanted() || heap.space.resident() >= WORTH_WATCHING;
     Outcome { depth, pause, cause, verdict, wants_threads }
 }
 
@@ -141,7 +144,7 @@ impl Heap {
         self.policy.after_young(Cost::since(self.last_end, start), work, self.space.old_occupied());
         if self.policy.take_shrinkage() {
             let surplus = self.space.surplus(self.policy.nursery_size / 4 * 5);
-            self.space.release(surplus.into_iter().take(MOST_RELEASED).collect());
+            self.space.release(surplus[surplus.len().saturating_sub(MOST_RELEASED)..].to_vec());
         }
     }
 

@@ -12,8 +12,12 @@ use crate::heap::{Cause, Tuning};
 const FIRST_NURSERY: usize = 4 << 20;
 const LARGEST_NURSERY: usize = 512 << 20;
 /// A program can change at any moment from keeping none of its objects to keeping all. So the nursery has no more than
-/// this for each thread and each millisecond of the goal, which a thread copies in three or four.
+/// this for each thread and each millisecond of the goal, which a thread copies in three or four. No more than four
+/// threads count, as some structures cannot be shared among many.
 const NURSERY_PER_MILLISECOND: usize = 4 << 20;
+/// The seconds that one thread of a young collection takes for a byte behind a dirty card, and behind any old card.
+const DIRTY_BYTE_TIME: f64 = 0.6e-9;
+const OLD_BYTE_TIME: f64 = 0.2e-12;
 /// The nursery of `-XX:+StressConcurrentGC`.
 const STRESS_NURSERY: usize = 1 << 20;
 /// The bits of an address that pick one region in sixteen, whose objects stay young as a sample when the others do not.
@@ -83,6 +87,8 @@ pub struct Survival {
     pub kept_young: usize,
     /// The bytes of the old generation that were scanned because they refer to young objects.
     pub remembered: usize,
+    /// The bytes behind all dirty cards.
+    pub dirty: usize,
 }
 
 /// What a young collection had to do.
@@ -114,8 +120,13 @@ pub struct Policy {
     pub nursery_size: usize,
     largest_nursery: usize,
     pause_goal: Duration,
+    threads: usize,
     /// The seconds of a young collection for each byte of the nursery. It rises at once, and sinks slowly.
     time_per_byte: f64,
+    /// The sizes of the nursery and of the dirty cards at an earlier collection.
+    dirt_sample: (usize, usize),
+    /// Whether the program dirties about the same cards between any two collections, however close they are.
+    has_constant_dirt: bool,
     /// Whether the nursery has been shrunk to save memory, and that memory has yet to be given back.
     has_shrunk: bool,
     /// The size of the old generation by which it should have been collected.
@@ -151,7 +162,7 @@ impl Policy {
     pub fn new(max_size: usize, initial_size: usize, tuning: &Tuning) -> Policy {
         let pause_goal = tuning.pause_goal();
         let copyable =
-            NURSERY_PER_MILLISECOND.saturating_mul(tuning.parallel_threads() * pause_goal.as_millis() as usize);
+            NURSERY_PER_MILLISECOND.saturating_mul(tuning.parallel_threads().min(4) * pause_goal.as_millis() as usize);
         let largest_nursery = if tuning.stresses_cycles { STRESS_NURSERY } else { copyable.min(LARGEST_NURSERY) };
         let mut policy = Policy {
             max_size,
@@ -159,7 +170,10 @@ impl Policy {
             nursery_size: FIRST_NURSERY,
             largest_nursery,
             pause_goal,
+            threads: tuning.parallel_threads(),
             time_per_byte: 0.0,
+            dirt_sample: (0, 0),
+            has_constant_dirt: false,
             has_shrunk: false,
             old_limit: 0,
             marking_start: 0,
@@ -174,7 +188,8 @@ impl Policy {
             futile_collections: 0,
             room: max_size,
         };
-        policy.resize_nursery(initial_size / 3);
+        // Nothing has been measured yet, so one thread must be able to copy it all.
+        policy.resize_nursery((initial_size / 3).min((pause_goal.as_millis() as usize).saturating_mul(1 << 20)));
         policy.limit_old_generation(0, 0);
         policy
     }
@@ -206,8 +221,7 @@ impl Policy {
     /// How much more an old generation of `size` bytes should take while a cycle runs.
     pub fn headroom(&self, size: usize) -> usize {
         let ceiling = self.old_limit + self.old_limit / 8;
-        let left = self.max_size.saturating_sub(size) / 2;
-        ceiling.saturating_sub(size).max(self.old_limit / 16).min(left)
+        ceiling.saturating_sub(size).max(self.old_limit / 16)
     }
 
     pub fn tenuring(&self) -> Tenuring {
@@ -237,15 +251,30 @@ impl Policy {
         (1.0 - unavoidable / (survival.first_time + survival.again + OVERHEAD) as f64).max(LEAST_AVOIDABLE)
     }
 
-    /// The largest nursery whose collection is expected to meet the pause goal, after one that took `pause`.
-    fn size_for_goal(&mut self, pause: Duration, work: Work) -> usize {
+    /// The part of a young collection that no smaller nursery would spare.
+    fn fixed_time(&mut self, work: Work, old_size: usize) -> Duration {
+        let (eden, dirty) = (work.eden.max(1), work.survival.dirty.max(1));
+        let change = |now: usize, before: usize| (now as f64 / before.max(1) as f64).ln();
+        if change(eden, self.dirt_sample.0).abs() > 0.2 {
+            self.has_constant_dirt = change(dirty, self.dirt_sample.1) / change(eden, self.dirt_sample.0) < 0.3;
+            self.dirt_sample = (eden, dirty);
+        }
+        let cards = if self.has_constant_dirt { dirty as f64 * DIRTY_BYTE_TIME } else { 0.0 };
+        let shared = (cards + old_size as f64 * OLD_BYTE_TIME) / self.threads as f64;
         // Copying the roots takes about as long again as finding them.
-        let fixed = (2 * work.root_time).min(pause);
+        2 * work.root_time + Duration::from_secs_f64(shared)
+    }
+
+    /// The largest nursery whose collection is expected to meet the pause goal, after one that took `pause`.
+    fn size_for_goal(&mut self, pause: Duration, work: Work, old_size: usize) -> usize {
+        let fixed = self.fixed_time(work, old_size).min(pause);
         let time_per_byte = (pause - fixed).as_secs_f64() / work.eden.max(FIRST_NURSERY) as f64;
         self.time_per_byte = time_per_byte.max(0.8 * self.time_per_byte + 0.2 * time_per_byte);
-        // If the roots alone miss the goal, more frequent collections would only add pauses of the same length.
+        // If the fixed part alone misses the goal, more frequent collections would only add pauses of the same length.
         let time = self.pause_goal.mul_f64(2.0 / 3.0).saturating_sub(fixed).max(fixed);
-        (time.as_secs_f64() / self.time_per_byte) as usize
+        let size = (time.as_secs_f64() / self.time_per_byte) as usize;
+        // The dirt may prove not to be constant after all, so the nursery grows in small steps.
+        if self.has_constant_dirt && fixed > self.pause_goal / 8 { size.min(self.nursery_size / 2 * 3) } else { size }
     }
 
     pub fn after_young(&mut self, cost: Cost, work: Work, old_size: usize) {
@@ -253,7 +282,7 @@ impl Policy {
         // where they meet. The memory of `-Xms` has no price.
         let percent = 100.0 * cost.share() * self.avoidable_part(work.survival);
         let best = (percent * self.nursery_size as f64 * (WORTH_ONE_PERCENT + old_size / 2) as f64).sqrt() as usize;
-        let (best, largest) = (best.max(self.initial_size / 3), self.size_for_goal(cost.pause, work));
+        let (best, largest) = (best.max(self.initial_size / 3), self.size_for_goal(cost.pause, work, old_size));
         // One slow collection proves little, so two in a row must agree. The first of the run has cold caches and does
         // not count.
         let agreed = best.min(self.last_best_size.unwrap_or(0)).min(largest);
@@ -354,7 +383,7 @@ mod tests {
     fn survivors_that_die_soon_earn_a_larger_nursery_than_those_that_stay() {
         let settled_size = |again| {
             let mut policy = policy(8 << 30, 0);
-            let survival = Survival { first_time: 4 << 20, again, kept_young: 4 << 20, remembered: 0 };
+            let survival = Survival { first_time: 4 << 20, again, kept_young: 4 << 20, ..Survival::default() };
             (0..20).for_each(|_| policy.after_young(cost(1, 99), Work { survival, ..Work::default() }, 0));
             policy.nursery_size
         };
@@ -368,7 +397,7 @@ mod tests {
             policy.after_young(
                 cost(1, 99),
                 Work {
-                    survival: Survival { first_time: 64 << 10, again: 0, kept_young: 64 << 10, remembered },
+                    survival: Survival { first_time: 64 << 10, again: 0, kept_young: 64 << 10, remembered, dirty: 0 },
                     ..Work::default()
                 },
                 0,
@@ -395,6 +424,17 @@ mod tests {
         assert!((6..=10).contains(&settled_pause(10, 0)) && (60..=100).contains(&settled_pause(100, 1)));
         // Many threads make pauses longer, but do not make them follow each other at once.
         assert!((50..=60).contains(&settled_pause(10, 15)));
+    }
+
+    #[test]
+    fn the_nursery_does_not_collapse_under_cards_that_are_always_dirty() {
+        let mut policy = Policy::new(8 << 30, 6 << 30, &Tuning::default());
+        assert_eq!(policy.nursery_size, 10 << 20);
+        for _ in 0..20 {
+            let survival = Survival { dirty: 256 << 20, ..Survival::default() };
+            policy.after_young(cost(20, 5), Work { eden: policy.nursery_size, survival, ..Work::default() }, 0);
+        }
+        assert!(policy.nursery_size >= 32 << 20);
     }
 
     #[test]

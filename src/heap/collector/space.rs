@@ -22,6 +22,10 @@ pub struct Space {
     large_cursors: BTreeMap<usize, u32>,
     /// No region from this one on has ever held small objects.
     frontier: u32,
+    /// No region below this one has ever held a large object, outside a packed span.
+    large_frontier: u32,
+    /// How many regions have memory behind them.
+    touched: usize,
     pub nursery: Vec<Region>,
     /// The first regions of large objects.
     pub large_young: Vec<Region>,
@@ -42,6 +46,8 @@ impl Space {
             free: all.len(),
             cursor: all.start,
             frontier: all.start,
+            large_frontier: all.end,
+            touched: 0,
             all,
             large_cursors: BTreeMap::new(),
             nursery: Vec::new(),
@@ -54,8 +60,24 @@ impl Space {
         }
     }
 
-    pub fn regions(&self) -> impl DoubleEndedIterator<Item = Region> + use<> {
-        self.all.clone().map(Region)
+    /// The regions that have ever been in use.
+    pub fn regions(&self) -> impl Iterator<Item = Region> + use<> {
+        self.small_regions().chain(self.large_frontier.max(self.frontier)..self.all.end).map(Region)
+    }
+
+    /// The bytes of the regions that have memory behind them.
+    pub fn resident(&self) -> usize {
+        self.touched * REGION_SIZE
+    }
+
+    /// Whether few regions are free, however many holes there are.
+    pub fn is_short_of_regions(&self) -> bool {
+        self.free < self.all.len() / 5
+    }
+
+    /// How much the old generation can take, and still leave room for young collections. Not every hole can be used.
+    pub fn safe_growth(&self) -> usize {
+        self.free * REGION_SIZE / 2 + self.holes.bytes() / 4
     }
 
     pub fn size(&self) -> usize {
@@ -90,7 +112,7 @@ impl Space {
         self.old_occupied() - self.holes.bytes()
     }
 
-    /// The numbers of all regions that may hold small objects outside a packed span.
+    /// The numbers of all regions that may hold small objects.
     pub fn small_regions(&self) -> Range<u32> {
         self.all.start..self.frontier
     }
@@ -100,7 +122,7 @@ impl Space {
         self.small_regions().map(Region).filter(|region| matches!(region.kind(), Kind::Old | Kind::Candidate))
     }
 
-    /// Notes that a compaction has put small objects in `region`.
+    /// Notes that a compaction has put objects in `region`.
     pub fn include(&mut self, region: Region) {
         self.frontier = self.frontier.max(region.0 + 1);
     }
@@ -120,6 +142,7 @@ impl Space {
         debug_assert_eq!(region.kind(), Kind::Free);
         let zero = region.is_zero();
         self.free -= 1;
+        self.touched += usize::from(!region.is_touched());
         region.set_top(region.start());
         region.set_touched(true);
         // A thread that is searching for dirty cards may come across the region at once.
@@ -171,6 +194,7 @@ impl Space {
     pub fn take_large(&mut self, size: usize) -> Option<(Region, Vec<Range<usize>>)> {
         let wanted = size.div_ceil(REGION_SIZE);
         let head = self.find_run(wanted)?;
+        self.large_frontier = self.large_frontier.min(head.0);
         let mut stale = Vec::new();
         for region in (head.0..).take(wanted).map(Region) {
             if !self.claim(region, Kind::Tail) {
@@ -203,7 +227,7 @@ impl Space {
         const QUARANTINE: usize = 64;
         let passed = (self.cursor - self.all.start) as usize;
         if !config().is_checked() || passed > self.occupied() / REGION_SIZE + QUARANTINE {
-            let first = self.regions().filter(|region| region.kind() == Kind::Free).nth(skipped);
+            let first = self.all.clone().map(Region).filter(|region| region.kind() == Kind::Free).nth(skipped);
             self.cursor = first.map_or(self.all.start, |region| region.0);
         }
     }
@@ -216,10 +240,11 @@ impl Space {
 
     /// Gives the system the memory of those of `regions` that are free. They ascend.
     pub fn release(&mut self, mut regions: Vec<Region>) {
-        regions.retain(|region| region.kind() == Kind::Free);
+        regions.retain(|region| region.kind() == Kind::Free && region.is_touched());
         for run in regions.chunk_by(|a, b| a.0 + 1 == b.0) {
             // SAFETY: the regions are free.
             if unsafe { discard(run[0].start()..run[run.len() - 1].end()) } {
+                self.touched -= run.len();
                 run.iter().for_each(|region| region.set_touched(false));
             }
         }

@@ -18,6 +18,7 @@ use crate::thread::events::{COLLECTION_ENDED, COLLECTION_STARTING, Collection, S
 /// The names of the collectors.
 pub const YOUNG: &str = "Young";
 pub const FULL: &str = "Full";
+const CONCURRENT: &str = "Concurrent";
 
 static COLLECTION: EventType = EventType::new("jdk.GarbageCollection");
 static YOUNG_COLLECTION: EventType = EventType::new("jdk.YoungGarbageCollection");
@@ -62,18 +63,22 @@ fn note_start() {
 
 fn record_collection(collection: &Collection) {
     let Collection { cause, start, end, before, after, .. } = *collection;
-    let is_full = collection.is_full();
+    let collector = match collection.pause {
+        Pause::Full => FULL,
+        Pause::Remark | Pause::Cleanup => CONCURRENT,
+        _ => YOUNG,
+    };
     let (id, span, pause) = (collection.number(), clock::between(start, end), end - start);
     COLLECTION.record_for_vm(span.clone(), || {
         fields![
             "gcId" => id,
-            "name" => if is_full { FULL } else { YOUNG },
+            "name" => collector,
             "cause" => cause.to_string(),
             "sumOfPauses" => pause,
             "longestPause" => pause,
         ]
     });
-    let of_generation = if is_full { &OLD_COLLECTION } else { &YOUNG_COLLECTION };
+    let of_generation = if collector != YOUNG { &OLD_COLLECTION } else { &YOUNG_COLLECTION };
     of_generation.record_for_vm(span.clone(), || fields!["gcId" => id]);
     let phase = match collection.pause {
         Pause::Remark => "Pause Remark",

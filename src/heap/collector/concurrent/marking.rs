@@ -16,6 +16,7 @@
 //! a marking of the stopped world would have made, and perhaps some more. If it runs out of time, the program goes on,
 //! the marker does the rest beside it, and a further remark has only the newest changes to look at.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use parking_lot::MutexGuard;
@@ -72,11 +73,11 @@ pub struct Marking {
 enum Job {
     Trace(Vec<usize>),
     PermanentClasses,
-    StrongCells(std::ops::Range<usize>),
+    StrongCells(Range<usize>),
     ChangedCards(Vec<(Region, usize)>),
     Finals(Vec<usize>),
     TraceFinalizable(Vec<usize>),
-    DoubtfulCells(std::ops::Range<usize>),
+    DoubtfulCells(Range<usize>),
 }
 
 impl Marking {
@@ -175,15 +176,14 @@ pub fn step(heap: &mut LockedHeap, classes: &dyn ClassGraph) -> bool {
     let others = heap.cycle.workers.saturating_sub(1);
     let Some(job) = heap.cycle.marking.next_job(others) else { return false };
     let (starts, mut strong) = (heap.starts, heap.cycle.marking.tracer());
-    // A soft reference that only a finalizer can reach is not in use.
-    let mut finalizable = Tracer::new(Shade::<true>(marks()), SoftExpiry::ALL);
+    let mut finalizable = Tracer::new(Shade::<true>(marks()), heap.cycle.marking.expiry);
     let mut doubtful = Vec::new();
     MutexGuard::unlocked(heap, || {
         match job {
             Job::Trace(tasks) => strong.tasks = tasks,
             Job::TraceFinalizable(tasks) => finalizable.tasks = tasks,
             Job::PermanentClasses => classes.trace_permanent_classes(&mut |cell| strong.reach_cell(cell)),
-            Job::ChangedCards(cards) => read_cards(&mut strong, starts, &cards),
+            Job::ChangedCards(cards) => read_cards(&mut strong, &mut finalizable, starts, &cards),
             Job::Finals(finals) => {
                 finals.into_iter().for_each(|it| finalizable.reach::<true>(references::referent(Ref::at(it)).load()));
             }
@@ -216,20 +216,22 @@ fn trace(tracer: &mut Tracer<impl MarkTable>, classes: &dyn ClassGraph) {
 }
 
 /// Reads the slots on some cards again, as far as they belong to marked objects. Each card comes with its span's head.
-fn read_cards(tracer: &mut StrongTracer, starts: &ObjectStarts, cards: &[(Region, usize)]) {
+fn read_cards(
+    strong: &mut StrongTracer,
+    finalizable: &mut Tracer<Shade<true>>,
+    starts: &ObjectStarts,
+    cards: &[(Region, usize)],
+) {
     for (index, &(head, card)) in cards.iter().enumerate() {
         if let Some(&(_, coming)) = cards.get(index + CARDS_AHEAD) {
             starts.prefetch_card(coming);
             marks().strong.prefetch(coming);
         }
         let window = card..card + CARD_SIZE;
-        let mut read = |object: Ref<'_>| {
-            slots::each_within(object, &window, |slot| match object.shape().kind {
-                ShapeKind::Reference(strength) if slot.0 == object.address() + Shape::REFERENT.0 as usize => {
-                    tracer.reach_referent::<true>(object, strength);
-                }
-                _ => tracer.reach::<true>(slot.load()),
-            });
+        // What an object refers to gets no stronger a mark than it has. If it gets a stronger one, it is read again.
+        let mut read = |object: Ref<'_>| match marks().strong.get(object.address()) {
+            true => read_within(strong, object, &window),
+            false => read_within(finalizable, object, &window),
         };
         if head.kind() != Kind::LargeOld {
             marks().each_overlapping(starts, &window, read);
@@ -239,7 +241,17 @@ fn read_cards(tracer: &mut StrongTracer, starts: &ObjectStarts, cards: &[(Region
     }
 }
 
-/// Tries to finish the marking by `deadline`. The world is stopped, and no young object has a slot.
+#[inline(always)]
+fn read_within(tracer: &mut Tracer<impl MarkTable>, object: Ref<'_>, window: &Range<usize>) {
+    slots::each_within(object, window, |slot| match object.shape().kind {
+        ShapeKind::Reference(strength) if slot.0 == object.address() + Shape::REFERENT.0 as usize => {
+            tracer.reach_referent::<true>(object, strength);
+        }
+        _ => tracer.reach::<true>(slot.load()),
+    });
+}
+
+/// Tries to finish the marking by `deadline`. The world is stopped, and no object is young.
 pub fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, deadline: Instant) -> Option<Verdict> {
     let is_unmarked = |address| is_old(address) && !marks().is_alive(address);
     heap.cycle.marking.reach_roots(roots);

@@ -173,6 +173,8 @@ pub fn will_be_cleared(reference: Ref<'_>, referent: Ref<'_>) -> bool {
     match reference.shape().kind {
         ShapeKind::Reference(ReferenceStrength::Final) => false,
         ShapeKind::Reference(ReferenceStrength::Phantom) => !marks().is_alive(referent.address()),
+        // A finalizer finds the references that only it can reach as it left them, unless their referents are dead.
+        _ if !marks().strong.get(reference.address()) => !marks().is_alive(referent.address()),
         _ => !marks().strong.get(referent.address()),
     }
 }

@@ -30,7 +30,7 @@ use parking_lot::{Condvar, MutexGuard};
 pub use self::evacuation::Remembered;
 pub use self::marks::{is_dead, marks, will_be_cleared};
 pub use self::pacing::{is_cycle_behind, pay};
-pub use self::pauses::{abandon, after_young, before_young};
+pub use self::pauses::{abandon, after_young, before_young, make_room};
 use super::allocator::Heap;
 use super::region::{REGION_SIZE, Region};
 use crate::heap::{Cause, ClassGraph, Collections, config};
@@ -93,6 +93,8 @@ pub struct Cycle {
     settled: u64,
     /// The bytes that were promoted from the start to the remark, and since then.
     promoted: [usize; 2],
+    /// The size of the old generation, holes included, when the last cycle ended.
+    occupied_at_end: usize,
     /// What the last marking has found alive.
     live_bytes: usize,
     marking: marking::Marking,
@@ -162,10 +164,8 @@ pub unsafe fn advance_cycle(classes: &dyn ClassGraph) -> Progress {
         Phase::Idle if heap.cycle.request.is_none() => return Progress::Idle,
         Phase::Idle => return Progress::NeedsPause,
         Phase::Evacuating => {
-            // Most of the time stays the program's, and as a rule its own collections come first.
-            let due = heap.last_end.wall + 10 * config().tuning.pause_goal().min(Duration::from_millis(10));
-            let is_urgent = heap.cycle.request.is_some() || config().tuning.stresses_cycles;
-            return if due > start && !is_urgent { Progress::Wait(due - start) } else { Progress::NeedsPause };
+            let delay = heap.evacuation_delay();
+            return if delay.is_zero() { Progress::NeedsPause } else { Progress::Wait(delay) };
         }
         _ if heap.cycle.awaits_pause => return Progress::NeedsPause,
         _ => {}
@@ -215,7 +215,9 @@ impl Heap {
         let kept = self.space.footprint().saturating_sub(gain + after_remark);
         self.policy.after_cycle(self.cycle.live_bytes, kept, before_remark + after_remark);
         // Evacuation takes a pass over the old generation, whatever it gains.
-        let least_gain = if config().tuning.stresses_cycles { 1 } else { (self.space.old_occupied() / 8).max(4 << 20) };
+        let share = if self.space.is_short_of_regions() { 32 } else { 8 };
+        let least_gain =
+            if config().tuning.stresses_cycles { 1 } else { (self.space.old_occupied() / share).max(4 << 20) };
         if gain >= least_gain {
             self.cycle.enter(Phase::Choosing);
             self.cycle.awaits_pause = true;
@@ -230,7 +232,16 @@ impl Heap {
         let growth = self.policy.old_limit.saturating_sub(self.space.old_occupied());
         let kept = self.policy.nursery_size / 4 * 5 + if self.cycle.is_thorough() { 0 } else { growth };
         self.cycle.surplus = self.space.surplus(kept.max(REGION_SIZE));
+        self.cycle.occupied_at_end = self.space.old_occupied();
         self.cycle.enter(Phase::Releasing);
+    }
+
+    /// How long the next pause of an evacuation is put off. Most of the time stays the program's, and as a rule its own
+    /// collections come first.
+    fn evacuation_delay(&self) -> Duration {
+        let is_urgent = self.cycle.request.is_some() || config().tuning.stresses_cycles;
+        let interval = config().tuning.pause_goal().min(Duration::from_millis(10)) * if is_urgent { 0 } else { 10 };
+        interval.saturating_sub(self.last_end.wall.elapsed())
     }
 
     /// Gives some free memory to the system. False if there is none to give.
@@ -264,8 +275,9 @@ pub fn request_cycle(cause: Cause) -> Ticket {
 
 /// Whether the cycle still needs the pause that [`advance_cycle`] has asked for. Another thread may have made one.
 pub fn cycle_needs_pause() -> bool {
-    let cycle = &Heap::lock().cycle;
-    cycle.awaits_pause || cycle.phase == Phase::Evacuating || cycle.request().is_some()
+    let heap = Heap::lock();
+    let evacuates = heap.cycle.phase == Phase::Evacuating && heap.evacuation_delay().is_zero();
+    heap.cycle.awaits_pause || evacuates || heap.cycle.request().is_some()
 }
 
 /// Blocks until there is a cycle, or a request for one. False if `timeout` has passed first.

@@ -12,7 +12,7 @@ use crate::heap::access::cell_table::CellTable;
 use crate::heap::access::set_clearing;
 use crate::heap::collector::allocator::Heap;
 use crate::heap::collector::region::REGION_SIZE;
-use crate::heap::collector::young::{Orders, Report};
+use crate::heap::collector::young::{self, Orders, Report};
 use crate::heap::{Cause, ClassGraph, Pause, Roots, Verdict, config};
 
 /// An old generation with less in it is collected in one pause, which takes no longer than a young one may.
@@ -32,8 +32,14 @@ pub fn before_young(heap: &mut Heap, orders: &mut Orders) -> (Pause, usize) {
         Phase::Idle => {
             let is_worthwhile =
                 is_stress || heap.cycle.request == Some(Cause::Explicit) || heap.space.old_used >= LEAST_TO_MARK;
+            // Holes count as room, but the objects that are promoted now may fit none of them.
+            let has_spread = heap.space.old_occupied() > heap.cycle.occupied_at_end + heap.space.size() / 32;
+            let is_crowded = has_spread && heap.space.is_short_of_regions();
             let is_due = heap.cycle.request.is_some() || is_stress;
-            if (is_due || size > heap.policy.marking_start) && is_worthwhile && Marks::reserve(heap.space.size()) {
+            if (is_due || is_crowded || size > heap.policy.marking_start)
+                && is_worthwhile
+                && Marks::reserve(heap.space.size())
+            {
                 Pause::ConcurrentStart
             } else if is_due || size > heap.policy.old_limit {
                 Pause::Full
@@ -76,9 +82,7 @@ pub fn after_young(
             }
         }
         Phase::Clearing if pause == Pause::Cleanup => {
-            heap.cycle.finish_clearing();
-            sweeping::sweep_large_objects(&mut heap.space);
-            heap.cycle.enter(Phase::Sweeping);
+            heap.start_sweeping();
         }
         Phase::Choosing => {
             let sparse = std::mem::take(&mut heap.cycle.sweeping.sparse);
@@ -92,11 +96,15 @@ pub fn after_young(
 }
 
 fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, start: Instant) -> Option<Verdict> {
-    /// After this many failures in a row a remark gets twice the time, so that one succeeds whatever the program does.
-    const PATIENCE: u32 = 8;
+    /// This many remarks keep to the pause goal. If they fail, the program dirties cards faster than they can be read.
+    const PATIENCE: u32 = 3;
     let goal = config().tuning.pause_goal();
-    let time = (goal / 3 * 2).saturating_sub(start.elapsed()).max(goal / 4).max(Duration::from_millis(1));
-    let deadline = Instant::now() + time * (1 << (heap.cycle.marking.failed_remarks / PATIENCE).min(20));
+    let mut time = (goal / 3 * 2).saturating_sub(start.elapsed()).max(goal / 4).max(Duration::from_millis(1));
+    if let Some(further) = heap.cycle.marking.failed_remarks.checked_sub(PATIENCE) {
+        // Reading the cards takes about as long as the young collection did, and in the end a remark must succeed.
+        time = time.max(start.elapsed()) * (2 << further.min(20));
+    }
+    let deadline = Instant::now() + time;
     heap.cycle.awaits_pause = false;
     let verdict = marking::remark(heap, roots, classes, deadline)?;
 
@@ -104,11 +112,12 @@ fn remark(heap: &mut LockedHeap, roots: &Roots, classes: &dyn ClassGraph, start:
     let sparse_limit = match () {
         _ if config().tuning.stresses_cycles => REGION_SIZE,
         _ if heap.cycle.is_thorough() => REGION_SIZE / 4 * 3,
+        _ if heap.space.is_short_of_regions() => REGION_SIZE / 8 * 5,
         _ => REGION_SIZE / 4,
     };
     heap.space.old_used = heap.cycle.marking.live_bytes;
     heap.class_growth = 0;
-    heap.cycle.sweeping = Sweeping::start(&mut heap.space, sparse_limit);
+    heap.cycle.sweeping = Sweeping::start(&mut heap.space, sparse_limit, heap.cycle.is_thorough());
     heap.cycle.clearing = Clearing::new(std::mem::take(&mut heap.cycle.marking.discovered));
     heap.cycle.live_bytes = std::mem::take(&mut heap.cycle.marking).live_bytes;
     set_clearing(true);
@@ -127,10 +136,17 @@ impl Heap {
         self.cycle.enter(Phase::Marking);
     }
 
+    fn start_sweeping(&mut self) {
+        self.cycle.finish_clearing();
+        sweeping::sweep_large_objects(&mut self.space);
+        self.cycle.enter(Phase::Sweeping);
+    }
+
     /// Sets the cycle's pace until the next pause. `promoted` is the share of new bytes that reach the old generation.
     pub fn pace_cycle(&mut self, promoted: f64, allowance: usize) {
         if (Phase::Marking..=Phase::Sweeping).contains(&self.cycle.phase) {
-            let headroom = self.policy.headroom(self.space.footprint() + self.class_growth);
+            let headroom =
+                self.policy.headroom(self.space.footprint() + self.class_growth).min(self.space.safe_growth());
             self.cycle.pacer.adjust(promoted, headroom, allowance);
         }
     }
@@ -142,6 +158,16 @@ impl Cycle {
         self.clearing.hand_over();
         self.settled = self.begun;
     }
+}
+
+/// Sweeps in the pause until there is room for a young collection, if the cycle knows by now what is dead. That is
+/// quicker than the full collection that would be needed otherwise.
+pub fn make_room(heap: &mut LockedHeap) {
+    if heap.cycle.phase == Phase::Clearing {
+        while clearing::step(heap) {}
+        heap.start_sweeping();
+    }
+    while heap.cycle.phase == Phase::Sweeping && !young::has_room(&heap.space, 0) && sweeping::step(heap) {}
 }
 
 /// Gives up the cycle, if there is one, because a full collection is about to do its work.

@@ -10,6 +10,7 @@ use parking_lot::MutexGuard;
 use super::LockedHeap;
 use super::evacuation::Candidate;
 use super::marks::{is_dead, marks};
+use crate::heap::address_space::discard;
 use crate::heap::collector::cards::ObjectStarts;
 use crate::heap::collector::check;
 use crate::heap::collector::holes::{Hole, Holes};
@@ -27,18 +28,20 @@ pub struct Sweeping {
     pub sparse: Vec<Candidate>,
     /// The dead bytes in packed spans, which only a full collection wins back.
     pub stranded: usize,
+    /// Whether the system gets the pages within holes. Not every sparse region can be evacuated.
+    releases_holes: bool,
     reset_steps: usize,
 }
 
 impl Sweeping {
     /// Sets the whole old generation aside as unswept. The world is stopped, and the marking has just ended.
-    pub fn start(space: &mut Space, sparse_limit: usize) -> Sweeping {
+    pub fn start(space: &mut Space, sparse_limit: usize, releases_holes: bool) -> Sweeping {
         let mut pieces = Vec::from_iter(space.small_pieces());
         pieces.reverse();
         pieces.iter().map(|piece| &piece.region).chain(&space.large_old).for_each(|region| region.set_unswept(true));
         space.holes = Holes::default();
         space.mirrors = None;
-        Sweeping { pieces, sparse_limit, ..Sweeping::default() }
+        Sweeping { pieces, sparse_limit, releases_holes, ..Sweeping::default() }
     }
 }
 
@@ -57,8 +60,12 @@ pub fn sweep_large_objects(space: &mut Space) {
 /// Does one job. False if there is none.
 pub fn step(heap: &mut LockedHeap) -> bool {
     let Some(piece) = heap.cycle.sweeping.pieces.pop() else { return heap.cycle.workers <= 1 && reset_marks(heap) };
-    let starts = heap.starts;
-    let (live, holes) = MutexGuard::unlocked(heap, || sweep(piece, starts));
+    let (starts, releases_holes) = (heap.starts, heap.cycle.sweeping.releases_holes);
+    let (live, holes) = MutexGuard::unlocked(heap, || {
+        let (live, holes) = sweep(piece, starts);
+        holes.iter().filter(|_| releases_holes).for_each(|&hole| release(hole));
+        (live, holes)
+    });
     let heap = &mut **heap;
     let sweeping = &mut heap.cycle.sweeping;
     let wasted = REGION_SIZE - live - holes.iter().map(|hole| hole.size()).sum::<usize>();
@@ -73,6 +80,17 @@ pub fn step(heap: &mut LockedHeap) -> bool {
         heap.space.holes.add_region(&holes);
     }
     true
+}
+
+/// Gives the system the whole pages of a hole, after the word that makes it a gap.
+fn release(hole: Hole) {
+    // SAFETY: `sysconf` has no precondition.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let pages = (hole.start() + 1).next_multiple_of(page)..(hole.start() + hole.size()) / page * page;
+    if !pages.is_empty() {
+        // SAFETY: nothing is alive in a hole.
+        unsafe { discard(pages) };
+    }
 }
 
 fn reset_marks(heap: &mut LockedHeap) -> bool {
