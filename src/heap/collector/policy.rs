@@ -125,6 +125,8 @@ pub struct Policy {
     time_per_byte: f64,
     /// The sizes of the nursery and of the dirty cards at an earlier collection.
     dirt_sample: (usize, usize),
+    /// How many collections since then have had about that nursery.
+    collections_of_one_size: u32,
     /// Whether the program dirties about the same cards between any two collections, however close they are.
     has_constant_dirt: bool,
     /// Whether the nursery has been shrunk to save memory, and that memory has yet to be given back.
@@ -173,6 +175,7 @@ impl Policy {
             threads: tuning.parallel_threads(),
             time_per_byte: 0.0,
             dirt_sample: (0, 0),
+            collections_of_one_size: 0,
             has_constant_dirt: false,
             has_shrunk: false,
             old_limit: 0,
@@ -258,7 +261,11 @@ impl Policy {
         if change(eden, self.dirt_sample.0).abs() > 0.2 {
             self.has_constant_dirt = change(dirty, self.dirt_sample.1) / change(eden, self.dirt_sample.0) < 0.3;
             self.dirt_sample = (eden, dirty);
+            self.collections_of_one_size = 0;
         }
+        // A nursery that cannot shrink teaches nothing, so now and then it is allowed to grow.
+        self.collections_of_one_size = self.collections_of_one_size.saturating_add(1);
+        self.has_constant_dirt |= self.nursery_size <= FIRST_NURSERY && self.collections_of_one_size > PATIENCE;
         let cards = if self.has_constant_dirt { dirty as f64 * DIRTY_BYTE_TIME } else { 0.0 };
         let shared = (cards + old_size as f64 * OLD_BYTE_TIME) / self.threads as f64;
         // Copying the roots takes about as long again as finding them.
@@ -430,7 +437,8 @@ mod tests {
     fn the_nursery_does_not_collapse_under_cards_that_are_always_dirty() {
         let mut policy = Policy::new(8 << 30, 6 << 30, &Tuning::default());
         assert_eq!(policy.nursery_size, 10 << 20);
-        for _ in 0..20 {
+        policy.shrink_nursery();
+        for _ in 0..30 {
             let survival = Survival { dirty: 256 << 20, ..Survival::default() };
             policy.after_young(cost(20, 5), Work { eden: policy.nursery_size, survival, ..Work::default() }, 0);
         }
