@@ -102,7 +102,9 @@ pub fn open(
     memory: fn() -> usize,
 ) {
     if options.is_off {
-        return note("it is off, because of -Xshare:off or an option that replaces classes of the JDK".into());
+        return note(
+            "it is off, because of -Xshare:off, a native agent or an option that replaces classes of the JDK".into(),
+        );
     }
     let Some(build) = build_id::get() else { return note("it is off, because rjvm has no build ID".into()) };
     let Some(jdk) = Jdk::at(jdk_classes) else { return };

@@ -126,14 +126,10 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread<'static>, String
 }
 
 fn startup_options(config: &Config) -> startup::Options<'_> {
-    let is_patched =
-        !config.patch_modules.is_empty() || !config.boot_prepend.is_empty() || config.boot_replacement.is_some();
-    // A native agent must see every class being loaded and linked, and may change it.
-    let has_agents = !config.native_agents.is_empty();
     let main = config.property("sun.java.command").and_then(|command| command.split(' ').next());
     let paths = ["java.class.path", "jdk.module.path"].map(|name| config.property(name));
     startup::Options {
-        cache: crate::cache::Options { is_off: config.cache.is_off || is_patched || has_agents, ..config.cache },
+        cache: config.cache_options(),
         cache_key: &config.cache_key,
         jdk_classes: config.java_home.join(release::current().classes_file()),
         program: main.map(|main| (main, paths)),

@@ -101,6 +101,15 @@ pub struct CrashOptions {
 }
 
 impl Config {
+    /// The options of the cache, which others can turn off.
+    pub fn cache_options(&self) -> crate::cache::Options {
+        let is_patched =
+            !self.patch_modules.is_empty() || !self.boot_prepend.is_empty() || self.boot_replacement.is_some();
+        // A native agent must see every class being loaded and linked, and may change it.
+        let has_agents = !self.native_agents.is_empty();
+        crate::cache::Options { is_off: self.cache.is_off || is_patched || has_agents, ..self.cache }
+    }
+
     /// Whether an option has set the flag.
     pub fn sets_flag(&self, name: &str) -> bool {
         self.flags.iter().any(|setting| setting.name == name)

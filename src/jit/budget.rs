@@ -1,6 +1,10 @@
 //! How large a compilation may grow. Time and memory follow the size of the graph, so this bounds both.
+//! In a small container it also bounds how many compilations run at once.
+
+use std::sync::LazyLock;
 
 use super::ir::{Block, Cfg, Graph, Op};
+use crate::heap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
@@ -20,14 +24,33 @@ impl From<OverBudget> for String {
 /// The cost of a value that is stored for one site alone, relative to one that has a permanent slot in the frame.
 const STORE_COST: usize = 8;
 
+/// About how much memory a compilation takes at its peak for each node, most of it in Cranelift.
+const BYTES_PER_NODE: usize = 1_000;
+/// What a compiler thread keeps after the largest compilations of an ordinary program.
+const BYTES_PER_WORKER: usize = 16 << 20;
+
+/// The compiler's share of the machine's or container's memory. The heap may take half of that, and the kernel kills a
+/// process that passes its container's limit.
+static MEMORY: LazyLock<usize> = LazyLock::new(|| heap::config().shares.memory() / 4);
+
+/// How many compiler threads there is memory for.
+pub fn affordable_workers() -> usize {
+    (*MEMORY / BYTES_PER_WORKER).max(1)
+}
+
 impl Effort {
     fn budget(self) -> usize {
         if self == Effort::Full { 400_000 } else { 1_000_000 }
     }
 
-    /// Fails if the graph has more nodes and values in states than this effort allows.
+    /// Fails if the graph has more nodes and values in states than this effort allows, or more nodes than there is
+    /// memory for.
     pub fn admit(self, graph: &Graph) -> Result<(), OverBudget> {
-        if graph.size() <= self.budget() { Ok(()) } else { Err(OverBudget) }
+        if graph.size() <= self.budget() && graph.nodes.len() <= *MEMORY / BYTES_PER_NODE {
+            Ok(())
+        } else {
+            Err(OverBudget)
+        }
     }
 
     /// Fails if lowering would take too much. In a graph many nodes share a caller's state or a virtual object, but

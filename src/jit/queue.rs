@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::compile;
 use super::history::History;
 use super::lower::Backend;
+use super::{budget, compile};
 use crate::class::Kept;
 use crate::code::{Pc, RegisterCode};
 use crate::heap;
@@ -139,8 +139,9 @@ fn enqueue(task: Task, urgency: Urgency) {
         last: (hotness, now),
     });
     SUBMITTED.notify_one();
-    let spare_processors = || heap::processor_count().saturating_sub(1).clamp(1, MAX_WORKERS);
-    if queue.waiting.len() > queue.workers * BACKLOG_PER_WORKER && queue.workers < spare_processors() {
+    let most_workers =
+        || heap::processor_count().saturating_sub(1).clamp(1, MAX_WORKERS).min(budget::affordable_workers());
+    if queue.waiting.len() > queue.workers * BACKLOG_PER_WORKER && queue.workers < most_workers() {
         queue.workers += 1;
         drop(queue);
         if Thread::spawn_internal("CompilerThread", work).is_err() {

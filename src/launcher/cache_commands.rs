@@ -25,7 +25,8 @@ pub fn check_filling(options: cache::Options) -> Result<(), LaunchError> {
         return Ok(());
     }
     if options.is_off {
-        let reason = "-Xshare:off turns the cache off".into();
+        let reason =
+            "-Xshare:off, a native agent or an option that replaces classes of the JDK turns the cache off".into();
         return Err(LaunchError::BadOption { option: "--cache-fill".into(), reason });
     }
     let folder = folder(options)?;

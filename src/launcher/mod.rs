@@ -85,7 +85,7 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     }
     let jdk = find_jdk()?;
     settings.adapt_to(jdk)?;
-    cache_commands::check_filling(settings.config.cache)?;
+    cache_commands::check_filling(settings.config.cache_options())?;
 
     footprint::pad_arenas();
     footprint::release_relocations();
