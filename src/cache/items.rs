@@ -55,6 +55,17 @@ impl Item {
         }
     }
 
+    /// Like [`Item::put`], for bytes that spare less time than writing the file takes. They are saved only if other items
+    /// make that worthwhile.
+    pub fn put_incidental(self, bytes: &[u8]) {
+        if super::can_store(self.scope) {
+            let mut fresh = FRESH[self.scope as usize].lock();
+            let before = fresh.bytes.len();
+            fresh.add(Entry { digest: self.digest, bytes, age: 0, is_listed: false });
+            fresh.incidental += fresh.bytes.len() - before;
+        }
+    }
+
     /// Like [`Item::put`], for bytes that cost far more to make than the file does to write. One such item makes the
     /// file worth writing.
     pub fn put_precious(self, bytes: &[u8]) {
@@ -80,6 +91,8 @@ struct Fresh {
     items: Vec<(Digest, Range<usize>, bool)>,
     /// Keeps a program that loads one class over and over from filling the file with it.
     keys: Option<hashbrown::HashSet<u64>>,
+    /// How many of the bytes do not count towards writing the file.
+    incidental: usize,
     is_precious: bool,
 }
 
@@ -87,7 +100,7 @@ static FRESH: [Mutex<Fresh>; 2] = [const { Mutex::new(Fresh::EMPTY) }; 2];
 static IS_PROGRAM_CLOSED: AtomicBool = AtomicBool::new(false);
 
 impl Fresh {
-    const EMPTY: Fresh = Fresh { bytes: Vec::new(), items: Vec::new(), keys: None, is_precious: false };
+    const EMPTY: Fresh = Fresh { bytes: Vec::new(), items: Vec::new(), keys: None, incidental: 0, is_precious: false };
 
     fn add(&mut self, entry: Entry<'_>) {
         let start = self.bytes.len();
@@ -96,6 +109,11 @@ impl Fresh {
             self.bytes.extend_from_slice(entry.bytes);
             self.items.push((entry.digest, start..self.bytes.len(), entry.is_listed));
         }
+    }
+
+    /// The bytes that count towards writing the file.
+    fn weight(&self) -> usize {
+        self.bytes.len().saturating_sub(self.incidental)
     }
 
     fn entries(&self) -> Vec<Entry<'_>> {
@@ -127,7 +145,7 @@ fn save_boot_items(cache: &'static Cache) {
     static IS_REORDERED: AtomicBool = AtomicBool::new(false);
     let (fresh, tables) = (Fresh::take(Scope::Jdk), boot_tables());
     let size = tables.iter().map(Table::size).max().unwrap_or(0);
-    let is_worthwhile = fresh.is_precious || cache.is_worth_writing(fresh.bytes.len(), size);
+    let is_worthwhile = fresh.is_precious || cache.is_worth_writing(fresh.weight(), size);
     // The first start needs items that no later one does. The second moves them out of the pages that every start reads.
     let reorders = tables.first().is_some_and(Table::is_first_edition)
         && cache.writable_layer().is_some()
@@ -137,6 +155,7 @@ fn save_boot_items(cache: &'static Cache) {
     if !is_saved && cache.program_key.is_some() {
         let mut program = FRESH[Scope::Program as usize].lock();
         fresh.entries().into_iter().for_each(|entry| program.add(entry));
+        program.incidental += fresh.incidental;
         program.is_precious |= fresh.is_precious;
     }
 }
@@ -153,7 +172,7 @@ fn save_program_items(cache: &'static Cache) -> Option<()> {
         }
     }
     let fresh = FRESH[Scope::Program as usize].lock();
-    (fresh.is_precious || cache.is_worth_writing(fresh.bytes.len() + borrowed, size)).then_some(())?;
+    (fresh.is_precious || cache.is_worth_writing(fresh.weight() + borrowed, size)).then_some(())?;
     drop(fresh);
 
     HAS_WRITTEN.store(true, Relaxed);

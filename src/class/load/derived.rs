@@ -48,7 +48,7 @@ fn digest_of(bytes: &[u8], is_mapped: bool, shared_name: Option<&[u8]>) -> Diges
 /// Searches a module of the JDK. The files that are needed first have copies in the cache, side by side: in the image
 /// they are so scattered that reading them maps more than twice their size.
 pub(in crate::class) fn find_in_module(module: &'static str, name: &[u8]) -> Result<Option<Found>, ClassPathError> {
-    const MOST_COPIES: usize = 512;
+    const MOST_COPIES: usize = 768;
     static SEARCHES: AtomicUsize = AtomicUsize::new(0);
     let is_early = release::has(Feature::Modules) && SEARCHES.fetch_add(1, Ordering::Relaxed) < MOST_COPIES;
     let item = is_early.then(|| Item::new(Scope::Jdk, Digest::of(("copy", module, name))));
@@ -57,7 +57,8 @@ pub(in crate::class) fn find_in_module(module: &'static str, name: &[u8]) -> Res
     }
     let found = boot_class_path().find_patched(module.as_bytes(), name)?;
     if let Some((item, (bytes, _))) = item.zip(found.as_ref()) {
-        item.put(|| &**bytes);
+        // The preloader makes the order of searches vary, so most runs find a few without a copy.
+        item.put_incidental(bytes);
     }
     Ok(found)
 }
