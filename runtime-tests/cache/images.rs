@@ -39,7 +39,9 @@ fn the_container_recipe_of_the_docs_works() {
     let builder = User::new();
     let root = builder.home.path();
     set_mode(root, 0o755);
-    let is_superuser = root.metadata().unwrap().uid() == 0;
+    let is_open = |path: &Path| path.ancestors().all(|folder| folder.metadata().unwrap().mode() & 1 != 0);
+    let can_switch_user =
+        is_open(root) && is_open(&JDK.home) && chown(builder.path("library.jar"), Some(NOBODY), Some(NOBODY)).is_ok();
     let in_image = |word: &str| if word.starts_with('/') { format!("{}{word}", root.display()) } else { word.into() };
     let command = |words: &[&str]| {
         assert_eq!(words[0], "rjvm");
@@ -63,7 +65,7 @@ fn the_container_recipe_of_the_docs_works() {
             ["CMD", ..] => {
                 let filled = contents(&root.join("var/cache/rjvm"));
                 let mut command = command(&[&[words[1], "--stats"], &words[2..], &["spin"]].concat());
-                if is_superuser {
+                if can_switch_user {
                     command.uid(user.unwrap()).gid(user.unwrap());
                 }
                 let run = Report::of(&mut command);
@@ -89,7 +91,7 @@ fn the_shared_folder_lies_beneath_the_users() {
 
     // What the shared folder lacks goes to the user's.
     let worker = || Report::of(user.rjvm("--stats -jar").arg(BUILT.join("worker.jar")).arg("7"));
-    assert_eq!([(); 2].map(|()| worker().count("cache hits, lambdas")), [0, 1]);
+    assert_eq!([(); 2].map(|()| worker().count("cache misses, lambdas") > 0), [true, false]);
     assert_eq!(user.check(""), expected);
     assert!(filled == contents(&user.path("shared")));
 

@@ -392,8 +392,8 @@ fn the_folder_is_described_bounded_and_cleared() {
 
     let size = || user.files().iter().map(|path| path.metadata().unwrap().len()).sum::<u64>();
     assert!(size() > 512 << 10);
-    // Another class path makes it another program, which adds files.
-    succeed(&mut user.rjvm(&format!("-XX:CacheLimit=512k -cp {}/subject:library.jar Subject", BUILT.display())));
+    // Another program adds files.
+    succeed(user.rjvm("-XX:CacheLimit=512k -jar").arg(BUILT.join("worker.jar")).arg("7"));
     assert!(size() <= 512 << 10);
     user.check("-XX:CacheLimit=512k");
     assert!(size() <= 512 << 10);
