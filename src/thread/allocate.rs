@@ -12,8 +12,7 @@ use crate::heap::{self, Cause, Ref, Shape, ShapeKind, header};
 
 /// A thread's buffers double from this size, so that one which allocates little wastes little.
 pub(super) const FIRST_BUFFER: usize = 2 << 10;
-/// A collection wastes what is left of each thread's buffer.
-const LARGEST_BUFFER: usize = 32 << 10;
+const LARGEST_BUFFER: usize = 128 << 10;
 /// The most bytes that are zeroed without a chance to stop for a safepoint.
 const LONGEST_ZEROING: usize = 8 << 20;
 /// The longest array, as on HotSpot.
@@ -31,6 +30,13 @@ impl ThreadState {
         let taken = &self.control().taken;
         taken.store(taken.load(Relaxed) - unused as u64, Relaxed);
         self.publish_allocation();
+    }
+
+    /// Like [`ThreadState::retire_buffer`], for a collection. That wastes what is left of each thread's buffer, so the
+    /// next ones are smaller, and only a thread that allocates much keeps large ones.
+    pub(super) fn retire_and_shrink_buffer(&self) {
+        self.retire_buffer();
+        self.buffer_size.update(|size| (size / 4).max(FIRST_BUFFER));
     }
 
     fn allocated_bytes(&self) -> u64 {

@@ -86,7 +86,7 @@ const _: () = assert!(REENTERED & !Roots::TAG_MASK == 0);
 pub(super) fn collect(world: &StoppedWorld<'_>, depth: Depth, cause: Cause) -> Depth {
     let _span = Activity::Collecting.begin();
     // A thread's buffer is in the state that it runs in.
-    world.threads().iter().for_each(|state| state.active().retire_buffer());
+    world.threads().iter().for_each(|state| state.active().retire_and_shrink_buffer());
     let states = &*[world.threads(), &continuation::claimed_states(world)].concat();
     events::COLLECTION_STARTING.listeners().for_each(|listener| listener());
     let (start, before) = (Instant::now(), heap::statistics());
