@@ -1,11 +1,8 @@
 //! `System.arraycopy`.
 
 use super::model::Class;
-use crate::heap::{Ref, ShapeKind};
+use crate::heap::{LONGEST_COPY, Ref, ShapeKind};
 use crate::thread::{Exception, Handle, Result, Thread};
-
-/// The most elements that are copied without a chance to stop for a safepoint.
-pub const LONGEST_COPY: i32 = 1 << 18;
 
 /// `System.arraycopy`, with all of its exceptions.
 pub fn array_copy(

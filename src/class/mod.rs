@@ -19,7 +19,7 @@ mod bootstrap;
 pub mod events;
 mod redefinition;
 
-pub use array_copy::{LONGEST_COPY, array_copy, is_plain_copy, try_array_copy};
+pub use array_copy::{array_copy, is_plain_copy, try_array_copy};
 pub use bootstrap::bootstrap;
 pub use link::boxing;
 pub use link::calls::{

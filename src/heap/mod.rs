@@ -28,6 +28,7 @@ mod statistics;
 mod tests;
 
 pub use access::access_constants;
+pub use access::bulk::LONGEST_COPY;
 pub use access::cell_table::take_cleared_tags;
 pub use access::cells::{CellId, CellRef, RootCell, Strength};
 pub use access::weak_set::WeakSet;

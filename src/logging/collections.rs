@@ -3,6 +3,7 @@
 //! Log viewers choose a parser by the line that begins with `Using`, and know only the lines of HotSpot's collectors.
 //! G1's fit: it too has regions, marks concurrently, and evacuates old regions in young collections.
 
+use std::iter::zip;
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -114,11 +115,10 @@ fn log_collection(collection: &Collection) {
     log_at(*start, Topic::GcStart, format_args!("GC({number}) {title}"));
     let line = |topic, text: std::fmt::Arguments<'_>| log_at(*end, topic, format_args!("GC({number}) {text}"));
 
-    let parts: [(&str, fn(&Statistics) -> heap::Occupancy); 3] =
-        [("Eden", Statistics::eden), ("Survivor", Statistics::survivors), ("Old", Statistics::old_generation)];
-    for (name, part) in parts {
+    let parts = |heap: &Statistics| [heap.eden(), heap.survivors(), heap.old_generation()];
+    for (name, (before, after)) in ["Eden", "Survivor", "Old"].into_iter().zip(zip(parts(before), parts(after))) {
         let [before, after, size] =
-            [part(before).used, part(after).used, part(after).size].map(|bytes| bytes.div_ceil(heap::REGION_SIZE));
+            [before.used, after.used, after.size].map(|bytes| bytes.div_ceil(heap::REGION_SIZE));
         line(Topic::GcHeap, format_args!("{name} regions: {before}->{after}({size})"));
     }
     let Cost { metaspace_before, metaspace_after, user, system } = cost;

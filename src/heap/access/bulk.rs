@@ -10,6 +10,9 @@ use crate::arch;
 use crate::heap::collector::region::is_young;
 use crate::heap::{Ref, ShapeKind};
 
+/// The most elements of any array that are copied without a chance to stop for a safepoint.
+pub const LONGEST_COPY: i32 = 1 << 18;
+
 impl Ref<'_> {
     /// Copies `count` elements of `source`, from index `from` on, into this array from index `to` on. The two may
     /// overlap.

@@ -16,7 +16,7 @@
 //! the collector traces or moves, nor anything of threads and classes.
 
 mod barriers;
-mod bulk;
+pub(super) mod bulk;
 pub(super) mod cell_table;
 pub(super) mod cells;
 mod encoding;

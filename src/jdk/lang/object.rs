@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::class::{self, Class, string};
-use crate::heap::ShapeKind;
+use crate::heap::{LONGEST_COPY, ShapeKind};
 use crate::jni::{VmNative, jvm_exports, vm_natives};
 use crate::thread::{Exception, Handle, Result, Thread, monitor};
 
@@ -53,7 +53,7 @@ fn clone<'s>(thread: &mut Thread<'s>, object: Handle) -> Result<Handle<'s>> {
         return Err(thread.throw(Exception::CloneNotSupportedException, class.java_name()));
     }
     let length = if class.shape.is_array() { thread.get(object).length() as i32 } else { 0 };
-    if length > class::LONGEST_COPY {
+    if length > LONGEST_COPY {
         let copy = thread.allocate_array(&class.shape, length)?;
         return class::array_copy(thread, Some(object), 0, Some(copy), 0, length).map(|()| copy);
     }

@@ -1,10 +1,9 @@
 //! `System.arraycopy`.
 
 use super::{Builder, Call, Outcome, Table};
-use crate::class::LONGEST_COPY;
 use crate::code::profile::Speculations;
 use crate::code::{Binary, Condition, Kind};
-use crate::heap::ShapeKind;
+use crate::heap::{LONGEST_COPY, ShapeKind};
 use crate::jit::ir::Value;
 use crate::jit::leaf::Leaf;
 

@@ -58,7 +58,7 @@ fn clone_array<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
     let is_array = b.ir.emit(Op::Is(RefType::non_null(Bound::Array)), Kind::Int, arguments);
     b.require(is_array)?;
     let (class, length) = (b.ir.class_of(arguments[0]), b.ir.length(arguments[0]));
-    let longest = b.ir.graph.int(crate::class::LONGEST_COPY);
+    let longest = b.ir.graph.int(crate::heap::LONGEST_COPY);
     let is_short = b.ir.compare(Condition::Le, length, longest);
     b.require(is_short)?;
     let copy = b.allocate_array(class, length);
