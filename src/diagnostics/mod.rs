@@ -12,6 +12,7 @@ mod attach;
 mod bean;
 mod commands;
 mod crash;
+pub mod events;
 mod exhaustion;
 mod heap_dump;
 mod histogram;
@@ -26,7 +27,7 @@ pub mod thread_dump;
 pub use commands::recordings;
 
 use crate::thread::{Result, Thread};
-use crate::{events, heap, jdk};
+use crate::{heap, jdk};
 
 fn options() -> &'static jdk::DiagnosticOptions {
     &jdk::config().diagnostics
@@ -47,7 +48,7 @@ fn start() -> std::result::Result<(), String> {
         profile::create(path).map_err(|error| format!("cannot write the profile {}: {error}", path.display()))?;
     }
     if options().statistics {
-        events::start_statistics();
+        crate::events::start_statistics();
     }
     if options().statistics || options().profile.is_some() {
         tally::start().map_err(|error| format!("cannot start the sampling thread: {error}"))?;

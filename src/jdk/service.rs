@@ -5,7 +5,7 @@ use std::io::Write;
 use super::fields::java_fields;
 use super::lang::thread_objects::{add_to_group, new_thread};
 use crate::class::{Class, string};
-use crate::thread::{Exception, Result, SpawnOptions, Thread};
+use crate::thread::{Exception, Handle, Result, SpawnOptions, Thread};
 
 java_fields!("java/lang/Thread" {
     GROUP = "group",
@@ -20,20 +20,34 @@ const SERVICE_PRIORITY: i32 = 9;
 
 /// Runs `body` on a new thread of the system group, which inherits nothing from the caller.
 pub fn spawn(thread: &mut Thread, name: &str, body: fn(&mut Thread)) -> Result<()> {
-    start(thread, name, body, false)
+    start(thread, name, body, false, new_thread)
 }
 
 /// Like [`spawn`], for a thread that HotSpot has from the start. Programs neither count nor list it, because a test
 /// framework takes a thread that appears during a test for a leak. Thread dumps show it.
 pub fn spawn_hidden(thread: &mut Thread, name: &str, body: fn(&mut Thread)) -> Result<()> {
-    start(thread, name, body, true)
+    start(thread, name, body, true, new_thread)
 }
 
-fn start(thread: &mut Thread, name: &str, body: fn(&mut Thread), is_hidden: bool) -> Result<()> {
+/// Makes a `java.lang.Thread` of a group and a name.
+pub type Constructor = for<'s> fn(&mut Thread<'s>, Option<Handle>, Handle) -> Result<Handle<'s>>;
+
+/// Like [`spawn`], for a caller whose stack may lack the permission to make a thread in the system group.
+pub fn spawn_constructed(thread: &mut Thread, name: &str, construct: Constructor, body: fn(&mut Thread)) -> Result<()> {
+    start(thread, name, body, false, construct)
+}
+
+fn start(
+    thread: &mut Thread,
+    name: &str,
+    body: fn(&mut Thread),
+    is_hidden: bool,
+    construct: Constructor,
+) -> Result<()> {
     let own_group = thread.object().and_then(|current| GROUP.get_ref(current));
     let group = thread.root_nullable(std::iter::successors(own_group, |&group| PARENT.get_ref(group)).last());
     let java_name = string::new(thread, name)?;
-    let service = new_thread(thread, group, java_name)?;
+    let service = construct(thread, group, java_name)?;
     let object = thread.get(service);
     DAEMON.set(object, 1u8);
     PRIORITY.set(object, SERVICE_PRIORITY);

@@ -6,6 +6,7 @@
 //!    recorder, so it is put off until the program first uses that.
 //! 3. It is *instrumented* once a recording enables it: the library generates the methods, and the class is redefined.
 
+use memchr::memmem;
 use parking_lot::Mutex;
 
 use super::classes;
@@ -140,8 +141,10 @@ pub fn register_on_initialization(thread: &mut Thread, class: &Class) -> Result<
         return Ok(());
     }
     thread.ensure_cells()?;
+    // Registering takes a permission, and it is the code on this stack that must have it.
+    let is_guarded = class::has_security_manager(thread);
     let mut unregistered = UNREGISTERED.lock();
-    if unregistered.is_in_use {
+    if unregistered.is_in_use || is_guarded {
         drop(unregistered);
         return thread.scope(|thread| register(thread, class));
     }
@@ -210,9 +213,18 @@ pub fn instrument(thread: &mut Thread, mirrors: Handle) -> Result<()> {
         let (latest, untransformed) = (latest_bytes(thread, class), class.untransformed_bytes(thread));
         let changed = instrumented(thread, class, &latest)?;
         if changed != latest {
-            // An agent's next retransformation starts from the file without its changes, and must keep these.
-            let untransformed = (untransformed != latest).then(|| instrumented(thread, class, &untransformed));
-            replacements.push(class.check_replacement(thread, changed, untransformed.transpose()?.map(Vec::into))?);
+            // An agent's next retransformation starts from the file without its changes, and must keep these. If that
+            // file is from before the class was completed, it is instrumented when it is completed again.
+            let is_incomplete =
+                class.is_event() && memmem::find(&untransformed, settings_field().1.as_bytes()).is_none();
+            let untransformed = if untransformed == latest {
+                None
+            } else if is_incomplete {
+                Some(untransformed)
+            } else {
+                Some(instrumented(thread, class, &untransformed)?)
+            };
+            replacements.push(class.check_replacement(thread, changed, untransformed.map(Vec::into))?);
         }
     }
     if replacements.is_empty() {

@@ -11,6 +11,7 @@ use super::sources::{self, allocations, machine, periodic, samples};
 use super::{buffers, classes, clock, event_classes, java_writer, log, method_tracing, output};
 use super::{service, storage, threads, traces};
 use crate::class::{self, Class, string};
+use crate::diagnostics::events::LOGS_CONFIGURED;
 use crate::diagnostics::recordings;
 use crate::jni::{Unused, VmNative};
 use crate::release::Feature;
@@ -118,7 +119,7 @@ pub const NATIVES: &[VmNative] = natives! {
     "isContainerized" => |_: &mut Thread| jdk::is_containerized(),
     "hostTotalMemory" => |_: &mut Thread| machine::memory_figure("MemTotal").unwrap_or(-1),
     "hostTotalSwapMemory" => |_: &mut Thread| machine::memory_figure("SwapTotal").unwrap_or(-1),
-    "subscribeLogLevel" => log::subscribe,
+    "subscribeLogLevel" => log::add_tag,
     "log" => log::message,
     "logEvent" => log::event,
 };
@@ -136,6 +137,7 @@ fn begin_use() {
     SUBSCRIBED.call_once(|| {
         java_writer::subscribe();
         threads::subscribe();
+        LOGS_CONFIGURED.subscribe(log::update_levels);
     });
     event_classes::note_use_of_recorder();
 }

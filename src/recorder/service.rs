@@ -7,7 +7,15 @@ use crate::jdk::{objects, service};
 use crate::thread::{Handle, Result, Thread, monitor};
 
 pub fn start(thread: &mut Thread) -> Result<()> {
-    service::spawn(thread, "JFR Recorder Thread", run)
+    service::spawn_constructed(thread, "JFR Recorder Thread", construct, run)
+}
+
+/// The library names the thread itself, and makes it with its own permissions.
+fn construct<'s>(thread: &mut Thread<'s>, group: Option<Handle>, _name: Handle) -> Result<Handle<'s>> {
+    let descriptor = "(Ljava/lang/ThreadGroup;Ljava/lang/ClassLoader;)Ljava/lang/Thread;";
+    let arguments = [group.into(), None.into()];
+    let made = objects::call(thread, "jdk/jfr/internal/JVMUpcalls", "createRecorderThread", descriptor, &arguments)?;
+    thread.non_null(made.object())
 }
 
 fn run(thread: &mut Thread) {

@@ -13,6 +13,7 @@ use super::encoding::fields;
 use super::schema;
 use crate::class::{Class, Loader, string};
 use crate::heap::Ref;
+use crate::jdk;
 use crate::jdk::fields::java_fields;
 use crate::thread::{self, Control, Thread};
 
@@ -40,7 +41,7 @@ struct Cached {
 }
 
 thread_local! {
-    /// [`forget_current`] empties it. It has no destructor, so that it can still be used while the process exits.
+    /// It is emptied as the thread ends. It has no destructor, so that it can still be used while the process exits.
     static CURRENT: RefCell<ManuallyDrop<Option<Cached>>> = const { RefCell::new(ManuallyDrop::new(None)) };
 }
 
@@ -49,13 +50,8 @@ static GENERATION: AtomicU64 = AtomicU64::new(0);
 static EXCLUDED: Mutex<BTreeSet<i64>> = Mutex::new(BTreeSet::new());
 
 pub fn subscribe() {
-    thread::events::THREAD_ENDING.subscribe(forget_current);
-}
-
-fn forget_current() {
-    if let Some(cached) = CURRENT.with_borrow_mut(|current| current.take()) {
-        EXCLUDED.lock().remove(&cached.java_id);
-    }
+    jdk::events::RUN_ENDED.subscribe(|thread| _ = thread.object().map(|own| EXCLUDED.lock().remove(&java_id(own))));
+    thread::events::THREAD_ENDING.subscribe(|| drop(CURRENT.with_borrow_mut(|current| current.take())));
 }
 
 /// Makes each thread look at its name and its exclusion again before its next event.

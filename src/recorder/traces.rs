@@ -139,7 +139,7 @@ fn describe(thread: &Thread, frame: JavaFrame, engine: Engine) -> Value<'static>
     static ENGINES: LazyLock<[Constant; 4]> = LazyLock::new(|| {
         let names = ["Interpreted", "JIT compiled", "Inlined", "Native"];
         let frame_type = schema::required("jdk.types.FrameType");
-        std::array::from_fn(|id| Constant::new(frame_type, id as u64, &fields!["description" => names[id]]))
+        std::array::from_fn(|id| Constant::new(frame_type, id as u64, &[("description", names[id].into())]))
     });
     Value::Record(fields![
         "method" => classes::method(thread, frame.method),

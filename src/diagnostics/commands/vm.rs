@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::{Answer, Arguments, Failure, memory};
+use crate::diagnostics::events::LOGS_CONFIGURED;
 use crate::jdk::{self, flags};
 use crate::thread::{self, Thread};
 use crate::{class, heap, logging, release};
@@ -92,7 +93,7 @@ pub fn log(thread: &mut Thread, arguments: &Arguments) -> Answer {
     // A request that is refused changes nothing, and so it is read first.
     let request = is_configuring.then(|| logging::Request::new(what, output, decorators, options));
     let request = request.transpose().map_err(Failure::Refused)?;
-    thread.safe_region(|| {
+    let answer = thread.safe_region(|| {
         if arguments.is_on("disable") {
             logging::disable();
         }
@@ -101,5 +102,7 @@ pub fn log(thread: &mut Thread, arguments: &Arguments) -> Answer {
             logging::rotate();
         }
         Ok(if arguments.is_on("list") { logging::describe() } else { String::new() })
-    })
+    });
+    LOGS_CONFIGURED.listeners().for_each(|listener| listener(thread));
+    answer
 }

@@ -23,6 +23,7 @@ const PRODUCERS: &[(&str, Producer)] = &[
     ("jdk.BooleanFlag", Flags(&["bool"])),
     ("jdk.CPUInformation", OfMachine(machine::processors)),
     ("jdk.CPULoad", OfMachine(machine::load)),
+    ("jdk.CPUTimeStampCounter", OfVm(vm::clock_source)),
     ("jdk.ClassLoaderStatistics", OfVm(vm::loaders)),
     ("jdk.ClassLoadingStatistics", OfVm(vm::class_counts)),
     ("jdk.CodeCacheConfiguration", OfVm(vm::code_limits)),

@@ -51,7 +51,7 @@ fn observe(thread: &Thread, state: &ThreadState, skipped: usize) -> Option<(Cons
 
 fn record(name: &str, observed: Option<(Constant, Constant)>) {
     static RUNNABLE: LazyLock<Constant> = LazyLock::new(|| {
-        Constant::new(schema::required("jdk.types.ThreadState"), 1, &fields!["name" => "STATE_RUNNABLE"])
+        Constant::new(schema::required("jdk.types.ThreadState"), 1, &[("name", "STATE_RUNNABLE".into())])
     });
     if let Some((sampled, trace)) = observed {
         let values = fields!["sampledThread" => sampled, "stackTrace" => trace, "state" => RUNNABLE.clone()];

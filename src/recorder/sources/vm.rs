@@ -30,6 +30,15 @@ pub fn information(_: &mut Thread) -> Result<Rows> {
     ]])
 }
 
+/// Ticks come from the operating system's clock, and never straight from the processor's counter.
+pub fn clock_source(_: &mut Thread) -> Result<Rows> {
+    Ok(vec![fields![
+        "fastTimeEnabled" => false,
+        "fastTimeAutoEnabled" => false,
+        "osFrequency" => clock::TICKS_PER_SECOND,
+    ]])
+}
+
 pub fn properties(_: &mut Thread) -> Result<Rows> {
     // The module options travel as properties, which programs do not see.
     let is_visible = |(key, _): &(String, String)| !key.starts_with("jdk.module.") || key.ends_with(".path");

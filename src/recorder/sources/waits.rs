@@ -45,8 +45,8 @@ java_fields!("java/lang/Thread" { PARK_BLOCKER = "parkBlocker" });
 /// The threads that have ended a wait, until the waiter comes to record it. A monitor does not know its owner.
 struct Wakers {
     waiter: &'static Control,
-    notifier: Option<Constant>,
-    previous_owner: Option<Constant>,
+    notifier: Option<(Instant, Constant)>,
+    previous_owner: Option<(Instant, Constant)>,
 }
 
 const BUCKETS: usize = 256;
@@ -65,7 +65,7 @@ fn take_wakers(bucket: &mut Vec<Wakers>, waiter: &'static Control) -> Wakers {
 
 fn note_waker(thread: &Thread, waiter: &'static Control, waking: Waking) {
     if MONITOR_ENTER.is_enabled() || MONITOR_WAIT.is_enabled() {
-        let (waker, mut bucket) = (Some(threads::current(thread).constant), bucket(waiter).lock());
+        let (waker, mut bucket) = (Some((Instant::now(), threads::current(thread).constant)), bucket(waiter).lock());
         let mut wakers = take_wakers(&mut bucket, waiter);
         match waking {
             Waking::Notification => wakers.notifier = waker,
@@ -83,6 +83,9 @@ fn belongs_to_recorder(object: Ref<'_>) -> bool {
 fn record_monitor_wait(thread: &Thread, wait: &MonitorWait) {
     let control = thread.state().control();
     let Wakers { notifier, previous_owner, .. } = take_wakers(&mut bucket(control).lock(), control);
+    // A wait that began before anybody listened has left its wakers behind.
+    let [notifier, previous_owner] =
+        [notifier, previous_owner].map(|waker| waker.filter(|(when, _)| *when >= wait.start).map(|(_, waker)| waker));
     let (object, span) = (thread.get(wait.object), clock::since(wait.start));
     match wait.notification {
         None => MONITOR_ENTER.record(thread, span, || {
