@@ -2,7 +2,8 @@
 
 use std::ffi::c_void;
 
-use crate::class::Method;
+use super::JObject;
+use crate::class::{Field, Method};
 use crate::events::Event;
 use crate::thread::{Handle, Result, Thread, Value};
 
@@ -31,6 +32,11 @@ pub static NATIVE_ENTERED: Event<fn(&mut Thread, &Method, Option<Handle>)> = Eve
 pub static NATIVE_LEFT: Event<NativeExitListener> = Event::new();
 
 type NativeExitListener = fn(&mut Thread, &Method, Option<Handle>, Option<Value>);
+
+/// C code is about to read a field of an object, or to write this `jvalue` to it. The listener may run Java.
+pub static FIELD_ACCESSING: Event<FieldListener> = Event::new();
+
+type FieldListener = fn(&mut Thread, &Field, JObject, Option<u64>);
 
 /// A native method has been bound to a C function.
 pub static NATIVE_BOUND: Event<fn(&Method, BoundBy)> = Event::new();

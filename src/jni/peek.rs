@@ -6,6 +6,7 @@
 use super::arrays::{self, Element};
 use super::convert::Returned;
 use super::env::Env;
+use super::events::FIELD_ACCESSING;
 use super::fields::{self, FieldId};
 use super::reference::JObject;
 use crate::class::Field;
@@ -66,7 +67,9 @@ pub unsafe extern "C" fn field<T: Primitive + Returned<C = T>>(env: Env, target:
         env.enter::<T>(|thread| Ok(fields::get::<T>(thread, target, id)?.into_raw(thread)))
     }
     // SAFETY: the caller's promise.
-    let value = unsafe { id.as_ref().and_then(|field| try_field(env, target, field)) };
+    let value = unsafe {
+        id.as_ref().filter(|_| !FIELD_ACCESSING.has_listeners()).and_then(|field| try_field(env, target, field))
+    };
     value.unwrap_or_else(|| enter(env, target, id))
 }
 

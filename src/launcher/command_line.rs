@@ -74,7 +74,8 @@ fn check_task(mut settings: Settings) -> Result<Settings, LaunchError> {
         (None, None) if settings.expects_jar => {
             Err(LaunchError::MissingValue { option: "-jar".into(), usage: "-jar FILE".into() })
         }
-        (None, None) if prints_something => {
+        // An agent may be asked for its help, as with `-agentlib:jdwp=help`.
+        (None, None) if prints_something || !settings.config.native_agents.is_empty() => {
             settings.query = Some(Query::Usage);
             Ok(settings)
         }

@@ -3,3 +3,4 @@
 # modes: default
 # timeout: 120
 "$JAVA" -cp "$CP" Typist "$JAVA" "$CP"
+"$JAVA" -agentlib:jdwp=help | grep -c transport

@@ -16,13 +16,16 @@ public class Couriers {
 
     static void await() {
         String place = "gate";
+        Parcel parcel = new Parcel();
         try {
             GATE.await();
         } catch (InterruptedException e) {
             throw new AssertionError(e);
         }
-        System.out.println("passed the " + place);
+        System.out.println("passed the " + place + " with a " + parcel.getClass().getSimpleName());
     }
+
+    static class Parcel {}
 
     static void allParked() {}
 

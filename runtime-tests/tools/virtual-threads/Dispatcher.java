@@ -21,7 +21,8 @@ public class Dispatcher {
             if (!frame.location().declaringType().equals(couriers)) continue;
             System.out.println(frame.location() + " " + frame.getValue(frame.visibleVariableByName("place")));
         }
-        Location afterGate = couriers.locationsOfLine(24).get(0);
+        System.out.println("parcels in its frames: " + session.vm.classesByName("Couriers$Parcel").get(0).instances(0).size());
+        Location afterGate = couriers.locationsOfLine(25).get(0);
         BreakpointEvent hit = session.await(session.requests.createBreakpointRequest(afterGate), BreakpointEvent.class);
         Session.show("mounted again: " + hit.thread().equals(waiter), waiter, 1);
         System.out.println(session.finish());

@@ -4,6 +4,7 @@
 //! name and type, and the thread that gets there finds out whether it is the one.
 
 use std::collections::BTreeMap;
+use std::sync::Once;
 
 use parking_lot::RwLock;
 
@@ -11,7 +12,7 @@ use crate::class::{self, Class, Field, Method};
 use crate::classfile::{Bci, PoolIndex, bytecode};
 use crate::code::{Form, Pc, RegisterCode, obsolete};
 use crate::jit;
-use crate::jni::{FieldId, JObject, MethodId};
+use crate::jni::{self, FieldId, JObject, MethodId};
 use crate::jvmti::classes::{equivalence, fields, ids};
 use crate::jvmti::interface::{Call, Env, Error, Outcome};
 use crate::thread::{StoppedWorld, Thread, safepoint};
@@ -135,7 +136,9 @@ pub fn change_breakpoint<const SETS: bool>(call: &mut Call, method: MethodId, lo
 }
 
 fn change_watch(call: &mut Call, class: JObject, field: FieldId, is_modification: bool, sets: bool) -> Outcome {
+    static LISTENING: Once = Once::new();
     let (env, field) = (call.env, fields::find(call, class, field)?);
+    LISTENING.call_once(|| jni::events::FIELD_ACCESSING.subscribe(super::execution::native_access));
     change(call.thread, None, |points| {
         let is_same =
             |watch: &Watch| (watch.env, watch.field, watch.is_modification) == (env, field.address(), is_modification);

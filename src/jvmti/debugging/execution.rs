@@ -1,17 +1,18 @@
 //! The events at marks: entries, exits, steps, breakpoints and accesses to watched fields.
 
 use super::{breakpoints, diversion, frame_pops};
-use crate::class::{self, Method};
+use crate::class::{self, Field, Method};
 use crate::classfile::PoolIndex;
 use crate::code::marks::Mark;
-use crate::code::{Form, Frame, Pc, RegisterCode};
+use crate::code::{Form, Frame, Pc, RegisterCode, inspection};
 use crate::interpreter::events::Onward;
-use crate::jni;
+use crate::jni::{self, JObject};
 use crate::jvmti::classes::ids;
 use crate::jvmti::events::Event;
 use crate::jvmti::events::posting::Argument::{self, Jni, Word};
 use crate::jvmti::events::posting::{post, post_to};
 use crate::jvmti::threads;
+use crate::jvmti::threads::stacks::Location;
 use crate::thread::{Handle, Thread, Traced, Value};
 
 /// The arguments with which the events at some place in a method begin.
@@ -98,15 +99,33 @@ fn access_field(thread: &mut Thread, frame: &Frame, code: &RegisterCode, pc: Pc)
         }
     };
     let values = operands(thread, frame, code, pc);
-    let object = if is_static { Value::Object(None) } else { values[usize::from(writes)] };
-    let mut arguments = place(thread, code, pc).to_vec();
-    arguments.extend([Argument::Class(field.class()), Argument::Value(object), Argument::pointer(field)]);
-    if writes {
-        let letter = field.basic_type.letter();
-        arguments.extend([Word(letter.into()), Argument::Value(values[0])]);
+    let object = if is_static { None } else { values[usize::from(writes)].object() };
+    post_access(thread, place(thread, code, pc), field, object, writes.then(|| Argument::Value(values[0])));
+}
+
+/// The same for an access through JNI. An agent's own thread has no frames, and its accesses raise no events.
+pub fn native_access(thread: &mut Thread, field: &Field, object: JObject, written: Option<u64>) {
+    let newest = inspection::frames(thread.state()).next().filter(|_| threads::is_observable(thread));
+    if let Some(Location { method, index }) = newest.map(|frame| Location::of(thread, frame)) {
+        let object = thread.root_nullable(object.get(thread).filter(|_| !field.is_static()));
+        let place = [Jni, Argument::Thread, Word(method as u64), Word(index.max(0) as u64)];
+        post_access(thread, place, field, object, written.map(Word));
     }
-    for env in breakpoints::watchers_of(field, writes) {
-        post_to(thread, env, if writes { Event::FieldModification } else { Event::FieldAccess }, &arguments);
+}
+
+fn post_access(
+    thread: &mut Thread,
+    place: [Argument; 4],
+    field: &Field,
+    object: Option<Handle>,
+    written: Option<Argument>,
+) {
+    let mut arguments = place.to_vec();
+    arguments.extend([Argument::Class(field.class()), Argument::object(object), Argument::pointer(field)]);
+    arguments.extend(written.into_iter().flat_map(|value| [Word(field.basic_type.letter().into()), value]));
+    let event = if written.is_some() { Event::FieldModification } else { Event::FieldAccess };
+    for env in breakpoints::watchers_of(field, written.is_some()) {
+        post_to(thread, env, event, &arguments);
     }
 }
 

@@ -9,9 +9,11 @@ use crate::class::{self, Class, string};
 use crate::classfile::{BasicType, Constant, PoolIndex};
 use crate::code::inspection::{self, Reading};
 use crate::heap::{CellId, ClassGraph, Ref};
-use crate::jvmti::threads::access::states_on;
+use crate::jdk::fields::java_fields;
 use crate::jvmti::threads::{id_of, stacks::Location};
-use crate::thread::{StoppedWorld, Thread, ThreadState, Value};
+use crate::thread::{StoppedWorld, Thread, ThreadState, Value, continuation};
+
+java_fields!("jdk/internal/vm/Continuation" { FROZEN = "frozen" });
 
 /// A `jvmtiHeapReferenceKind`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -134,7 +136,7 @@ impl<'t> Walk<'t, '_> {
     fn roots(&mut self, world: &StoppedWorld<'_>) -> ControlFlow<()> {
         let thread = self.thread;
         // Reading a frame makes handles, which are no roots of the program.
-        let states = world.threads().iter().flat_map(|carrier| states_on(carrier));
+        let states = world.threads().iter().copied().chain(continuation::resident_states(world));
         let held: Vec<_> = states.map(|state| (state, state.held_objects(thread))).collect();
         for cell in CellId::all_strong() {
             self.show(Kind::Global, None, None, self.object_in(cell))?;
@@ -182,6 +184,10 @@ impl<'t> Walk<'t, '_> {
             self.numbering.fields_in(object).iter().filter(|it| it.1.basic_type == BasicType::Reference)
         {
             self.show(kind, Some(Detail::index(index)), holder, object.reference_at(field.offset))?;
+        }
+        // What the frames of a frozen continuation refer to lies in an array, in a field that its class does not declare.
+        if Class::of(object).superclass_chain().any(|class| class.is_jdk_class("jdk/internal/vm/Continuation")) {
+            self.show(Kind::JniLocal, Some(Detail::default()), None, FROZEN.get_ref(object))?;
         }
         if Class::of(object).component_class().is_some_and(|component| !component.is_primitive()) {
             for index in 0..object.length() {
