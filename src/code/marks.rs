@@ -22,6 +22,7 @@ use crate::events::Event;
 use crate::thread::{Thread, Traced};
 
 static IS_DEBUGGABLE: AtomicBool = AtomicBool::new(false);
+static KEEPS_OBJECTS: AtomicBool = AtomicBool::new(false);
 
 /// Debuggable code has been translated, and no thread can run it yet. The listener arms its marks.
 pub static TRANSLATED: Event<fn(&RegisterCode)> = Event::new();
@@ -34,6 +35,16 @@ pub static EXCEPTION_RAISED: Event<fn(&mut Thread)> = Event::new();
 pub fn make_debuggable() {
     IS_DEBUGGABLE.store(true, Relaxed);
     crate::class::expect_redefinition();
+}
+
+/// From now on the compiler removes no allocation and no lock, so that an agent can find them. It must precede the first
+/// compilation, in a VM that saves no code.
+pub fn keep_objects() {
+    KEEPS_OBJECTS.store(true, Relaxed);
+}
+
+pub fn keeps_objects() -> bool {
+    is_debuggable() || KEEPS_OBJECTS.load(Relaxed)
 }
 
 #[inline]

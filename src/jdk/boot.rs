@@ -182,7 +182,6 @@ fn start_library(thread: &mut Thread) -> Result<bool> {
         &["java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"],
     )?;
 
-    events::reach(thread, Stage::SystemInitialized);
     if is_modular && !startup::archive::start_and_store(thread, start_modules)? {
         return Ok(false);
     }

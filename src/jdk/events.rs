@@ -56,8 +56,6 @@ pub static STAGE_REACHED: Event<fn(&mut Thread, Stage)> = Event::new();
 pub enum Stage {
     /// The core classes are loaded, and no Java code has run.
     CoreLoaded,
-    /// `System` is initialised, but only the classes of `java.base` can be loaded.
-    SystemInitialized,
     ModulesStarted,
     /// The VM has booted.
     Live,

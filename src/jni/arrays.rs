@@ -22,7 +22,8 @@ macro_rules! elements {
 elements!(u8: Boolean i8: Byte u16: Char i16: Short i32: Int i64: Long f32: Float f64: Double);
 
 pub fn new<'s, T: Element>(thread: &mut Thread<'s>, length: i32) -> Result<Handle<'s>> {
-    thread.allocate_array(&Class::primitive_array(T::TYPE).shape, length)
+    let array = thread.allocate_array(&Class::primitive_array(T::TYPE).shape, length)?;
+    Ok(thread.report_native_allocation(array))
 }
 
 pub fn new_of_objects<'s>(
@@ -37,6 +38,7 @@ pub fn new_of_objects<'s>(
     let array_class = class.array_class(thread)?;
     class.element_class().initialize(thread)?;
     let array = thread.allocate_array(&array_class.shape, length)?;
+    thread.report_native_allocation(array);
     if let Some(fill) = thread.get_nullable(fill) {
         (0..length as usize).for_each(|index| thread.get(array).set_element(index, Some(fill)));
     }

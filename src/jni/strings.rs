@@ -12,12 +12,14 @@ pub fn new<'s>(thread: &mut Thread<'s>, units: *const u16, length: i32) -> Resul
         ..0 => Err(thread.throw(Exception::NegativeArraySizeException, length.to_string())),
         0 => string::new(thread, ""),
         // SAFETY: C passes that many units.
-        1.. => string::from_utf16(thread, unsafe { std::slice::from_raw_parts(units, length as usize) }),
+        1.. => string::from_utf16(thread, unsafe { std::slice::from_raw_parts(units, length as usize) })
+            .map(|string| thread.report_native_allocation(string)),
     }
 }
 
 pub fn new_utf<'s>(thread: &mut Thread<'s>, text: Option<&CStr>) -> Result<Option<Handle<'s>>> {
-    text.map(|text| string::from_mutf8(thread, text.to_bytes())).transpose()
+    let string = text.map(|text| string::from_mutf8(thread, text.to_bytes())).transpose()?;
+    Ok(string.map(|string| thread.report_native_allocation(string)))
 }
 
 pub fn length(thread: &mut Thread, text: Handle) -> i32 {

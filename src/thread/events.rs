@@ -98,9 +98,13 @@ pub struct SlowAllocation<'c> {
 /// A continuation is about to begin, or to go on from where it yielded. The token is the continuation's.
 pub static CONTINUATION_ENTERED: Event<fn(&mut Thread)> = Event::new();
 
-/// The runtime has allocated an object for an instruction, `clone` or reflection. No constructor has run on it, and the listener
+/// The runtime has allocated an object for the program. No constructor has run on it, and the listener
 /// may run Java.
 pub static PROGRAM_ALLOCATED: Event<fn(&mut Thread, Handle)> = Event::new();
+
+/// Comes before [`PROGRAM_ALLOCATED`] if no bytecode asked for the object, but `clone`, reflection or JNI. If it has a
+/// listener when the VM starts, compiled code leaves such allocations to the runtime.
+pub static NATIVE_ALLOCATED: Event<fn(&mut Thread, Handle)> = Event::new();
 
 /// The thread begins or ends a wait on or for the object's monitor. The listener may run Java.
 pub static MONITOR_STEP: Event<fn(&mut Thread, Handle, MonitorStep)> = Event::new();

@@ -78,4 +78,12 @@ impl Thread<'_> {
     pub fn report_allocation(&mut self, object: Handle) {
         events::PROGRAM_ALLOCATED.listeners().for_each(|listener| listener(self, object));
     }
+
+    /// The same for one that no bytecode allocates, which it returns.
+    #[inline]
+    pub fn report_native_allocation<'h>(&mut self, object: Handle<'h>) -> Handle<'h> {
+        events::NATIVE_ALLOCATED.listeners().for_each(|listener| listener(self, object));
+        self.report_allocation(object);
+        object
+    }
 }

@@ -27,6 +27,7 @@ public class Checked {
     static native int redefine(Class<?> type, byte[] file);
     static native boolean hasSeenCodeOfHot();
     static native int waitInRawMonitor();
+    static native int countNativeAllocations(Class<?> type);
 
     static int hot(int n) {
         return n * 31 + 7;
@@ -62,6 +63,10 @@ public class Checked {
         while (!hasSeenCodeOfHot()) {
             for (int i = 0; i < 10_000; i++) sink = hot(i);
         }
+        countNativeAllocations(Node[].class);
+        Node[] nodes = (Node[]) java.lang.reflect.Array.newInstance(Node.class, 2);
+        sink = nodes.clone().length + new Node[3].length;
+        System.out.println("arrays that no bytecode made: " + countNativeAllocations(Node[].class));
         Thread.currentThread().interrupt();
         System.out.println("interrupted wait: " + waitInRawMonitor() + " " + Thread.interrupted());
     }

@@ -119,13 +119,27 @@ JNIEXPORT jint JNICALL Java_Checked_waitInRawMonitor(JNIEnv *jni, jclass self) {
     return error;
 }
 
+static jclass _Atomic counted;
+static _Atomic int allocations;
+
+static void JNICALL on_allocation(jvmtiEnv *env, JNIEnv *jni, jthread thread, jobject object, jclass type, jlong size) {
+    allocations += (*jni)->IsSameObject(jni, type, counted);
+}
+
+JNIEXPORT jint JNICALL Java_Checked_countNativeAllocations(JNIEnv *jni, jclass self, jclass type) {
+    counted = (*jni)->NewGlobalRef(jni, type);
+    CALL(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_OBJECT_ALLOC, NULL);
+    return allocations;
+}
+
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     if ((*vm)->GetEnv(vm, (void **) &ti, JVMTI_VERSION_1_2)) return JNI_ERR;
     jvmtiCapabilities wanted = {
         .can_tag_objects = 1, .can_generate_object_free_events = 1, .can_redefine_classes = 1,
-        .can_retransform_classes = 1, .can_generate_compiled_method_load_events = 1};
-    jvmtiEventCallbacks callbacks = {.ObjectFree = on_free, .ClassFileLoadHook = on_file, .CompiledMethodLoad = on_code};
+        .can_retransform_classes = 1, .can_generate_compiled_method_load_events = 1, .can_generate_vm_object_alloc_events = 1};
+    jvmtiEventCallbacks callbacks = {
+        .ObjectFree = on_free, .ClassFileLoadHook = on_file, .CompiledMethodLoad = on_code, .VMObjectAlloc = on_allocation};
     jvmtiEvent events[] = {JVMTI_EVENT_OBJECT_FREE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, JVMTI_EVENT_COMPILED_METHOD_LOAD};
     jint count;
     jthread *threads;

@@ -42,7 +42,7 @@ pub fn allocate_instance<'s>(thread: &mut Thread<'s>, class: &Class) -> Result<H
         return Err(thread.throw(Exception::IllegalAccessException, class.java_name()));
     }
     class.initialize(thread)?;
-    new_instance(thread, class)
+    new_instance(thread, class).map(|object| thread.report_native_allocation(object))
 }
 
 /// Allocates an instance, as the `new` instruction does. The class must be initialised, and neither abstract nor an

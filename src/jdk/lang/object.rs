@@ -58,7 +58,7 @@ fn clone<'s>(thread: &mut Thread<'s>, object: Handle) -> Result<Handle<'s>> {
         return class::array_copy(thread, Some(object), 0, Some(copy), 0, length).map(|()| copy);
     }
     let copy = thread.duplicate(object)?;
-    thread.report_allocation(copy);
+    thread.report_native_allocation(copy);
     if class.has_finalizer() {
         class::register_finalizer(thread, copy)?;
     }

@@ -146,8 +146,7 @@ fn new_array<'s>(thread: &mut Thread<'s>, component: &Class, length: i32) -> Res
     check_length(thread, length)?;
     let class = component.existing_array_class().map_or_else(|| array_class(thread, component, 1), Ok)?;
     let array = thread.allocate_array(&class.shape, length)?;
-    thread.report_allocation(array);
-    Ok(array)
+    Ok(thread.report_native_allocation(array))
 }
 
 fn new_multi_array<'s>(thread: &mut Thread<'s>, component: &Class, lengths: Handle) -> Result<Handle<'s>> {
@@ -157,5 +156,5 @@ fn new_multi_array<'s>(thread: &mut Thread<'s>, component: &Class, lengths: Hand
     }
     lengths.iter().try_for_each(|&length| check_length(thread, length))?;
     let class = array_class(thread, component, lengths.len())?;
-    class::new_multi_array(thread, class, &lengths)
+    class::new_multi_array(thread, class, &lengths).map(|array| thread.report_native_allocation(array))
 }

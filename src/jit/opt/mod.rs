@@ -60,8 +60,7 @@ passes! {
     TYPE_BOXES "type-boxes" = |graph, _| boxes::type_merges(graph);
     BOXES "boxes" = |graph, _| boxes::unbox(graph);
     TYPE_PHIS "type-phis" = |graph, _| phi_types::type_phis(graph);
-    // A debugger can reach the object in any local, so that must exist.
-    ESCAPE "escape" = |graph, vm| !vm.is_debuggable() && escape::remove_allocations(graph, vm);
+    ESCAPE "escape" = |graph, vm| !vm.keeps_objects() && escape::remove_allocations(graph, vm);
     CHECKPOINTS "checkpoints" = |graph, _| escape::drop_checkpoints(graph);
     TYPE_VECTORS "type-vectors" = |graph, vm| vector_boxes::type_merges(graph, vm);
     VECTOR_BOXES "vector-boxes" = |graph, _| vector_boxes::unbox(graph);

@@ -362,6 +362,11 @@ impl<'c> Vm<'c> {
         crate::code::marks::is_debuggable()
     }
 
+    /// Whether an agent may ask for the object in any local, or for any monitor that is held. That is never saved either.
+    pub fn keeps_objects(&self) -> bool {
+        crate::code::marks::keeps_objects()
+    }
+
     /// Whether code is to deoptimise now and then for no reason, as a test.
     pub fn deoptimizes_often(&self) -> bool {
         EngineOptions::get().deoptimize_often

@@ -208,14 +208,16 @@ impl<'c> Method<'c> {
     }
 
     /// The index of its row in the table of intrinsics. Only the first call runs `search`. A method that an agent
-    /// has wrapped or instrumented has none, so that the agent's code runs.
+    /// has wrapped or instrumented has none, so that the agent's code runs. Nor has one whose allocations an agent watches.
     pub fn intrinsic_row(self, search: impl FnOnce() -> Option<usize>) -> Option<usize> {
         const UNKNOWN: u16 = 0;
         const NONE: u16 = u16::MAX;
         let mut number = self.0.intrinsic.load(Relaxed);
         if number == UNKNOWN {
             let is_unchanged = |_: &usize| !(crate::class::is_redefinition_expected() && self.0.looks_wrapped());
-            number = search().filter(is_unchanged).map_or(NONE, |index| index as u16 + 1);
+            let allocates = matches!(self.name(), b"clone" | b"newArray" | b"allocateInstance");
+            let is_unwatched = |_: &usize| !(allocates && crate::thread::events::NATIVE_ALLOCATED.has_listeners());
+            number = search().filter(is_unchanged).filter(is_unwatched).map_or(NONE, |index| index as u16 + 1);
             self.0.intrinsic.store(number, Relaxed);
         }
         (number != NONE && !self.0.is_wrapped() && !self.0.is_instrumented()).then(|| usize::from(number - 1))

@@ -8,16 +8,16 @@ use crate::jvmti::interface::phase::{self, Phase};
 use crate::jvmti::interface::{Capabilities, environments};
 use crate::jvmti::threads::records;
 use crate::jvmti::{agents, classes, debugging};
-use crate::release::{self, Feature};
 use crate::thread::Thread;
 
 const IN_THREAD: &[Argument] = &[Argument::Jni, Argument::Thread];
 
 pub fn reach_stage(thread: &mut Thread, stage: Stage) {
     match stage {
-        Stage::CoreLoaded => classes::search::open_early_entries(),
-        Stage::SystemInitialized if release::has(Feature::Modules) => start(thread, Phase::EarlyStart),
-        Stage::SystemInitialized => {}
+        Stage::CoreLoaded => {
+            classes::search::open_early_entries();
+            start(thread, Phase::EarlyStart);
+        }
         Stage::ModulesStarted => start(thread, Phase::Start),
         Stage::Live => {
             debugging::prepare_exceptions(thread);

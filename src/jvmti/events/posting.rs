@@ -39,7 +39,6 @@ impl<'a> Argument<'a> {
             Argument::Value(Value::Object(object)) => local(thread.get_nullable(object)),
             Argument::Value(number) => thread.to_raw(number),
             Argument::Class(class) => local(Some(class.mirror(thread))),
-            Argument::Jni | Argument::Thread if phase::current() == Phase::Primordial => 0,
             Argument::Jni => jni::Env::of(thread.state()).address() as u64,
             Argument::Thread => local(thread.current_thread()),
         }
@@ -73,7 +72,12 @@ pub unsafe fn run_agent_code(thread: &mut Thread, function: *const c_void, argum
 pub fn post_to(thread: &mut Thread, env: Env, event: Event, arguments: &[Argument]) {
     if let Some(callback) = wanted_callback(env, event, Some(thread)) {
         let mut all = smallvec::SmallVec::<[Argument; 10]>::from_elem(Argument::Word(env.address()), 1);
-        all.extend_from_slice(arguments);
+        // In the primordial phase the agent may use neither JNI nor a thread.
+        let is_primordial = phase::seen_by(env) == Phase::Primordial;
+        all.extend(arguments.iter().map(|&argument| match argument {
+            Argument::Jni | Argument::Thread if is_primordial => Argument::Word(0),
+            other => other,
+        }));
         // SAFETY: the agent has given this function for the event, whose arguments these are.
         unsafe { run_agent_code(thread, callback, &all) };
     }

@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::class::Class;
-use crate::jvmti::events::Event;
 use crate::jvmti::events::posting::{Argument, post};
+use crate::jvmti::events::{Event, control};
 use crate::jvmti::interface::{Env, Error, Outcome};
 use crate::thread::{Handle, Thread, events};
 
@@ -32,6 +32,17 @@ fn draw_distance() -> u64 {
     (-uniform.ln() * f64::from(INTERVAL.load(Relaxed))) as u64
 }
 
+fn report(thread: &mut Thread, event: Event, object: Handle) {
+    let (class, size) =
+        (Argument::Class(Class::of_handle(thread, object)), Argument::Word(thread.get(object).size() as u64));
+    post(thread, event, &[Argument::Jni, Argument::Thread, Argument::object(object), class, size]);
+}
+
+/// `VMObjectAlloc` is not sampled: it tells of each object that an agent cannot see by instrumenting bytecode.
+pub fn allocated_natively(thread: &mut Thread, object: Handle) {
+    report(thread, Event::VmObjectAlloc, object);
+}
+
 fn allocated(thread: &mut Thread, object: Handle) {
     /// The thread is in the callback, whose own allocations are not sampled.
     const REPORTING: u64 = u64::MAX;
@@ -40,18 +51,19 @@ fn allocated(thread: &mut Thread, object: Handle) {
     let before = thread.allocated_bytes().saturating_sub(size);
     match next_sample.get() {
         REPORTING => return,
+        _ if !control::is_wanted(thread, Event::SampledObjectAlloc) => {
+            if next_sample.replace(0) != 0 {
+                thread.state().interrupt_allocation_after(usize::MAX);
+            }
+            return;
+        }
         // This is the thread's first draw, or the interval has become much shorter since its last.
         due if due == 0 || due > before + longest => next_sample.set(before + draw_distance()),
         _ => {}
     }
     if thread.allocated_bytes() > next_sample.get() {
         next_sample.set(REPORTING);
-        let class = Argument::Class(Class::of_handle(thread, object));
-        post(
-            thread,
-            Event::SampledObjectAlloc,
-            &[Argument::Jni, Argument::Thread, Argument::object(object), class, Argument::Word(size)],
-        );
+        report(thread, Event::SampledObjectAlloc, object);
         next_sample.set(thread.allocated_bytes() + draw_distance());
     }
     thread.state().interrupt_allocation_after((next_sample.get() - thread.allocated_bytes()) as usize);

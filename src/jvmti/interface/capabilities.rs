@@ -5,8 +5,10 @@ use std::sync::atomic::Ordering::SeqCst;
 use super::phase::{self, Phase};
 use super::{Env, Error, In, Out, Outcome};
 use crate::code::marks;
+use crate::jvmti::heap::sampling;
 use crate::jvmti::{debugging, events, threads};
 use crate::release::{self, Feature};
+use crate::thread::events::NATIVE_ALLOCATED;
 
 bitflags::bitflags! {
     /// The first word of a `jvmtiCapabilities`. Those that rjvm does not have are left out.
@@ -41,6 +43,7 @@ bitflags::bitflags! {
         const ALL_CLASS_HOOK_EVENTS = 1 << 26;
         const COMPILED_METHOD_EVENTS = 1 << 27;
         const MONITOR_EVENTS = 1 << 28;
+        const VM_ALLOCATION_EVENTS = 1 << 29;
         const NATIVE_BIND_EVENTS = 1 << 30;
         const COLLECTION_EVENTS = 1 << 31;
         const OBJECT_FREE_EVENTS = 1 << 32;
@@ -59,9 +62,6 @@ bitflags::bitflags! {
 }
 
 impl Capabilities {
-    /// That of the event `VMObjectAlloc`, which is not offered.
-    pub const VM_ALLOCATION_EVENTS: Capabilities = Capabilities::from_bits_retain(1 << 29);
-
     /// Those that need marks in all register code, and so must first be asked for while agents load.
     const DEBUGGING: Capabilities = Capabilities::FIELD_MODIFICATION_EVENTS
         .union(Capabilities::FIELD_ACCESS_EVENTS)
@@ -78,6 +78,7 @@ impl Capabilities {
     fn available_to(env: Env) -> Capabilities {
         let (mut available, is_loading) = (Capabilities::all(), phase::current() == Phase::OnLoad);
         available.set(Capabilities::DEBUGGING, is_loading || marks::is_debuggable());
+        available.set(Capabilities::VM_ALLOCATION_EVENTS, is_loading || NATIVE_ALLOCATED.has_listeners());
         available.set(Capabilities::EARLY_VM_START, is_loading && release::has(Feature::Modules));
         available.set(Capabilities::SAMPLED_ALLOCATION_EVENTS, release::has(Feature::SampledAllocations));
         available.set(Capabilities::VIRTUAL_THREADS, release::has(Feature::VirtualThreads));
@@ -118,6 +119,14 @@ pub fn add(env: Env, record: In<Record>) -> Outcome {
     }
     if wanted.intersects(Capabilities::REDEFINE | Capabilities::RETRANSFORM | Capabilities::NATIVE_PREFIX) {
         crate::class::expect_redefinition();
+    }
+    if wanted.contains(Capabilities::VM_ALLOCATION_EVENTS) && !NATIVE_ALLOCATED.has_listeners() {
+        NATIVE_ALLOCATED.subscribe(sampling::allocated_natively);
+    }
+    if wanted.intersects(Capabilities::OWNED_MONITORS | Capabilities::MONITOR_DEPTHS)
+        && phase::current() == Phase::OnLoad
+    {
+        marks::keep_objects();
     }
     env.capability_bits.fetch_or(wanted.bits(), SeqCst);
     Ok(())
