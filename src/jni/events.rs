@@ -20,7 +20,9 @@ pub static THREAD_DETACHING: Event<fn(&mut Thread)> = Event::new();
 pub static DESTROYING_VM: Event<fn(&mut Thread)> = Event::new();
 
 /// C code has asked `GetEnv` for a version of the tool interface. The listener gives the environment, or JNI's error.
-pub static TOOL_ENV_REQUESTED: Event<fn(i32) -> std::result::Result<*mut c_void, i32>> = Event::new();
+pub static TOOL_ENV_REQUESTED: Event<EnvSource> = Event::new();
+
+type EnvSource = fn(i32) -> std::result::Result<*mut c_void, i32>;
 
 /// A native method is about to be bound to this C function. The listener returns that one or another.
 pub static NATIVE_BINDING: Event<fn(&mut Thread, &Method, *const c_void) -> *const c_void> = Event::new();

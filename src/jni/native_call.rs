@@ -95,8 +95,8 @@ unsafe fn run(thread: &mut Thread, method: &Method, binding: Binding, arguments:
 /// `result` is the method's, and no collection has happened since.
 #[inline(always)]
 pub unsafe fn conclude(thread: &mut Thread, method: &Method, result: Result<u64>) -> Result<u64> {
-    // SAFETY: the caller's promise.
     if result.is_err() || thread.state().has_request() {
+        // SAFETY: the caller's promise.
         unsafe { heed_requests(thread, method, result) }
     } else {
         result

@@ -116,7 +116,10 @@ pub fn set_mode(env: Env, mode: i32, event: i32, target: JObject) -> Outcome {
     } else {
         if event == Event::ObjectFree && !enables {
             // The agent is still owed the objects that have died so far. None has if no thread is attached yet.
-            let _ = with_thread(env, |call| Ok(tags::report_freed(call.thread)));
+            let _ = with_thread(env, |call| {
+                tags::report_freed(call.thread);
+                Ok(())
+            });
         }
         let _ = env.events.global.fetch_update(SeqCst, SeqCst, |bits| Some(EventSet(bits).with(event, enables).0));
     }
