@@ -11,13 +11,11 @@ public class Watcher {
         uncaught.setSuspendPolicy(EventRequest.SUSPEND_NONE);
         uncaught.enable();
         ReferenceType test = session.awaitClass("demo.GreeterTest");
-        ThreadReference thread = session.runTo(test, "<init>");
-        MethodEntryRequest entry = session.requests.createMethodEntryRequest();
-        entry.addClassFilter("demo.Greeter");
-        session.await(entry, MethodEntryEvent.class);
-        Session.show("a test calls the code under test", thread, 2);
+        ThreadReference thread = session.runTo(test, "namesTheProject");
+        session.runTo(session.awaitClass("demo.Greeter"), "greeting");
+        System.out.println(thread.frame(0).location() + " is called from " + thread.frame(1).location());
         session.step(thread, StepRequest.STEP_OUT);
-        Session.show("back in the test", thread, 1);
+        System.out.println("stepped out to " + thread.frame(0).location());
         for (String line : session.finish().split("\n")) {
             if (line.matches(".*(Tests run|BUILD|exit).*")) System.out.println(line.replaceAll(", Time elapsed.*", ""));
         }
