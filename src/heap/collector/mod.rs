@@ -18,6 +18,7 @@ mod compact;
 pub(super) mod concurrent;
 mod copier;
 mod dirty;
+mod goal;
 mod holes;
 mod mark;
 mod pack;

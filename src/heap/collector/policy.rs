@@ -5,19 +5,17 @@
 
 use std::time::{Duration, Instant};
 
+use super::goal::PauseGoal;
 use super::region::REGION_SIZE;
 use crate::events;
 use crate::heap::{Cause, Tuning};
 
-const FIRST_NURSERY: usize = 4 << 20;
+pub const FIRST_NURSERY: usize = 4 << 20;
 const LARGEST_NURSERY: usize = 512 << 20;
 /// A program can change at any moment from keeping none of its objects to keeping all. So the nursery has no more than
 /// this for each thread and each millisecond of the goal, which a thread copies in three or four. No more than four
 /// threads count, as some structures cannot be shared among many.
 const NURSERY_PER_MILLISECOND: usize = 4 << 20;
-/// The seconds that one thread of a young collection takes for a byte behind a dirty card, and behind any old card.
-const DIRTY_BYTE_TIME: f64 = 0.6e-9;
-const OLD_BYTE_TIME: f64 = 0.2e-12;
 /// The nursery of `-XX:+StressConcurrentGC`.
 const STRESS_NURSERY: usize = 1 << 20;
 /// The bits of an address that pick one region in sixteen, whose objects stay young as a sample when the others do not.
@@ -119,16 +117,7 @@ pub struct Policy {
     /// How much may be allocated between collections, if the heap has the room.
     pub nursery_size: usize,
     largest_nursery: usize,
-    pause_goal: Duration,
-    threads: usize,
-    /// The seconds of a young collection for each byte of the nursery. It rises at once, and sinks slowly.
-    time_per_byte: f64,
-    /// The sizes of the nursery and of the dirty cards at an earlier collection.
-    dirt_sample: (usize, usize),
-    /// How many collections since then have had about that nursery.
-    collections_of_one_size: u32,
-    /// Whether the program dirties about the same cards between any two collections, however close they are.
-    has_constant_dirt: bool,
+    goal: PauseGoal,
     /// Whether the nursery has been shrunk to save memory, and that memory has yet to be given back.
     has_shrunk: bool,
     /// The size of the old generation by which it should have been collected.
@@ -171,12 +160,7 @@ impl Policy {
             initial_size,
             nursery_size: FIRST_NURSERY,
             largest_nursery,
-            pause_goal,
-            threads: tuning.parallel_threads(),
-            time_per_byte: 0.0,
-            dirt_sample: (0, 0),
-            collections_of_one_size: 0,
-            has_constant_dirt: false,
+            goal: PauseGoal::new(tuning),
             has_shrunk: false,
             old_limit: 0,
             marking_start: 0,
@@ -254,42 +238,13 @@ impl Policy {
         (1.0 - unavoidable / (survival.first_time + survival.again + OVERHEAD) as f64).max(LEAST_AVOIDABLE)
     }
 
-    /// The part of a young collection that no smaller nursery would spare.
-    fn fixed_time(&mut self, work: Work, old_size: usize) -> Duration {
-        let (eden, dirty) = (work.eden.max(1), work.survival.dirty.max(1));
-        let change = |now: usize, before: usize| (now as f64 / before.max(1) as f64).ln();
-        if change(eden, self.dirt_sample.0).abs() > 0.2 {
-            self.has_constant_dirt = change(dirty, self.dirt_sample.1) / change(eden, self.dirt_sample.0) < 0.3;
-            self.dirt_sample = (eden, dirty);
-            self.collections_of_one_size = 0;
-        }
-        // A nursery that cannot shrink teaches nothing, so now and then it is allowed to grow.
-        self.collections_of_one_size = self.collections_of_one_size.saturating_add(1);
-        self.has_constant_dirt |= self.nursery_size <= FIRST_NURSERY && self.collections_of_one_size > PATIENCE;
-        let cards = if self.has_constant_dirt { dirty as f64 * DIRTY_BYTE_TIME } else { 0.0 };
-        let shared = (cards + old_size as f64 * OLD_BYTE_TIME) / self.threads as f64;
-        // Copying the roots takes about as long again as finding them.
-        2 * work.root_time + Duration::from_secs_f64(shared)
-    }
-
-    /// The largest nursery whose collection is expected to meet the pause goal, after one that took `pause`.
-    fn size_for_goal(&mut self, pause: Duration, work: Work, old_size: usize) -> usize {
-        let fixed = self.fixed_time(work, old_size).min(pause);
-        let time_per_byte = (pause - fixed).as_secs_f64() / work.eden.max(FIRST_NURSERY) as f64;
-        self.time_per_byte = time_per_byte.max(0.8 * self.time_per_byte + 0.2 * time_per_byte);
-        // If the fixed part alone misses the goal, more frequent collections would only add pauses of the same length.
-        let time = self.pause_goal.mul_f64(2.0 / 3.0).saturating_sub(fixed).max(fixed);
-        let size = (time.as_secs_f64() / self.time_per_byte) as usize;
-        // The dirt may prove not to be constant after all, so the nursery grows in small steps.
-        if self.has_constant_dirt && fixed > self.pause_goal / 8 { size.min(self.nursery_size / 2 * 3) } else { size }
-    }
-
     pub fn after_young(&mut self, cost: Cost, work: Work, old_size: usize) {
         // The time that could be saved falls as the nursery grows, and the price of memory rises. The best size is
         // where they meet. The memory of `-Xms` has no price.
         let percent = 100.0 * cost.share() * self.avoidable_part(work.survival);
         let best = (percent * self.nursery_size as f64 * (WORTH_ONE_PERCENT + old_size / 2) as f64).sqrt() as usize;
-        let (best, largest) = (best.max(self.initial_size / 3), self.size_for_goal(cost.pause, work, old_size));
+        let (best, largest) =
+            (best.max(self.initial_size / 3), self.goal.largest_nursery(cost.pause, work, self.nursery_size, old_size));
         // One slow collection proves little, so two in a row must agree. The first of the run has cold caches and does
         // not count.
         let agreed = best.min(self.last_best_size.unwrap_or(0)).min(largest);
