@@ -73,6 +73,7 @@ pub fn compact(space: &mut Space, bitmap: &Bitmap, starts: &ObjectStarts, roots:
     let workers = if live > SMALLEST_GROUP && !packs { work::available_workers() } else { 1 };
     work::run_all(&plan.jobs, workers, |job| mover.run(job));
     plan.settle(space);
+    space.old_used = live;
     packs
 }
 
@@ -180,7 +181,6 @@ impl Plan {
             }
         }
         space.mirrors = self.filled.last().filter(|span| span.kind == Kind::Old).map(|span| span.head);
-        space.old_used = space.old_spans().map(|head| head.used().len()).sum();
         space.old().for_each(|region| cards::clean(region.start()..region.end()));
         space.packed.iter().for_each(|head| cards::clean(head.used()));
     }

@@ -96,7 +96,9 @@ fn the_weak_set_follows_the_living_and_forgets_the_dead() {
 fn several_workers_move_a_large_shared_graph_once() {
     const NODES: usize = 600_000;
     isolated(|| {
-        let config = heap::Config { max_size: Some(512 << 20), initial_size: Some(256 << 20), ..Default::default() };
+        let tuning = heap::Tuning { pause_goal: Some(std::time::Duration::from_secs(1)), ..Default::default() };
+        let config =
+            heap::Config { max_size: Some(512 << 20), initial_size: Some(256 << 20), tuning, ..Default::default() };
         let world = World::new(config, 1);
         world.set_root(0, Some(world.make(Form::Objects(NODES as u32), 0)));
         let node = |index: usize| world.root(0).unwrap().element(index);
