@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     let (jdk, folder) = (Jdk::find().unwrap(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("recorder"));
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/runtime-tests/recorder/Flood.java");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/runtime-tests/recorder/fixtures/Flood.java");
     assert!(jdk.command(jdk.tool("javac")).arg("-d").arg(&folder).arg(source).status().unwrap().success());
     folder
 });

@@ -1,4 +1,5 @@
 // modes: default
+// length: long
 // timeout: 180
 // The events of a program and of the JDK reach a recording whole, through each way of reading it.
 import java.io.*;
@@ -119,14 +120,18 @@ public class RecordedEvents {
         List<RecordedEvent> events = record(recording -> {
             recording.start();
             List<Thread> writers = IntStream.range(0, 4).mapToObj(index -> new Thread(() -> {
-                for (int number = 0; number < 10_000; number++) commit(number, "short");
+                for (int number = 0; number < 10_000; number++) commit(number, "writer " + index);
             }, "writer " + index)).toList();
             writers.forEach(Thread::start);
             for (int dump = 0; dump < 3; dump++) FlightRecorder.getFlightRecorder().takeSnapshot().close();
             for (Thread writer : writers) writer.join();
         });
         System.out.println(new TreeMap<>(named(events, "Numbered").collect(
-                Collectors.groupingBy(it -> it.getThread().getJavaName(), Collectors.summingLong(it -> it.getInt("number"))))));
+                Collectors.groupingBy(it -> it.getString("text"), Collectors.summingLong(it -> it.getInt("number"))))));
+        // HotSpot now and then leaves a thread out of a chunk that begins as the thread does.
+        boolean mayLackThreads = !System.getProperty("java.vm.name").startsWith("rjvm");
+        System.out.println("each has its thread: " + named(events, "Numbered").allMatch(
+                it -> it.getThread() == null ? mayLackThreads : it.getThread().getJavaName().equals(it.getString("text"))));
     }
 
     static void inMemory() throws Exception {
