@@ -1,4 +1,5 @@
 // modes: default
+// length: long
 // timeout: 180
 // The VM's events say what has happened. Each wait is ended only once its thread is seen to wait.
 import java.io.*;
