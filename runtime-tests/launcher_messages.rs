@@ -109,7 +109,7 @@ fn options_that_conflict() {
 
 #[test]
 fn impossible_heaps() {
-    rjvm("-Xmx64g Main").refuses_with("the maximum heap size is too large");
+    rjvm("-Xmx127g Main").refuses_with("the maximum heap size is too large: the limit is 126 GB");
     rjvm("-Xmx512 Main").refuses_with("the maximum heap size is too small");
 }
 
