@@ -33,10 +33,11 @@ use crate::heap::collector::tracer::{MarkTable, Tracer};
 use crate::heap::collector::work::Worker;
 use crate::heap::{CellId, ClassGraph, Ref, ReferenceStrength, Roots, Shape, ShapeKind, Strength, Verdict};
 
-/// How many batches of tasks, changed cards and final references make one step.
+/// How many batches of tasks, changed cards, final references and pages of marks make one step.
 const BATCHES_PER_STEP: usize = 4;
 const CARDS_PER_STEP: usize = 256;
 const FINALS_PER_STEP: usize = 2048;
+const PAGES_PER_STEP: usize = 64;
 /// How many cards are fetched ahead of the one being read.
 const CARDS_AHEAD: usize = 6;
 /// The fewest tasks that are worth sharing with another thread.
@@ -50,6 +51,9 @@ pub struct Marking {
     /// Stacks of tasks, for each kind of mark.
     strong_tasks: Vec<Vec<usize>>,
     finalizable_tasks: Vec<Vec<usize>>,
+    /// The pass that pages the marks in. A step that traces touches them all over, and would hold up a safepoint for as
+    /// long as all those page faults take.
+    unpaged_regions: Sweep,
     has_traced_permanent_classes: bool,
     /// The pass over the cells that finds the strong ones, and the later pass that finds the doubtful ones.
     strong_cells: Sweep,
@@ -71,6 +75,7 @@ pub struct Marking {
 }
 
 enum Job {
+    PageIn(Range<usize>),
     Trace(Vec<usize>),
     PermanentClasses,
     StrongCells(Range<usize>),
@@ -81,12 +86,14 @@ enum Job {
 }
 
 impl Marking {
-    /// The world is stopped.
-    pub fn start(roots: &Roots, expiry: SoftExpiry) -> Marking {
+    /// The world is stopped. Small objects lie in the `regions` with these numbers.
+    pub fn start(roots: &Roots, expiry: SoftExpiry, regions: Range<u32>) -> Marking {
         let mut table = CellTable::lock();
         table.start_listing_changes();
         let cells = Sweep::over(table.count());
-        let mut marking = Marking { expiry, strong_cells: cells, other_cells: cells, ..Marking::default() };
+        let unpaged_regions = Sweep { done: regions.start as usize, end: regions.end as usize };
+        let mut marking =
+            Marking { expiry, unpaged_regions, strong_cells: cells, other_cells: cells, ..Marking::default() };
         marking.reach_roots(roots);
         marking
     }
@@ -140,6 +147,9 @@ impl Marking {
 
     /// The most urgent job. Those that are cheaper the more is marked come last, and wait for the `others` at work.
     fn next_job(&mut self, others: usize) -> Option<Job> {
+        if let Some(regions) = self.unpaged_regions.next(PAGES_PER_STEP) {
+            return Some(Job::PageIn(regions));
+        }
         if let Some(tasks) = self.strong_tasks.pop() {
             return Some(Job::Trace(tasks));
         }
@@ -180,6 +190,7 @@ pub fn step(heap: &mut LockedHeap, classes: &dyn ClassGraph) -> bool {
     let mut doubtful = Vec::new();
     MutexGuard::unlocked(heap, || {
         match job {
+            Job::PageIn(regions) => regions.for_each(|number| marks().strong.page_in(Region(number as u32))),
             Job::Trace(tasks) => strong.tasks = tasks,
             Job::TraceFinalizable(tasks) => finalizable.tasks = tasks,
             Job::PermanentClasses => classes.trace_permanent_classes(&mut |cell| strong.reach_cell(cell)),

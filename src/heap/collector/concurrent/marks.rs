@@ -70,6 +70,12 @@ impl<const GRAIN: usize> Bits<GRAIN> {
         }
     }
 
+    /// Has the system put memory behind the bits of `region`. They fill a page.
+    pub fn page_in(&self, region: Region) {
+        // Only a write does that, and the compiler must not see that this one changes nothing.
+        self.word(region.start()).fetch_or(std::hint::black_box(0), Relaxed);
+    }
+
     #[inline]
     pub fn prefetch(&self, address: usize) {
         crate::arch::prefetch(self.word(address).as_ptr() as usize);

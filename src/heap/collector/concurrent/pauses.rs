@@ -132,7 +132,7 @@ impl Heap {
         self.cycle.begun += 1;
         self.cycle.promoted = [0; 2];
         self.cycle.pacer.start(self.space.old_used);
-        self.cycle.marking = Marking::start(roots, self.soft_expiry());
+        self.cycle.marking = Marking::start(roots, self.soft_expiry(), self.space.small_regions());
         self.cycle.enter(Phase::Marking);
     }
 
