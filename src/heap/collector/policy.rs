@@ -31,6 +31,7 @@ const LEAST_AVOIDABLE: f64 = 0.125;
 /// How many cheap collections in a row it takes to shrink the nursery.
 const PATIENCE: u32 = 8;
 const LEAST_OLD_GROWTH: usize = 48 << 20;
+const LEAST_TO_PROMOTE_AT_ONCE: usize = 1 << 20;
 const OLDEST_SURVIVOR: u8 = 6;
 /// How many futile full collections in a row count as running out of memory.
 const FUTILE_COLLECTIONS: u32 = 4;
@@ -263,17 +264,20 @@ impl Policy {
         self.adjust_tenuring(work);
     }
 
-    fn adjust_tenuring(&mut self, Work { survival, promoted, .. }: Work) {
+    fn adjust_tenuring(&mut self, Work { survival, eden, .. }: Work) {
         if self.survivors > 0 {
             let long_lived = (survival.again as f64 / self.survivors as f64).min(1.0);
             self.long_lived = 0.75 * self.long_lived + 0.25 * long_lived;
         }
         self.note_survivors(survival);
         // Copying and scanning much again and again costs more than promoting some of it in vain.
-        let repeated = self.survivors + survival.remembered + if self.promotes_at_once { promoted } else { 0 };
-        let is_costly = repeated > OVERHEAD.max(self.nursery_size / 256);
+        let repeated = self.survivors + survival.remembered;
+        // Promoting at once also takes what is in use for a moment. Once dead, that keeps alive whatever it has been
+        // linked to meanwhile. So it is done only while a good part of the nursery survives.
+        let is_plentiful = survival.first_time > (eden / 16).max(LEAST_TO_PROMOTE_AT_ONCE);
+        self.promotes_at_once = is_plentiful && self.long_lived > if self.promotes_at_once { 0.6 } else { 0.75 };
+        let is_costly = self.promotes_at_once || repeated > OVERHEAD.max(self.nursery_size / 256);
         self.tenuring_age = if is_costly { 1 } else { OLDEST_SURVIVOR };
-        self.promotes_at_once = is_costly && self.long_lived > if self.promotes_at_once { 0.6 } else { 0.75 };
     }
 
     pub fn note_survivors(&mut self, survival: Survival) {
@@ -398,6 +402,18 @@ mod tests {
             policy.after_young(cost(20, 5), Work { eden: policy.nursery_size, survival, ..Work::default() }, 0);
         }
         assert!(policy.nursery_size >= 32 << 20);
+    }
+
+    #[test]
+    fn only_plentiful_survivors_are_promoted_at_once() {
+        let promotes_at_once = |size| {
+            let mut policy = policy(1 << 30, 0);
+            let survival = Survival { first_time: size, again: size, kept_young: size, ..Survival::default() };
+            (0..20)
+                .for_each(|_| policy.after_young(cost(1, 99), Work { eden: 40 << 20, survival, ..Work::default() }, 0));
+            policy.tenuring().unsampled != 0
+        };
+        assert_eq!([512 << 10, 10 << 20].map(promotes_at_once), [false, true]);
     }
 
     #[test]

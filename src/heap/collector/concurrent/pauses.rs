@@ -36,10 +36,9 @@ pub fn before_young(heap: &mut Heap, orders: &mut Orders) -> (Pause, usize) {
             let has_spread = heap.space.old_occupied() > heap.cycle.occupied_at_end + heap.space.size() / 32;
             let is_crowded = has_spread && heap.space.is_short_of_regions();
             let is_due = heap.cycle.request.is_some() || is_stress;
-            if (is_due || is_crowded || size > heap.policy.marking_start)
-                && is_worthwhile
-                && Marks::reserve(heap.space.size())
-            {
+            // Classes take no room in the heap, so they call for no early start.
+            let is_large = heap.space.footprint() > heap.policy.marking_start || size > heap.policy.old_limit;
+            if (is_due || is_crowded || is_large) && is_worthwhile && Marks::reserve(heap.space.size()) {
                 Pause::ConcurrentStart
             } else if is_due || size > heap.policy.old_limit {
                 Pause::Full
