@@ -32,6 +32,7 @@ mod security_manager;
 pub mod service;
 mod signal;
 mod system_calls;
+pub mod thread_fields;
 mod unsafe_api;
 
 pub use boot::{boot, config, main_thread_group, start_time};

@@ -2,6 +2,7 @@
 
 use super::fields::java_fields;
 use super::objects;
+use super::thread_fields::INHERITED_CONTEXT;
 use crate::class::{self, Class};
 use crate::classfile::VmAnnotations;
 use crate::code::stack;
@@ -23,7 +24,6 @@ jvm_exports! {
     JVM_GetStackAccessControlContext => stack_context,
 }
 
-java_fields!("java/lang/Thread" { INHERITED_CONTEXT = "inheritedAccessControlContext" });
 java_fields!("java/security/AccessControlContext" {
     DOMAINS = "context",
     PRIVILEGED_CONTEXT = "privilegedContext",

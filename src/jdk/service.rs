@@ -2,19 +2,10 @@
 
 use std::io::Write;
 
-use super::fields::java_fields;
 use super::lang::thread_objects::{add_to_group, new_thread};
+use super::thread_fields::{CONTEXT_LOADER, DAEMON, GROUP, GROUP_PARENT, INHERITED_CONTEXT, PRIORITY};
 use crate::class::{Class, string};
 use crate::thread::{Exception, Handle, Result, SpawnOptions, Thread};
-
-java_fields!("java/lang/Thread" {
-    GROUP = "group",
-    DAEMON = "daemon",
-    PRIORITY = "priority",
-    CONTEXT_LOADER = "contextClassLoader",
-    ACCESS_CONTEXT = "inheritedAccessControlContext",
-});
-java_fields!("java/lang/ThreadGroup" { PARENT = "parent" });
 
 const SERVICE_PRIORITY: i32 = 9;
 
@@ -45,14 +36,14 @@ fn start(
     construct: Constructor,
 ) -> Result<()> {
     let own_group = thread.object().and_then(|current| GROUP.get_ref(current));
-    let group = thread.root_nullable(std::iter::successors(own_group, |&group| PARENT.get_ref(group)).last());
+    let group = thread.root_nullable(std::iter::successors(own_group, |&group| GROUP_PARENT.get_ref(group)).last());
     let java_name = string::new(thread, name)?;
     let service = construct(thread, group, java_name)?;
     let object = thread.get(service);
     DAEMON.set(object, 1u8);
     PRIORITY.set(object, SERVICE_PRIORITY);
     CONTEXT_LOADER.set_ref(object, None);
-    ACCESS_CONTEXT.set_ref(object, None);
+    INHERITED_CONTEXT.set_ref(object, None);
     if !is_hidden {
         let group = thread.non_null(group)?;
         add_to_group(thread, group, service)?;

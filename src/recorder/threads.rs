@@ -11,14 +11,11 @@ use parking_lot::Mutex;
 use super::constants::Constant;
 use super::encoding::fields;
 use super::schema;
-use crate::class::{Class, Loader, string};
+use crate::class::string;
 use crate::heap::Ref;
 use crate::jdk;
-use crate::jdk::fields::java_fields;
+use crate::jdk::thread_fields::{GROUP, GROUP_NAME, GROUP_PARENT, ID, NAME, is_virtual, virtual_thread_group};
 use crate::thread::{self, Control, Thread};
-
-java_fields!("java/lang/Thread" { ID = "tid", NAME = "name", GROUP = "group" });
-java_fields!("java/lang/ThreadGroup" { GROUP_NAME = "name", PARENT = "parent" });
 
 /// A live thread's constant has its Java ID as its number. These are added for one that is not alive, which has less to
 /// tell, and to the operating system's number for a thread that is named without its `java.lang.Thread`.
@@ -102,9 +99,9 @@ pub fn of_os_thread() -> Constant {
 /// The constant for a `java.lang.Thread`.
 pub fn of(thread: &Thread, object: Ref<'_>) -> Constant {
     let name = NAME.get_ref(object).map(string::to_string);
-    let is_virtual = Class::of(object).is_jdk_class("java/lang/VirtualThread");
+    let is_virtual = is_virtual(object);
     let os_id = Control::of(object).map(Control::os_id).filter(|_| !is_virtual);
-    let group = if is_virtual { virtual_group(thread) } else { GROUP.get_ref(object) };
+    let group = if is_virtual { virtual_thread_group(thread) } else { GROUP.get_ref(object) };
     let values = fields![
         "osName" => name.as_deref().filter(|_| os_id.is_some()),
         "osThreadId" => os_id.unwrap_or(0),
@@ -117,13 +114,8 @@ pub fn of(thread: &Thread, object: Ref<'_>) -> Constant {
     Constant::new(schema::required(schema::THREAD), mark | java_id(object) as u64, &values)
 }
 
-fn virtual_group<'t>(thread: &'t Thread) -> Option<Ref<'t>> {
-    let holder = Loader::boot().find_loaded(b"java/lang/Thread$Constants")?;
-    holder.mirror(thread).get_ref(holder.typed_field("VTHREAD_GROUP")?)
-}
-
 fn of_group(group: Option<Ref<'_>>) -> Option<Constant> {
-    let chain = Vec::from_iter(std::iter::successors(group, |&group| PARENT.get_ref(group)).take(DEEPEST_GROUP));
+    let chain = Vec::from_iter(std::iter::successors(group, |&group| GROUP_PARENT.get_ref(group)).take(DEEPEST_GROUP));
     let mut constant = None;
     for group in chain.into_iter().rev() {
         let values = fields!["parent" => constant, "name" => GROUP_NAME.get_ref(group).map(string::to_string)];

@@ -6,6 +6,7 @@ use crate::jdk::events::{BLOCKED_WHILE_PINNED, YIELD_REFUSED};
 use crate::jdk::events::{ThreadStep, announce};
 use crate::jdk::fields::java_fields;
 use crate::jdk::objects::{BootClass, BootMethod};
+use crate::jdk::thread_fields::ON_WAITING_LIST;
 use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
 use crate::thread::continuation::{self, Continuation, Pinned, VirtualThreadFields};
 use crate::thread::{Exception, Handle, Result, Thread, ThreadState, Thrown};
@@ -46,7 +47,6 @@ static ENTER: BootMethod =
 
 java_fields!("jdk/internal/vm/Continuation" { CHUNK = "tail", PLACE = "place", FROZEN = "frozen" });
 java_fields!("jdk/internal/vm/StackChunk" { CHUNK_SIZE = "size", CHUNK_BOTTOM = "bottom" });
-java_fields!("java/lang/VirtualThread" { ON_WAITING_LIST = "onWaitingList" });
 
 /// Where the frames of a continuation are, if it has yielded and has not been resumed since.
 fn suspended(thread: &Thread, continuation: Handle) -> Option<&'static Continuation> {

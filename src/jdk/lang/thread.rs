@@ -11,7 +11,7 @@ use crate::code::stack;
 use crate::heap::Ref;
 use crate::jdk::backtrace::{Backtrace, Shown};
 use crate::jdk::events::{ThreadStep, announce};
-use crate::jdk::fields::java_fields;
+use crate::jdk::thread_fields::{DAEMON, GROUP, INTERRUPTED, NAME, PRIORITY, STACK_SIZE, STATUS, STILLBORN};
 use crate::jdk::{events, objects};
 use crate::jni::{Unused, VmNative, jvm_exports, vm_natives};
 use crate::thread::{Control, Exception, Handle, Result, SpawnOptions, Status, Thread, Thrown, monitor, safepoint};
@@ -61,17 +61,6 @@ jvm_exports! {
 }
 
 const THREAD: &str = "java/lang/Thread";
-
-java_fields!("java/lang/Thread" {
-    NAME = "name",
-    PRIORITY = "priority",
-    DAEMON = "daemon",
-    STACK_SIZE = "stackSize",
-    STATUS = "threadStatus",
-    STILLBORN = "stillborn",
-    GROUP = "group",
-    INTERRUPTED = "interrupted",
-});
 
 const NORMAL_PRIORITY: i32 = 5;
 

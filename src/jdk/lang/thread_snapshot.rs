@@ -2,10 +2,10 @@
 
 use crate::class;
 use crate::code::stack;
-use crate::heap::Ref;
 use crate::jdk::backtrace::{Backtrace, Shown};
 use crate::jdk::fields::java_fields;
 use crate::jdk::lang::{continuation, throwable};
+use crate::jdk::thread_fields::{self, CONTINUATION, PARK_BLOCKER, is_virtual};
 use crate::jdk::{objects, snapshot};
 use crate::jni::jvm_exports;
 use crate::thread::{Handle, Result, Status, Thread, ThreadState, safepoint};
@@ -17,18 +17,12 @@ jvm_exports! {
 
 const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
 
-java_fields!("java/lang/Thread" { THREAD_NAME = "name", PARK_BLOCKER = "parkBlocker" });
-java_fields!("java/lang/VirtualThread" { CONTINUATION = "cont", MOUNTED_ON = "carrierThread" });
 java_fields!("java/lang/Enum" { ORDINAL = "ordinal" });
 java_fields!("jdk/internal/vm/ThreadSnapshot" {
     NAME = "name", STATUS = "threadStatus", CARRIER = "carrierThread", TRACE = "stackTrace", LOCKS = "locks",
     BLOCKER_TYPE = "blockerTypeOrdinal", BLOCKER = "blockerObject",
 });
 java_fields!("jdk/internal/vm/ThreadSnapshot$ThreadLock" { DEPTH = "depth", OBJECT = "obj" });
-
-fn is_virtual(java_thread: Ref<'_>) -> bool {
-    class::Class::of(java_thread).is_jdk_class("java/lang/VirtualThread")
-}
 
 /// Shows the state of a live platform thread or of a mounted virtual thread. No other thread is stopped.
 fn inspect_running<'s, T>(
@@ -39,7 +33,7 @@ fn inspect_running<'s, T>(
     if !is_virtual(thread.get(target)) {
         return safepoint::inspect_thread(thread, target, look);
     }
-    let carrier = thread.root(MOUNTED_ON.get_ref(thread.get(target))?);
+    let carrier = thread.root(thread_fields::CARRIER.get_ref(thread.get(target))?);
     safepoint::inspect_thread(thread, carrier, |thread, carrier| {
         // The virtual thread may have left this carrier before the carrier stopped.
         let state = carrier.active();
@@ -105,9 +99,9 @@ fn create<'s>(thread: &mut Thread<'s>, target: Handle) -> Result<Option<Handle<'
     })?;
     let handle = objects::blank(thread, "jdk/internal/vm/ThreadSnapshot")?;
     let (result, target) = (thread.get(handle), thread.get(target));
-    NAME.set_ref(result, THREAD_NAME.get_ref(target));
+    NAME.set_ref(result, thread_fields::NAME.get_ref(target));
     STATUS.set(result, status as i32);
-    CARRIER.set_ref(result, is_virtual.then(|| MOUNTED_ON.get_ref(target)).flatten());
+    CARRIER.set_ref(result, is_virtual.then(|| thread_fields::CARRIER.get_ref(target)).flatten());
     TRACE.set_ref(result, thread.get(trace));
     LOCKS.set_ref(result, thread.get(locks));
     BLOCKER.set_ref(result, thread.get_nullable(found.awaited).or_else(|| PARK_BLOCKER.get_ref(target)));

@@ -8,10 +8,9 @@ use crate::code::stack::{self, JavaFrame};
 use crate::heap::Ref;
 use crate::jdk::backtrace::{Backtrace, Shown};
 use crate::jdk::fields::java_fields;
+use crate::jdk::thread_fields::{DAEMON, ID, NAME, PARK_BLOCKER, PRIORITY, STATUS};
 use crate::thread::{Control, Handle, Result, Status, Thread, ThreadState, frameless_locks, monitor, safepoint};
 
-java_fields!("java/lang/Thread" { ID = "tid", STATUS = "threadStatus", PARK_BLOCKER = "parkBlocker" });
-java_fields!("java/lang/Thread" { NAME = "name", DAEMON = "daemon", PRIORITY = "priority" });
 java_fields!("java/util/concurrent/locks/AbstractOwnableSynchronizer" { OWNER = "exclusiveOwnerThread" });
 
 /// How much to find out.

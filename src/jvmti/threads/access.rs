@@ -4,11 +4,10 @@
 //! thread's are in the state of its continuation, which is mounted on some carrier or is suspended.
 
 use super::{id_of, is_virtual, state};
-use crate::jdk::{self, fields::java_fields};
+use crate::jdk;
+use crate::jdk::thread_fields::{CARRIER, CONTINUATION};
 use crate::jvmti::interface::{Error, Outcome};
 use crate::thread::{Handle, Thread, ThreadState, safepoint};
-
-java_fields!("java/lang/VirtualThread" { CONTINUATION = "cont", CARRIER = "carrierThread" });
 
 /// The ID of the `java.lang.Thread` whose frames a running state holds. That thread is the observer, or is stopped.
 pub fn owner_of(observer: &Thread, state: &ThreadState) -> Option<i64> {

@@ -2,25 +2,17 @@
 
 use super::{GROUP, listed, records};
 use crate::class::string;
-use crate::jdk::fields::java_fields;
 use crate::jdk::objects;
+use crate::jdk::thread_fields::{GROUP_DAEMON, GROUP_MAX_PRIORITY, GROUP_NAME, GROUP_PARENT, SUBGROUPS};
 use crate::jni::JObject;
 use crate::jvmti::interface::{Call, Error, Out, Outcome, Text, c_text};
 use crate::thread::{Handle, Thread};
 
 const THREAD_GROUP: &str = "java/lang/ThreadGroup";
 
-java_fields!("java/lang/ThreadGroup" {
-    PARENT = "parent",
-    NAME = "name",
-    MAX_PRIORITY = "maxPriority",
-    DAEMON = "daemon",
-    SUBGROUPS = "groups",
-});
-
 pub fn top(call: &mut Call, count: Out<i32>, groups: Out<*mut JObject>) -> Outcome {
     let main = crate::jdk::main_thread_group(call.thread);
-    let system = call.thread.root_nullable(main.and_then(|main| PARENT.get_ref(main)));
+    let system = call.thread.root_nullable(main.and_then(|main| GROUP_PARENT.get_ref(main)));
     call.give_objects(count, groups, system.as_slice())
 }
 
@@ -36,10 +28,10 @@ pub struct Info {
 pub fn info(call: &mut Call, group: JObject, info: Out<Info>) -> Outcome {
     let group = call.thread.get(call.instance(group, THREAD_GROUP, Error::InvalidThreadGroup)?);
     info.require()?;
-    let name = NAME.get_ref(group).map_or(Ok(Text::NULL), |name| c_text(&string::to_mutf8(name)))?;
-    let (max_priority, is_daemon) = (MAX_PRIORITY.get(group), DAEMON.get::<u8>(group) != 0);
+    let name = GROUP_NAME.get_ref(group).map_or(Ok(Text::NULL), |name| c_text(&string::to_mutf8(name)))?;
+    let (max_priority, is_daemon) = (GROUP_MAX_PRIORITY.get(group), GROUP_DAEMON.get::<u8>(group) != 0);
     info.set(Info {
-        parent: call.local(call.thread.root_nullable(PARENT.get_ref(group))),
+        parent: call.local(call.thread.root_nullable(GROUP_PARENT.get_ref(group))),
         name,
         max_priority,
         is_daemon,

@@ -13,31 +13,18 @@ use std::ffi::c_void;
 use super::events::lifecycle::thread_step;
 use super::events::posting::{Argument, run_agent_code};
 use super::interface::{Call, Error, Out, Outcome, Text, c_text};
-use crate::class::{self, Class, string};
+use crate::class::{self, string};
 use crate::heap::Ref;
 use crate::jdk::events::ThreadStep;
-use crate::jdk::fields::{THREAD, java_fields};
+use crate::jdk::fields::THREAD;
 use crate::jdk::objects;
+use crate::jdk::thread_fields::{self, CONTEXT_LOADER, DAEMON, GROUP, ID, INTERRUPTED, NAME, PRIORITY, is_virtual};
 use crate::jni::JObject;
 use crate::thread::{Control, Handle, SpawnOptions, Status, Thread, safepoint};
-
-java_fields!("java/lang/Thread" {
-    ID = "tid",
-    NAME = "name",
-    PRIORITY = "priority",
-    DAEMON = "daemon",
-    GROUP = "group",
-    CONTEXT_LOADER = "contextClassLoader",
-    INTERRUPTED = "interrupted",
-});
 
 /// The number by which the records of this module know a `java.lang.Thread`.
 pub fn id_of(java_thread: Ref<'_>) -> i64 {
     ID.get(java_thread)
-}
-
-pub fn is_virtual(java_thread: Ref<'_>) -> bool {
-    Class::of(java_thread).is_jdk_class("java/lang/VirtualThread")
 }
 
 /// Whether the frames on top of the calling thread's stack are those of its current `java.lang.Thread`. They are not
@@ -90,8 +77,8 @@ pub struct Info {
 }
 
 fn virtual_thread_group<'s>(thread: &mut Thread<'s>) -> Outcome<Option<Handle<'s>>> {
-    let constants = objects::initialized(thread, "java/lang/Thread$Constants")?;
-    Ok(thread.root_nullable(constants.mirror(thread).get_ref(constants.required_field("VTHREAD_GROUP"))))
+    objects::initialized(thread, "java/lang/Thread$Constants")?;
+    Ok(thread.root_nullable(thread_fields::virtual_thread_group(thread)))
 }
 
 pub fn info(call: &mut Call, target: JObject, info: Out<Info>) -> Outcome {

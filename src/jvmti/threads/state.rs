@@ -4,13 +4,10 @@ use super::{INTERRUPTED, access, argument, is_virtual, records};
 use crate::class::Class;
 use crate::classfile::Constant;
 use crate::heap::Ref;
-use crate::jdk::fields::java_fields;
+use crate::jdk::thread_fields::{STATUS, VIRTUAL_STATE};
 use crate::jni::JObject;
 use crate::jvmti::interface::{Call, Error, Out, Outcome};
 use crate::thread::{Handle, Status, Thread, ThreadState};
-
-java_fields!("java/lang/Thread" { STATUS = "threadStatus" });
-java_fields!("java/lang/VirtualThread" { VIRTUAL_STATE = "state" });
 
 const IS_ALIVE: i32 = 1;
 const IS_SUSPENDED: i32 = 0x10_0000;

@@ -9,7 +9,7 @@ use super::Source;
 use crate::class::Class;
 use crate::heap::Ref;
 use crate::jdk::events::{BLOCKED_WHILE_PINNED, PARKED, ParkLimit, SLEPT, YIELD_REFUSED};
-use crate::jdk::fields::java_fields;
+use crate::jdk::thread_fields::PARK_BLOCKER;
 use crate::recorder::constants::Constant;
 use crate::recorder::encoding::fields;
 use crate::recorder::event::EventType;
@@ -39,8 +39,6 @@ pub(super) static SOURCES: [Source; 4] = [
         BLOCKED_WHILE_PINNED.subscribe(record_pinned_wait);
     }),
 ];
-
-java_fields!("java/lang/Thread" { PARK_BLOCKER = "parkBlocker" });
 
 /// The threads that have ended a wait, until the waiter comes to record it. A monitor does not know its owner.
 struct Wakers {

@@ -1,0 +1,46 @@
+//! The fields of `java.lang.Thread`, its subclass for virtual threads, and `java.lang.ThreadGroup`.
+
+use super::fields::java_fields;
+use crate::class::{Class, Loader};
+use crate::heap::Ref;
+use crate::thread::Thread;
+
+java_fields!("java/lang/Thread" {
+    pub ID = "tid",
+    pub NAME = "name",
+    pub PRIORITY = "priority",
+    pub DAEMON = "daemon",
+    pub STACK_SIZE = "stackSize",
+    pub STATUS = "threadStatus",
+    pub STILLBORN = "stillborn",
+    pub GROUP = "group",
+    pub INTERRUPTED = "interrupted",
+    pub PARK_BLOCKER = "parkBlocker",
+    pub CONTEXT_LOADER = "contextClassLoader",
+    pub INHERITED_CONTEXT = "inheritedAccessControlContext",
+});
+
+java_fields!("java/lang/VirtualThread" {
+    pub CONTINUATION = "cont",
+    pub CARRIER = "carrierThread",
+    pub VIRTUAL_STATE = "state",
+    pub ON_WAITING_LIST = "onWaitingList",
+});
+
+java_fields!("java/lang/ThreadGroup" {
+    pub GROUP_NAME = "name",
+    pub GROUP_PARENT = "parent",
+    pub GROUP_MAX_PRIORITY = "maxPriority",
+    pub GROUP_DAEMON = "daemon",
+    pub SUBGROUPS = "groups",
+});
+
+pub fn is_virtual(java_thread: Ref<'_>) -> bool {
+    Class::of(java_thread).is_jdk_class("java/lang/VirtualThread")
+}
+
+/// The group of all virtual threads. The JDK makes it when it first needs it.
+pub fn virtual_thread_group<'t>(thread: &'t Thread) -> Option<Ref<'t>> {
+    let holder = Loader::boot().find_loaded(b"java/lang/Thread$Constants")?;
+    holder.mirror(thread).get_ref(holder.typed_field("VTHREAD_GROUP")?)
+}
