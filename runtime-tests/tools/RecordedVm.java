@@ -3,7 +3,9 @@
 // timeout: 180
 // The VM's events say what has happened. Each wait is ended only once its thread is seen to wait.
 import java.io.*;
+import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
+import java.net.*;
 import java.nio.file.*;
 import java.util.*;
 import java.util.concurrent.CountDownLatch;
@@ -90,13 +92,41 @@ public class RecordedVm {
         }
     }
 
+    /** Waits in one call of C code, which is its first, until that has been sampled. */
+    static void awaitInNative() throws Exception {
+        try (RecordingStream stream = new RecordingStream(); ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            stream.enable("jdk.NativeMethodSample").with("period", "10 ms");
+            stream.onEvent("jdk.NativeMethodSample", event -> {
+                try {
+                    if (within(event, "accept")) server.close();
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            });
+            stream.startAsync();
+            server.accept();
+        } catch (SocketException e) {
+            System.out.println("sampled in C code");
+        }
+    }
+
+    static void runBriefly() throws Exception {
+        Thread brief = new Thread(() -> {
+            while (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() < 100_000_000) sink = spin(1);
+        }, "brief");
+        brief.start();
+        brief.join();
+    }
+
     public static void main(String[] args) throws Exception {
         try (Recording recording = new Recording()) {
             for (String name : ("JavaMonitorEnter JavaMonitorWait ThreadPark ThreadStart ThreadEnd ClassLoad ClassDefine ClassUnload SystemGC "
                     + "GarbageCollection GCHeapSummary GCPhasePause ObjectAllocationOutsideTLAB ObjectAllocationInNewTLAB JVMInformation "
-                    + "InitialSystemProperty UnsignedLongFlag GCHeapConfiguration JavaThreadStatistics ThreadDump").split(" ")) {
+                    + "InitialSystemProperty UnsignedLongFlag GCHeapConfiguration JavaThreadStatistics ThreadDump GCConfiguration "
+                    + "YoungGarbageCollection").split(" ")) {
                 recording.enable("jdk." + name).withoutThreshold().withStackTrace();
             }
+            recording.enable("jdk.ThreadCPULoad").with("period", "1 h");
             recording.start();
             monitors();
             sink = new Late();
@@ -104,6 +134,8 @@ public class RecordedVm {
             for (WeakReference<Class<?>> doomed = defineDoomed(); !doomed.refersTo(null); ) System.gc();
             System.gc();
             work();
+            awaitInNative();
+            runBriefly();
             recording.stop();
             recording.dump(Path.of("vm.jfr"));
         }
@@ -115,7 +147,10 @@ public class RecordedVm {
         show("JavaMonitorWait", onGate.and(it -> it.getBoolean("timedOut")), it -> it.getDuration("timeout"));
         show("JavaMonitorWait", onGate.and(it -> it.getThread("notifier") != null && !it.getBoolean("timedOut")), it -> it.getThread("notifier").getJavaName());
         show("ThreadPark", hasClass("parkedClass", "RecordedVm$Gate"), it -> it.getLong("timeout") + " " + it.getLong("until"));
-        show("ThreadStart", ofGuest, it -> it.getThread("parentThread").getJavaName() + " " + within(it, "monitors"));
+        show("ThreadStart", ofGuest, it -> it.getThread("parentThread").getJavaName() + " " + it.getStackTrace().getFrames().get(0).getMethod().getName());
+        show("ThreadCPULoad", it -> it.getThread() != null && "brief".equals(it.getThread().getJavaName()), it -> it.getFloat("user") + it.getFloat("system") > 0);
+        show("GCConfiguration", all, it -> it.getLong("concurrentGCThreads") < 1000);
+        System.out.println(events.stream().noneMatch(it -> it.hasField("tenuringThreshold") && it.getLong("tenuringThreshold") > 16));
         show("ThreadEnd", ofGuest, it -> it.getThread("thread").getOSThreadId() > 0);
         show("ClassLoad", hasClass("loadedClass", "RecordedVm$Late"), it -> it.<RecordedClassLoader>getValue("definingClassLoader").getName());
         for (String verb : List.of("Define", "Unload")) {

@@ -10,7 +10,7 @@ use super::model::lookup::Signature;
 use super::model::settings::{VerifyMode, settings, well_known};
 use super::model::{Class, Definition, RevisionId, registry};
 use crate::class::events;
-use crate::classfile::{AccessFlags, ClassFile, FieldInfo, MethodInfo, PoolIndex, mutf8};
+use crate::classfile::{AccessFlags, ClassFile, Extension, FieldInfo, MethodInfo, PoolIndex, mutf8};
 use crate::heap::Cause;
 use crate::release::{self, Feature};
 use crate::thread::{Exception, Result, StoppedWorld, Thread, safepoint};
@@ -68,8 +68,8 @@ fn wrap_natives(thread: &Thread, world: &StoppedWorld<'_>, class: &Class) {
     }
 }
 
-/// Whether a redefinition may add the method. No vtable or itable has an entry for such a one.
-fn can_be_added(method: MethodInfo<'_>) -> bool {
+/// Whether a redefinition may add or delete the method. No vtable or itable has an entry for such a one.
+fn can_come_and_go(method: MethodInfo<'_>) -> bool {
     let access = method.access();
     let is_allowed = release::has(Feature::RedefinitionAddsMethods) || settings().options.allows_added_methods;
     is_allowed && access.is_private() && (access.is_static() || access.is_final()) && !method.name().starts_with(b"<")
@@ -128,6 +128,8 @@ pub struct Replacement<'c> {
     class: &'c Class,
     file: ClassFile,
     untransformed: Option<Box<[u8]>>,
+    /// The positions of the methods that it deletes.
+    deleted: Vec<usize>,
 }
 
 impl Class {
@@ -175,7 +177,7 @@ impl Class {
         &self,
         thread: &mut Thread,
         bytes: Vec<u8>,
-        untransformed: Option<Box<[u8]>>,
+        mut untransformed: Option<Box<[u8]>>,
     ) -> Result<Replacement<'_>> {
         // What an agent has written is not trusted, even for a class of the JDK.
         let is_trusted = settings().options.verify == VerifyMode::None;
@@ -193,6 +195,19 @@ impl Class {
             file = parse(thread, bytes)?;
         }
         self.link(thread)?;
+        let deleted = self.deletable_methods_not_in(&file);
+        if !deleted.is_empty() {
+            // Old frames and lambdas may still call such a method, so it keeps its place, and fails.
+            let (original, mut extension) = (self.file().expect("it has methods"), Extension::of(&file));
+            for &position in &deleted {
+                extension.add_missing_method(original.method(position), "a redefinition has deleted this method");
+            }
+            let bytes = extension.finish();
+            let refusal = || thread.throw(Exception::UnsupportedOperationException, Change::DeletedMethod.refusal());
+            let bytes = bytes.ok_or_else(refusal)?;
+            untransformed.get_or_insert_with(|| file.bytes().into());
+            file = parse(thread, bytes)?;
+        }
         match self.match_members(&file) {
             Ok(positions) => file.move_methods(&positions),
             Err(change) => return Err(thread.throw(Exception::UnsupportedOperationException, change.refusal())),
@@ -205,7 +220,15 @@ impl Class {
                 return Err(thread.throw(Exception::UnsupportedOperationException, Change::MethodModifiers.refusal()));
             }
         }
-        Ok(Replacement { class: self, file, untransformed })
+        Ok(Replacement { class: self, file, untransformed, deleted })
+    }
+
+    /// The positions of the methods that the class was loaded with, that `new` lacks, and that may be deleted.
+    fn deletable_methods_not_in(&self, new: &ClassFile) -> Vec<usize> {
+        let kept = hashbrown::HashSet::<_>::from_iter(new.methods().map(|info| (info.name(), info.descriptor())));
+        let is_deleted = |info: MethodInfo| can_come_and_go(info) && !kept.contains(&(info.name(), info.descriptor()));
+        let original = self.file().into_iter().flat_map(ClassFile::methods);
+        original.enumerate().filter(|&(_, info)| is_deleted(info)).map(|(position, _)| position).collect()
     }
 
     /// Returns, for each method of `new`, its position in this class. Those that it adds come after the others. Fails
@@ -243,7 +266,7 @@ impl Class {
                     positions.push(position);
                 }
                 None => {
-                    require(can_be_added(info), Change::AddedMethod)?;
+                    require(can_come_and_go(info), Change::AddedMethod)?;
                     positions.push(self.methods().len() + added);
                     added += 1;
                 }
@@ -273,11 +296,11 @@ pub fn redefine(thread: &mut Thread, replacements: Vec<Replacement>) -> Result<(
         if let exhausted @ Some(_) = classes.iter().copied().find(is_exhausted) {
             return exhausted;
         }
-        for (Replacement { class, file, untransformed }, token) in replacements.into_iter().zip(tokens) {
+        for (Replacement { class, file, untransformed, deleted }, token) in replacements.into_iter().zip(tokens) {
             if class == well_known().object && has_constructor_code(&file) {
                 HAS_OBJECT_CONSTRUCTOR.store(true, Ordering::Relaxed);
             }
-            class.redefinitions.push(world, file, thread.get(token));
+            class.redefinitions.push(world, file, deleted, thread.get(token));
             class.accrued.lock().untransformed = untransformed;
             wrap_natives(thread, world, class);
             note_instrumented_methods(thread, class);

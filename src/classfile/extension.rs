@@ -1,11 +1,16 @@
 //! Adds fields and trivial methods to a class file, and lets subclasses override its methods.
 
 use super::pool::tag;
-use super::{AccessFlags, ClassFile, Writer};
+use super::{AccessFlags, ClassFile, MethodInfo, Writer, descriptor};
 
 const ICONST_0: u8 = 0x03;
 const IRETURN: u8 = 0xac;
 const RETURN: u8 = 0xb1;
+const NEW: u8 = 0xbb;
+const DUP: u8 = 0x59;
+const LDC_W: u8 = 0x13;
+const INVOKESPECIAL: u8 = 0xb7;
+const ATHROW: u8 = 0xbf;
 /// A member starts with its flags, name and descriptor. Its attributes follow.
 const MEMBER_HEADER: usize = 6;
 
@@ -25,15 +30,21 @@ impl<'a> Extension<'a> {
         Extension { file, constants, pool_count: file.pool().count(), fields, methods }
     }
 
-    fn utf8(&mut self, text: &'static str) -> u16 {
-        self.constants.u8(tag::UTF8);
-        self.constants.u16(text.len() as u16);
-        self.constants.0.extend_from_slice(text.as_bytes());
+    /// `text` is short, or comes from a class file.
+    fn utf8(&mut self, text: impl AsRef<[u8]>) -> u16 {
+        let index = self.constant(tag::UTF8, &[text.as_ref().len() as u16]);
+        self.constants.0.extend_from_slice(text.as_ref());
+        index
+    }
+
+    fn constant(&mut self, tag: u8, operands: &[u16]) -> u16 {
+        self.constants.u8(tag);
+        operands.iter().for_each(|&operand| self.constants.u16(operand));
         self.pool_count += 1;
         (self.pool_count - 1) as u16
     }
 
-    fn member(&mut self, access: AccessFlags, name: &'static str, descriptor: &'static str) -> Writer {
+    fn member(&mut self, access: AccessFlags, name: impl AsRef<[u8]>, descriptor: impl AsRef<[u8]>) -> Writer {
         let mut member = Writer::default();
         member.u16(access.bits());
         member.u16(self.utf8(name));
@@ -50,15 +61,37 @@ impl<'a> Extension<'a> {
 
     /// Adds an instance method that does nothing. Its descriptor is `()V`, or else `()Z` and it returns false.
     pub fn add_idle_method(&mut self, access: AccessFlags, name: &'static str, descriptor: &'static str) {
-        let (max_stack, max_locals, attribute_count) = (1, 1, 1);
+        let method = self.member(access, name, descriptor);
+        self.add_method(method, 1, if descriptor == "()V" { &[RETURN] } else { &[ICONST_0, IRETURN] });
+    }
+
+    /// Adds a method like `model`, which is of another file. It throws a `NoSuchMethodError` with this message.
+    pub fn add_missing_method(&mut self, model: MethodInfo<'_>, message: &'static str) {
+        let texts = ["java/lang/NoSuchMethodError", "<init>", "(Ljava/lang/String;)V", message];
+        let [class_name, name, parameters, message] = texts.map(|text| self.utf8(text));
+        let (class, signature) =
+            (self.constant(tag::CLASS, &[class_name]), self.constant(tag::NAME_AND_TYPE, &[name, parameters]));
+        let mut bytecode = Writer(vec![NEW]);
+        bytecode.u16(class);
+        bytecode.0.extend([DUP, LDC_W]);
+        bytecode.u16(self.constant(tag::STRING, &[message]));
+        bytecode.u8(INVOKESPECIAL);
+        bytecode.u16(self.constant(tag::METHOD, &[class, signature]));
+        bytecode.u8(ATHROW);
+        let method = self.member(model.access() - AccessFlags::NATIVE, model.name(), model.descriptor());
+        self.add_method(method, descriptor::parameter_slots(model.descriptor()) as u16 + 1, &bytecode.0);
+    }
+
+    /// `method` is the start of its entry, and `bytecode` has no branches.
+    fn add_method(&mut self, mut method: Writer, max_locals: u16, bytecode: &[u8]) {
+        let (max_stack, attribute_count) = (3, 1);
         let mut code = Writer::default();
         code.u16(max_stack);
         code.u16(max_locals);
-        code.bytes(if descriptor == "()V" { &[RETURN] } else { &[ICONST_0, IRETURN] });
+        code.bytes(bytecode);
         // Neither handlers nor attributes.
         code.u32(0);
 
-        let mut method = self.member(access, name, descriptor);
         method.u16(attribute_count);
         method.u16(self.utf8("Code"));
         method.bytes(&code.0);

@@ -242,7 +242,8 @@ pub fn perform(thread: &mut Thread, code: &RegisterCode, pc: Pc, operands: &[Val
         Form::CheckCast | Form::InstanceOf => return test_type(thread, code, pc, operands[0]),
         Form::InitObject => {
             let object = thread.non_null(operands[0].object())?;
-            if class::has_object_constructor() {
+            // The engines leave out the empty constructor of `Object`, but a debugger expects to see it run.
+            if class::has_object_constructor() || thread.state().traces(crate::thread::Traced::INTERPRETED) {
                 class::call_object_constructor(thread, object)?;
             }
             if Class::of(thread.get(object)).has_finalizer() {
@@ -280,7 +281,9 @@ pub fn perform(thread: &mut Thread, code: &RegisterCode, pc: Pc, operands: &[Val
         }
         Form::NewMultiArray => {
             let class = owner.resolve_class(thread, index)?;
-            class::new_multi_array(thread, class, &operands.iter().map(|length| length.int()).collect::<Vec<_>>())?
+            let lengths = Vec::from_iter(operands.iter().map(|length| length.int()));
+            let array = class::new_multi_array(thread, class, &lengths)?;
+            return Ok(thread.to_raw(array.into()));
         }
         other => unreachable!("{other:?} needs no runtime"),
     };

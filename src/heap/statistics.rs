@@ -113,6 +113,9 @@ pub struct Statistics {
     pub cycle_pauses: Collections,
     /// The cycles themselves, with the time from the start of each to its end.
     pub cycles: Collections,
+    /// How many young collections an object survives at present before it is promoted, and how many at most.
+    pub tenuring_age: u8,
+    pub greatest_tenuring_age: u8,
 }
 
 /// How many bytes of a part of the heap are in use, and how many it has.

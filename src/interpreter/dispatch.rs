@@ -308,7 +308,10 @@ pub unsafe fn run(thread: &mut Thread, anchor: &Anchor, start: Next) -> u64 {
                         ((array + header::ARRAY_LENGTH as usize) as *mut u32).write(length);
                         result!(array as u64)
                     },
-                    Op::InitObject => next!(require!(!Class::of(object!(i.a)).has_finalizer() && !crate::class::has_object_constructor())),
+                    Op::InitObject => {
+                        require!(!crate::class::has_object_constructor() && !state.traces(Traced::INTERPRETED));
+                        next!(require!(!Class::of(object!(i.a)).has_finalizer()))
+                    },
                     Op::CheckCast => next!(require!(test_type(i, register!(i.b)) != Some(false))),
                     Op::InstanceOf => result!((test_type(i, register!(i.b)) == Some(true)).into()),
                     Op::MonitorEnter => next!(require!(monitor::try_enter(thread, object!(i.a)))),

@@ -39,6 +39,7 @@ pub use boot::{boot, config, main_thread_group, start_time};
 pub use config::{Config, DiagnosticOptions, NativeAgent};
 pub use installation::{Installation, Unusable};
 pub use instrument::{append_to_class_path, attach as attach_agent, let_module_read_agents, start_all as start_agents};
+pub use invoke::member_name::method as method_of_member_name;
 pub use lang::continuation::{has_frames, inspect_suspended};
 pub use lang::system::is_containerized;
 pub use management::{agent as jmx_agent, pools, snapshot};

@@ -70,6 +70,7 @@ pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task:
     }
     let outcome = backend.and_then(|backend| compile_and_install(thread, backend, task, number, &name));
     COMPILATION_NANOSECONDS.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    super::monitoring::count_compilation(method, task.loop_entry.is_some(), &outcome);
     for listener in COMPILED.listeners() {
         let outcome = match &outcome {
             Ok(Some((memory, _))) => Ok(memory.len()),

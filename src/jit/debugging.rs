@@ -31,7 +31,7 @@ pub fn marks_changed(world: &StoppedWorld<'_>, changed: &[&RegisterCode]) {
     let mut affects_all = false;
     for method in changed.iter().map(|code| code.method()) {
         let was_replaced = !method.is_instrumented() && is_listed_intrinsic(method.into());
-        method.note_instrumented();
+        method.lose_intrinsic();
         affects_all |= was_replaced && method.is_instrumented();
     }
     let changed = hashbrown::HashSet::<_>::from_iter(changed.iter().map(|&code| std::ptr::from_ref(code)));

@@ -147,7 +147,7 @@ unsafe fn run_c(thread: &mut Thread, method: &Method, binding: Binding, argument
         }
 
         // SAFETY: JNI has the function take these arguments. Whoever loads a library vouches for its code.
-        let result = thread.safe_region(|| unsafe { call.invoke(binding.address()) });
+        let result = thread.native_region(|| unsafe { call.invoke(binding.address()) });
         if thread.pending_exception().is_some() {
             return Err(Thrown);
         }

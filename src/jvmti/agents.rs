@@ -1,6 +1,6 @@
 //! Loading the libraries of agents, and calling their entry points.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -26,7 +26,7 @@ fn open(agent: &NativeAgent) -> Result<AgentLibrary, String> {
         .map_err(|error| format!("Could not find agent library {}, or could not load it: {error}", agent.library))
 }
 
-fn entry_point(agent: &NativeAgent, library: AgentLibrary, name: &std::ffi::CStr) -> Result<*const c_void, String> {
+fn entry_point(agent: &NativeAgent, library: AgentLibrary, name: &CStr) -> Result<*const c_void, String> {
     let missing = || format!("the agent {} has no function {}", agent.library, name.to_string_lossy());
     library.symbol(name).ok_or_else(missing)
 }
@@ -72,6 +72,36 @@ pub fn attach(thread: &mut Thread, agent: &NativeAgent) -> Result<i32, String> {
         library.register();
     }
     Ok(status)
+}
+
+/// Where the JDK's debugger agent listens.
+pub struct StartedDebugger {
+    /// False if an earlier command has started it.
+    pub is_new: bool,
+    pub transport: String,
+    pub address: String,
+}
+
+/// Starts the JDK's debugger agent, which was loaded with `onjcmd=y`. Fails with a message for the user.
+pub fn start_debugger(thread: &mut Thread) -> Result<StartedDebugger, String> {
+    let mut libraries = AgentLibrary::registered().into_iter();
+    let function = libraries.find_map(|library| library.symbol(c"debugInit_startDebuggingViaCommand"));
+    let function = function.ok_or("Could not find jdwp agent.")?;
+    let (mut transport, mut address, mut is_new) = (std::ptr::null(), std::ptr::null(), 0u8);
+    let arguments = [
+        Argument::Jni,
+        Argument::Thread,
+        Argument::pointer(&raw mut transport),
+        Argument::pointer(&raw mut address),
+        Argument::pointer(&raw mut is_new),
+    ];
+    // SAFETY: the agent gives the function these parameters.
+    let error = unsafe { run_agent_code(thread, function, &arguments) } as *const c_char;
+    // SAFETY: each text is null, or is a C string that the agent keeps.
+    let text =
+        |text: *const c_char| (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into());
+    let [transport, address] = [transport, address].map(|part| text(part).unwrap_or_else(|| "#unknown".into()));
+    text(error).map_or(Ok(StartedDebugger { is_new: is_new != 0, transport, address }), Err)
 }
 
 /// Calls `Agent_OnUnload` of each agent that has one.

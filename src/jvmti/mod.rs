@@ -29,7 +29,7 @@ mod raw_monitor;
 mod system;
 mod threads;
 
-pub use agents::attach;
+pub use agents::{StartedDebugger, attach, start_debugger};
 
 /// Lets agents load as the VM starts, and any C code ask for an environment. It must be called before the VM boots.
 pub fn subscribe() {

@@ -102,7 +102,7 @@ pub static CONTINUATION_ENTERED: Event<fn(&mut Thread)> = Event::new();
 /// may run Java.
 pub static PROGRAM_ALLOCATED: Event<fn(&mut Thread, Handle)> = Event::new();
 
-/// Comes before [`PROGRAM_ALLOCATED`] if no bytecode asked for the object, but `clone`, reflection or JNI. If it has a
+/// Comes beside [`PROGRAM_ALLOCATED`] if no bytecode asked for the object, but `clone`, reflection or JNI. If it has a
 /// listener when the VM starts, compiled code leaves such allocations to the runtime.
 pub static NATIVE_ALLOCATED: Event<fn(&mut Thread, Handle)> = Event::new();
 

@@ -234,13 +234,21 @@ impl Thread<'_> {
     /// Runs `body`, which may block and must not touch the heap, while safepoints go on without this thread.
     #[inline]
     pub fn safe_region<T>(&mut self, body: impl FnOnce() -> T) -> T {
+        let control = self.state().control();
+        control.is_in_safe_region.store(true, Relaxed);
+        let result = self.native_region(body);
+        control.is_in_safe_region.store(false, Relaxed);
+        result
+    }
+
+    /// Like [`Thread::safe_region`], for a call of C code. To a sampler the thread is then in that code, and not waiting.
+    #[inline]
+    pub fn native_region<T>(&mut self, body: impl FnOnce() -> T) -> T {
         let state = self.state();
-        state.control().is_in_safe_region.store(true, Relaxed);
         // SAFETY: the token is borrowed until the thread runs again.
         unsafe { state.enter_native() };
         let result = body();
         state.leave_native();
-        state.control().is_in_safe_region.store(false, Relaxed);
         result
     }
 }

@@ -33,6 +33,8 @@ pub struct Tracing {
     pub virtual_thread: Cell<i64>,
     /// Whether the runtime is running Java to link an instruction, which a step passes over.
     pub is_linking: Cell<bool>,
+    /// Whether the next bytecode raises no step, because the thread stood in front of it when steps were enabled.
+    pub passes_step: Cell<bool>,
     /// While the entry to or exit from a native method is reported: the method's address, and its receiver.
     pub native_receiver: Cell<Option<(u32, Local)>>,
     /// The identity hash of the exception that was last reported as thrown.

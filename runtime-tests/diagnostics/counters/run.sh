@@ -25,6 +25,8 @@ echo "mode: $(files)"
 echo "jps: $(tool jps -mv | grep -c "^$pid Idle first second .*-Dcolour=green")"
 echo "cause: $(tool jstat -gccause "$pid" | column LGCC)"
 echo "classes counted: $(($(tool jstat -class "$pid" | column Loaded) > 100))"
+echo "failures counted: $(tool jstat -compiler "$pid" | column Failed | grep -c '^[0-9]')"
+echo "greatest age known: $(tool jstat -gcnew "$pid" | column MTT | grep -c '^[1-9]')"
 tool jinfo -flag +HeapDumpOnOutOfMemoryError "$pid"
 tool jinfo -flag HeapDumpOnOutOfMemoryError "$pid"
 tool jcmd "$pid" VM.command_line | grep java_command

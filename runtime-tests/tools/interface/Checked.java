@@ -16,8 +16,9 @@ public class Checked {
     }
 
     static volatile int sink;
+    static volatile Object kept;
 
-    static native void passBadArguments();
+    static native void passBadArguments(Class<?> primitive);
     static native void walkFrom(Object start);
     static native void tagForFreeing(Object object);
     static native boolean hasBeenFreed();
@@ -28,6 +29,7 @@ public class Checked {
     static native boolean hasSeenCodeOfHot();
     static native int waitInRawMonitor();
     static native int countNativeAllocations(Class<?> type);
+    static native int sampleEverything();
 
     static int hot(int n) {
         return n * 31 + 7;
@@ -42,7 +44,7 @@ public class Checked {
     }
 
     public static void main(String[] args) throws Exception {
-        passBadArguments();
+        passBadArguments(int.class);
         Node first = new Node();
         first.next = new Node();
         first.next.next = first;
@@ -67,6 +69,11 @@ public class Checked {
         Node[] nodes = (Node[]) java.lang.reflect.Array.newInstance(Node.class, 2);
         sink = nodes.clone().length + new Node[3].length;
         System.out.println("arrays that no bytecode made: " + countNativeAllocations(Node[].class));
+        // The interval counts from the next sample on.
+        while (sampleEverything() == 0) kept = new Node[100];
+        int before = sampleEverything();
+        kept = new Node[3][2];
+        System.out.println("inner arrays sampled: " + (sampleEverything() - before));
         Thread.currentThread().interrupt();
         System.out.println("interrupted wait: " + waitInRawMonitor() + " " + Thread.interrupted());
     }

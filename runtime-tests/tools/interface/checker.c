@@ -7,11 +7,11 @@
 
 static jvmtiEnv *ti;
 static jmethodID remembered;
-static _Atomic int is_freed, has_seen_hot, greetings;
+static _Atomic int is_freed, has_seen_hot, has_seen_string, greetings;
 
-JNIEXPORT void JNICALL Java_Checked_passBadArguments(JNIEnv *jni, jclass self) {
+JNIEXPORT void JNICALL Java_Checked_passBadArguments(JNIEnv *jni, jclass self, jclass primitive) {
     jobject text = (*jni)->NewStringUTF(jni, "no class, and no thread");
-    jmethodID own = (*jni)->GetStaticMethodID(jni, self, "passBadArguments", "()V");
+    jmethodID own = (*jni)->GetStaticMethodID(jni, self, "passBadArguments", "(Ljava/lang/Class;)V");
     jvmtiFrameInfo frame;
     jint number;
     jlong tag;
@@ -22,7 +22,10 @@ JNIEXPORT void JNICALL Java_Checked_passBadArguments(JNIEnv *jni, jclass self) {
     SHOW(GetMethodName, NULL, &name, NULL, NULL);
     SHOW(GetMaxLocals, own, &number);
     SHOW(GetFieldName, self, NULL, &name, NULL, NULL);
+    SHOW(GetFieldName, primitive, (*jni)->GetStaticFieldID(jni, self, "sink", "I"), &name, NULL, NULL);
     SHOW(GetThreadState, text, &number);
+    CALL(GetThreadState, NULL, &number);
+    printf("own state %x, first classes seen %d\n", number, has_seen_string);
     SHOW(GetStackTrace, NULL, 100, 1, &frame, &number);
     SHOW(GetStackTrace, NULL, 0, -1, &frame, &number);
     SHOW(GetFrameLocation, NULL, 100, &frame.method, &frame.location);
@@ -84,6 +87,7 @@ JNIEXPORT jint JNICALL Java_Checked_askForRememberedMethod(JNIEnv *jni, jclass s
 /* Gives the greeting another first letter each time that its file passes. */
 static void JNICALL on_file(jvmtiEnv *env, JNIEnv *jni, jclass redefined, jobject loader, const char *name, jobject domain,
         jint length, const unsigned char *bytes, jint *new_length, unsigned char **new_bytes) {
+    if (name && !strcmp(name, "java/lang/String")) has_seen_string = 1;
     if (!name || strcmp(name, "Checked$Greeting")) return;
     CALL(Allocate, *new_length = length, new_bytes);
     memcpy(*new_bytes, bytes, length);
@@ -132,14 +136,29 @@ JNIEXPORT jint JNICALL Java_Checked_countNativeAllocations(JNIEnv *jni, jclass s
     return allocations;
 }
 
+static _Atomic int samples;
+
+static void JNICALL on_sample(jvmtiEnv *env, JNIEnv *jni, jthread thread, jobject object, jclass type, jlong size) {
+    samples += (*jni)->IsSameObject(jni, type, counted);
+}
+
+JNIEXPORT jint JNICALL Java_Checked_sampleEverything(JNIEnv *jni, jclass self) {
+    CALL(SetHeapSamplingInterval, 0);
+    CALL(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, NULL);
+    return samples;
+}
+
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     if ((*vm)->GetEnv(vm, (void **) &ti, JVMTI_VERSION_1_2)) return JNI_ERR;
     jvmtiCapabilities wanted = {
         .can_tag_objects = 1, .can_generate_object_free_events = 1, .can_redefine_classes = 1,
-        .can_retransform_classes = 1, .can_generate_compiled_method_load_events = 1, .can_generate_vm_object_alloc_events = 1};
+        .can_retransform_classes = 1, .can_generate_compiled_method_load_events = 1, .can_generate_vm_object_alloc_events = 1,
+        .can_generate_all_class_hook_events = 1, .can_generate_early_class_hook_events = 1,
+        .can_generate_sampled_object_alloc_events = 1};
     jvmtiEventCallbacks callbacks = {
-        .ObjectFree = on_free, .ClassFileLoadHook = on_file, .CompiledMethodLoad = on_code, .VMObjectAlloc = on_allocation};
+        .ObjectFree = on_free, .ClassFileLoadHook = on_file, .CompiledMethodLoad = on_code, .VMObjectAlloc = on_allocation,
+        .SampledObjectAlloc = on_sample};
     jvmtiEvent events[] = {JVMTI_EVENT_OBJECT_FREE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, JVMTI_EVENT_COMPILED_METHOD_LOAD};
     jint count;
     jthread *threads;

@@ -102,6 +102,8 @@ impl Class {
 pub fn new_multi_array<'s>(thread: &mut Thread<'s>, class: &Class, lengths: &[i32]) -> Result<Handle<'s>> {
     fn allocate<'s>(thread: &mut Thread<'s>, class: &Class, length: i32, inner: &[i32]) -> Result<Handle<'s>> {
         let array = thread.allocate_array(&class.shape, length)?;
+        // At once, because a sampler takes an object to be the last bytes that its thread has allocated.
+        thread.report_allocation(array);
         if let Some(((&next, rest), component)) = inner.split_first().zip(class.component_class()) {
             for index in 0..length as usize {
                 thread.scope(|thread| {

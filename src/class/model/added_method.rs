@@ -1,4 +1,4 @@
-//! What a redefinition can do to the set of methods: add one that no vtable needs, and wrap a native one.
+//! What a redefinition can do to the set of methods: add or delete one that no vtable needs, and wrap a native one.
 //!
 //! To wrap a native method an agent gives it bytecode, and adds a private native method with a prefix in its name, which
 //! that bytecode calls. The class's block has no room for another method, so an added one lies in a block of its own. It
@@ -78,7 +78,11 @@ impl<'c> Revision<'c> {
     /// The class's methods in this revision.
     pub fn methods(self) -> impl Iterator<Item = &'c Method> {
         let added = move |info: MethodInfo<'c>| self.class.added_method(Signature::new(info.name(), info.descriptor()));
-        self.class.methods().iter().chain(self.added_entries().filter_map(added))
+        self.class
+            .methods()
+            .iter()
+            .filter(move |method| !self.has_deleted(method))
+            .chain(self.added_entries().filter_map(added))
     }
 }
 

@@ -261,7 +261,14 @@ impl Method {
     }
 
     pub fn note_instrumented(&self) {
-        if !self.access.is_native() && !self.annotations().contains(VmAnnotations::INTRINSIC_CANDIDATE) {
+        if !self.annotations().contains(VmAnnotations::INTRINSIC_CANDIDATE) {
+            self.lose_intrinsic();
+        }
+    }
+
+    /// From now on the method's own bytecode runs, even if the JDK lets a VM replace it.
+    pub fn lose_intrinsic(&self) {
+        if !self.access.is_native() {
             self.state.fetch_or(INSTRUMENTED, Ordering::Relaxed);
         }
     }

@@ -34,6 +34,8 @@ struct Redefinition {
     id: RevisionId,
     /// Its members are in the order of the original. Added methods come last.
     file: ClassFile,
+    /// The positions of the original methods that it has deleted. For each, the file has one that only fails.
+    deleted: Vec<usize>,
     resolved: OnceLock<Box<[AtomicU32]>>,
     token: RootCell,
     /// What its constants and call sites keep alive.
@@ -61,13 +63,14 @@ impl Redefinitions {
     }
 
     /// Adds a revision, which becomes the latest. The list must hold fewer than [`RevisionId::MAX`] entries.
-    pub fn push(&self, _: &StoppedWorld<'_>, file: ClassFile, token: Ref<'_>) {
+    pub fn push(&self, _: &StoppedWorld<'_>, file: ClassFile, deleted: Vec<usize>, token: Ref<'_>) {
         let taken: hashbrown::HashSet<u16> = self.iter().map(|redefinition| redefinition.id.0).collect();
         let last = self.newest().map_or(0, |newest| newest.id.0);
         let id = (last + 1..=RevisionId::MAX.0).chain(1..last).find(|id| !taken.contains(id));
         let redefinition = Redefinition {
             id: RevisionId(id.expect("the caller has counted them")),
             file,
+            deleted,
             resolved: OnceLock::new(),
             token: RootCell::new(Some(token), Strength::Owned),
             cells: Mutex::default(),
@@ -163,6 +166,12 @@ impl<'c> Revision<'c> {
                 self.added_entries().find(|it| it.name() == method.name() && it.descriptor() == method.descriptor())
             }
         }
+    }
+
+    /// Whether the class was loaded with the method, and is without it in this revision.
+    pub(super) fn has_deleted(self, method: &Method) -> bool {
+        let deleted = self.redefinition.map_or(&[][..], |redefinition| &redefinition.deleted);
+        method.position().is_some_and(|position| deleted.binary_search(&position).is_ok())
     }
 
     /// The entry of one of the class's own fields.

@@ -60,6 +60,16 @@ pub fn attach_native_agent(thread: &mut Thread, library: &str, is_path: bool, op
     Ok(format!("return code: {}\n", crate::jvmti::attach(thread, &agent).map_err(Failure::Refused)?))
 }
 
+pub fn start_debugger(thread: &mut Thread, _: &Arguments) -> Answer {
+    Ok(match crate::jvmti::start_debugger(thread) {
+        Ok(crate::jvmti::StartedDebugger { is_new, transport, address }) => {
+            let state = if is_new { "has been started" } else { "is already active" };
+            format!("Debugging {state}.\nTransport : {transport}\nAddress : {address}\n")
+        }
+        Err(reason) => format!("Debugging has not been started: {reason}\n"),
+    })
+}
+
 pub fn start_local_agent(thread: &mut Thread, _: &Arguments) -> Answer {
     jmx_agent::start_local(thread)?;
     Ok(String::new())

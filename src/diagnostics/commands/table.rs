@@ -6,7 +6,7 @@ use super::{
     Access, Answer, Arguments, Command, Kind, Parameter, Role, loaders, memory, native_memory, recordings, services, vm,
 };
 use crate::diagnostics::{histogram, thread_dump};
-use crate::release::{Feature, Releases, since, until};
+use crate::release::{Feature, Releases, between, since, until};
 use crate::thread::Thread;
 
 /// A command that is cheap, has no parameters, exists in every release and only looks at the VM.
@@ -244,6 +244,8 @@ pub(super) static COMMANDS: &[Command] = &[
         operand("flag name", Text, Operand, "The flag, without -XX:."),
         operand("string value", Text, OptionalOperand, "Its new value."),
     ]),
+    command("VM.start_java_debugging", "Start a debugger's agent that has onjcmd=y.", services::start_debugger)
+        .open_to(Access::OnlyAttached).only(between(12, 23)),
     command("VM.system_properties", "Print the system properties.", |thread, _| services::system_properties(thread))
         .open_to(Access::Property("*")),
     command("VM.uptime", "Print the time since the VM started.", vm::uptime).open_to(Access::Anyone)

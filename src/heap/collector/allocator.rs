@@ -190,6 +190,8 @@ impl Heap {
             full: self.full,
             cycle_pauses: self.cycle_pauses,
             cycles: self.cycle.totals,
+            tenuring_age: self.policy.tenuring().age,
+            greatest_tenuring_age: super::policy::OLDEST_SURVIVOR,
         }
     }
 }

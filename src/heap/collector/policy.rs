@@ -32,7 +32,7 @@ const LEAST_AVOIDABLE: f64 = 0.125;
 const PATIENCE: u32 = 8;
 const LEAST_OLD_GROWTH: usize = 48 << 20;
 const LEAST_TO_PROMOTE_AT_ONCE: usize = 1 << 20;
-const OLDEST_SURVIVOR: u8 = 6;
+pub const OLDEST_SURVIVOR: u8 = 6;
 /// How many futile full collections in a row count as running out of memory.
 const FUTILE_COLLECTIONS: u32 = 4;
 

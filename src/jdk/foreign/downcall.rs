@@ -159,7 +159,7 @@ impl DowncallSignature {
             capture_errno(captured);
         };
         if self.may_block {
-            thread.safe_region(call)
+            thread.native_region(call)
         } else {
             call()
         }

@@ -240,8 +240,10 @@ pub fn monitors<'s>(
     }
     let max_depth = max_depth.min(visible);
     let awaited = state.blocked_on(thread);
-    if awaited.is_some() && depths.len() == entries.len() + 1 {
-        // The newest frame is a synchronized method that has not got its monitor yet.
+    let newest = crate::code::inspection::frames(state).next().and_then(|frame| frame.location);
+    let is_returning = newest.is_some_and(|(code, pc)| code.mark_at(pc) == Some(crate::code::marks::Mark::Exit));
+    if (awaited.is_some() || is_returning) && depths.len() == entries.len() + 1 {
+        // The newest frame is a synchronized method that has not got its monitor yet, or has just left it.
         depths.remove(0);
     }
     let depth =

@@ -9,6 +9,7 @@ use crate::jdk::management::history;
 use crate::jdk::management::pools::{Manager, Sample};
 use crate::jdk::management::runtime::start_millis;
 use crate::jdk::{self, properties, start_time};
+use crate::jit::monitoring;
 use crate::{class, code, thread};
 
 /// HotSpot's limit too, to which `jps -v` cuts the options.
@@ -86,11 +87,31 @@ pub fn add_present_values(image: &mut Image) {
     }
     events(image, "sun.ci.totalCompiles", sample.code.installed);
     ticks(image, "java.ci.totalTime", code::compilation_time());
+    add_compilations(image);
     add_memory(image, &sample);
     add_collections(image, &sample);
 }
 
+fn add_compilations(image: &mut Image) {
+    const LONGEST_NAME: usize = 160;
+    let all = monitoring::compilations();
+    events(image, "sun.ci.totalBailouts", all.failed);
+    events(image, "sun.ci.totalInvalidates", all.discarded);
+    size(image, "sun.ci.lastSize", all.last.as_ref().map_or(0, |last| last.bytecode_size));
+    for (prefix, subject) in [("sun.ci.last", all.last), ("sun.ci.lastFailed", all.last_failed)] {
+        // The tools number the kinds so: none, a method, a loop.
+        let kind = subject.as_ref().map_or(0, |subject| 1 + i64::from(subject.is_for_loop));
+        image.number(&format!("{prefix}Type"), Units::NONE, Variability::VARIABLE, kind);
+        let name = subject.map(|subject| subject.name).unwrap_or_default();
+        image.text(&format!("{prefix}Method"), Variability::VARIABLE, &name, LONGEST_NAME);
+    }
+}
+
 fn add_memory(image: &mut Image, Sample { heap, metaspace, .. }: &Sample) {
+    for (name, age) in [("tenuringThreshold", heap.tenuring_age), ("maxTenuringThreshold", heap.greatest_tenuring_age)]
+    {
+        image.number(&format!("sun.gc.policy.{name}"), Units::NONE, Variability::VARIABLE, age.into());
+    }
     // Either generation may take any region. Survivors lie in one space, which `jstat` shows as the second, as for G1.
     for (generation, occupancy) in [(0, heap.young_generation()), (1, heap.old_generation())] {
         for (name, bytes) in [("minCapacity", 0), ("capacity", occupancy.size), ("maxCapacity", heap.max)] {

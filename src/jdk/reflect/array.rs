@@ -156,5 +156,7 @@ fn new_multi_array<'s>(thread: &mut Thread<'s>, component: &Class, lengths: Hand
     }
     lengths.iter().try_for_each(|&length| check_length(thread, length))?;
     let class = array_class(thread, component, lengths.len())?;
-    class::new_multi_array(thread, class, &lengths).map(|array| thread.report_native_allocation(array))
+    let array = class::new_multi_array(thread, class, &lengths)?;
+    crate::thread::events::NATIVE_ALLOCATED.listeners().for_each(|listener| listener(thread, array));
+    Ok(array)
 }

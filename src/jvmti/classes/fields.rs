@@ -8,6 +8,7 @@ use crate::jvmti::interface::{Call, Error, Out, Outcome, Text, c_text};
 /// The field of an ID, which must be one of `class` or of a supertype. The ID is only compared, so it may be stale.
 pub fn find<'s>(call: &Call<'_, 's>, class: JObject, id: FieldId) -> Outcome<&'s Field> {
     let class = call.class(class)?;
+    Error::InvalidClass.unless(!class.is_primitive())?;
     let in_class = |holder: &'s Class| {
         let distance = (id as usize).wrapping_sub(holder.fields().as_ptr() as usize);
         holder.fields().get(distance / size_of::<Field>()).filter(|&field| std::ptr::eq(field, id))

@@ -6,16 +6,19 @@
 
 use super::values::{Passed, is_assignable};
 use super::{execution, frame_pops};
-use crate::class::Class;
+use crate::class::{CallTarget, Class};
 use crate::classfile::{PoolIndex, descriptor};
-use crate::code::inspection::{self, InspectedFrame, KeptValue};
-use crate::code::{Form, Frame, Kind, Moment, Pc, Register, argument_kinds};
+use crate::code::inspection::{self, InspectedFrame, KeptValue, Reading};
+use crate::code::{Form, Frame, Kind, Moment, Pc, Register, RegisterCode, argument_kinds, link};
 use crate::interpreter::events::Onward;
+use crate::jdk;
 use crate::jni::{self, JObject};
 use crate::jvmti::interface::{Call, Error, Outcome};
 use crate::jvmti::threads::access::with_stack;
 use crate::jvmti::threads::{self, records, stacks, suspension};
 use crate::thread::{Handle, Thread, ThreadState, Traced, Value, monitor};
+
+const DIRECT_HANDLE: &str = "java/lang/invoke/DirectMethodHandle";
 
 /// What the frame of some height is to do next.
 pub struct Diversion {
@@ -43,18 +46,44 @@ fn divert(call: &mut Call, target: Handle, way: Way, check: impl Fn(&Thread, &Th
     Ok(())
 }
 
-/// The position of the caller's instruction, if that can make the call of the newest frame again.
-fn repeatable_call(state: &ThreadState) -> Outcome<Pc> {
+/// The position of the caller's instruction, and its arguments, if it can make the call of the newest frame again.
+fn repeatable_call<'s>(thread: &Thread<'s>, state: &ThreadState) -> Outcome<(Pc, Vec<Reading<'s>>)> {
     let (callee, caller) = (stacks::frame_at(Some(state), 0)?, stacks::frame_at(Some(state), 1)?);
-    let is_calling = |&(code, pc): &(&crate::code::RegisterCode, Pc)| code.form(pc) == Form::Invoke;
+    let is_calling = |&(code, pc): &(&RegisterCode, Pc)| code.form(pc) == Form::Invoke;
     let (code, pc) = caller.location.filter(is_calling).ok_or(Error::OpaqueFrame)?;
-    // Otherwise the runtime or a method handle has made the call, with other arguments.
-    let named = code.pool().member_ref(PoolIndex(code[pc].c)).map(|member| (member.name, member.descriptor));
-    let is_direct =
-        caller.moment() == Some(Moment::InCall) && named == Some((callee.method.name(), callee.method.descriptor()));
-    let mut kinds = argument_kinds(callee.method.descriptor(), !callee.method.is_static()).zip(0..);
-    let has_arguments = kinds.all(|(kind, register)| callee.kind_in(Register(register)) == Some(kind));
-    Error::OpaqueFrame.unless(is_direct && has_arguments).map(|()| pc)
+    Error::OpaqueFrame.unless(caller.moment() == Some(Moment::InCall))?;
+    let mut arguments = Vec::new();
+    for (kind, register) in argument_kinds(callee.method.descriptor(), !callee.method.is_static()).zip(0..) {
+        Error::OpaqueFrame.unless(callee.kind_in(Register(register)) == Some(kind))?;
+        arguments.push(callee.read(thread, Register(register)).ok_or(Error::OpaqueFrame)?);
+    }
+    let signature = (callee.method.name(), callee.method.descriptor());
+    let named = code.pool().member_ref(PoolIndex(code[pc].c));
+    let linker = named.filter(|member| code.pool().class_name(member.class) == Some(b"java/lang/invoke/MethodHandle"));
+    let is_repeatable = match (link::quickened_call(code, pc), linker.map(|member| member.name)) {
+        (Some(CallTarget::Adapter(adapter, _)), _) => adapter == callee.method,
+        (_, Some(b"invokeBasic")) => callee.method.class().is_boot() && callee.method.is_static(),
+        (_, Some([b'l', b'i', b'n', b'k', b'T', b'o', ..])) => {
+            let member = linked_member(thread, caller, signature).ok_or(Error::OpaqueFrame)?;
+            arguments.push(Reading::Value(member.into()));
+            true
+        }
+        // Otherwise the runtime has made the call, with other arguments.
+        _ => named.is_some_and(|member| (member.name, member.descriptor) == signature),
+    };
+    Error::OpaqueFrame.unless(is_repeatable).map(|()| (pc, arguments))
+}
+
+/// The `MemberName` that `caller` has passed to a linker, which does not pass it on. The code of a direct method handle
+/// still has the handle as its first argument, and that has the member.
+fn linked_member<'s>(thread: &Thread<'s>, caller: InspectedFrame, signature: (&[u8], &[u8])) -> Option<Handle<'s>> {
+    let Reading::Value(Value::Object(Some(handle))) = caller.read(thread, Register(0))? else { return None };
+    let handle = thread.get(handle);
+    let is_direct = Class::of(handle).superclass_chain().any(|class| class.is_jdk_class(DIRECT_HANDLE));
+    let field = Class::of(handle).field_named("initMethod").or(Class::of(handle).field_named("member"));
+    let member = handle.reference_at(field.filter(|_| is_direct)?.offset)?;
+    let method = jdk::method_of_member_name(member)?;
+    ((method.name(), method.descriptor()) == signature).then(|| thread.root(member))
 }
 
 pub fn pop_frame(call: &mut Call, target: JObject) -> Outcome {
@@ -62,7 +91,11 @@ pub fn pop_frame(call: &mut Call, target: JObject) -> Outcome {
     let target = threads::living(call, target)?;
     suspension::require_held(call.thread, target)?;
     with_stack(call.thread, target, |_, state| stacks::frame_at(state, 1).map(drop))??;
-    divert(call, target, Way::Pop, |_, state| repeatable_call(state).map(drop))
+    divert(call, target, Way::Pop, |thread, state| {
+        // A debugger waits until the frame is gone, and the thread that has the monitor may be suspended.
+        Error::OpaqueFrame.unless(state.blocked_on(thread).is_none())?;
+        repeatable_call(thread, state).map(drop)
+    })
 }
 
 fn force_return(call: &mut Call, target: JObject, kind: Option<Kind>, value: Value) -> Outcome {
@@ -96,6 +129,7 @@ pub fn follow(thread: &mut Thread, frame: &Frame, has_left: bool) -> Option<Onwa
     }
     let ((code, pc), height) = (frame.location()?, inspection::frames(thread.state()).count());
     let diversion = records::lock().own(thread)?.diversion.take_if(|diversion| diversion.height >= height)?;
+    thread.state().tracing.passes_step.set(false);
     let onward = match diversion.way {
         // An exception has ended the frame that was meant.
         _ if diversion.height > height => None,
@@ -136,14 +170,14 @@ pub fn follow(thread: &mut Thread, frame: &Frame, has_left: bool) -> Option<Onwa
 
 /// Ends the newest frame, and leaves a note for its caller.
 fn pop(thread: &mut Thread, height: usize) -> Option<Onward> {
-    let call = repeatable_call(thread.state()).ok()?;
+    let (call, readings) = repeatable_call(thread, thread.state()).ok()?;
     let frame: InspectedFrame = inspection::frames(thread.state()).next()?;
     let (code, pc) = frame.location?;
     thread.clear_exception();
     let mut arguments = Vec::new();
-    for register in (0..frame.method.argument_count).map(Register) {
+    for reading in readings {
         // The frame is interpreted, so no object has to be made.
-        let value = frame.read(thread, register)?.into_value(thread).ok()?;
+        let value = reading.into_value(thread).ok()?;
         arguments.push(KeptValue::new(thread, value));
     }
     monitor::exit_newest(thread, code.monitors_held(pc));

@@ -1,7 +1,7 @@
 //! The events at marks: entries, exits, steps, breakpoints and accesses to watched fields.
 
 use super::{breakpoints, diversion, frame_pops};
-use crate::class::{self, Field, Method};
+use crate::class::{Field, Method};
 use crate::classfile::PoolIndex;
 use crate::code::marks::Mark;
 use crate::code::{Form, Frame, Pc, RegisterCode, inspection};
@@ -38,7 +38,7 @@ pub fn mark_reached(thread: &mut Thread, frame: &Frame) -> Onward {
         }
         let mark = code.mark_at(pc)?;
         match mark {
-            Mark::Entry => post(thread, Event::MethodEntry, &place(thread, code, pc)[..3]),
+            Mark::Entry => enter_frame(thread, code, pc),
             Mark::Exit => {
                 let result = operands(thread, frame, code, code.next(pc)).pop();
                 leave_frame(thread, code, Some(result.unwrap_or(Value::Void)));
@@ -50,10 +50,19 @@ pub fn mark_reached(thread: &mut Thread, frame: &Frame) -> Onward {
     threads::is_observable(thread).then(|| thread.scope(|thread| report(thread))).flatten().unwrap_or(Onward::Proceed)
 }
 
+/// A debugger whose step passes through filtered classes enables steps in this event. The thread is at its first
+/// bytecode by then, so its next step is to the second.
+fn enter_frame(thread: &mut Thread, code: &RegisterCode, pc: Pc) {
+    let state = thread.state();
+    let was_stepping = state.traces(Traced::STEPS);
+    post(thread, Event::MethodEntry, &place(thread, code, pc)[..3]);
+    state.tracing.passes_step.set(!was_stepping && state.traces(Traced::STEPS));
+}
+
 /// Sends the events in front of a bytecode. After each, the agent may want the frame to go on elsewhere.
 fn step(thread: &mut Thread, frame: &Frame, code: &RegisterCode, pc: Pc) -> Option<Onward> {
     let (state, next) = (thread.state(), code.next(pc));
-    if state.traces(Traced::STEPS) && !state.tracing.is_linking.get() {
+    if !state.tracing.passes_step.take() && state.traces(Traced::STEPS) && !state.tracing.is_linking.get() {
         post(thread, Event::SingleStep, &place(thread, code, pc));
         if let diverted @ Some(_) = diversion::follow(thread, frame, false) {
             return diverted;
@@ -69,16 +78,6 @@ fn step(thread: &mut Thread, frame: &Frame, code: &RegisterCode, pc: Pc) -> Opti
         if breakpoints::may_be_watched(code, next) {
             access_field(thread, frame, code, next);
         }
-    }
-    // The engines leave out the empty constructor of `Object`, but a debugger expects to see it run.
-    if code.form(next) == Form::InitObject
-        && state.traces(Traced::STEPS | Traced::ENTRIES | Traced::INTERPRETED)
-        && !class::has_object_constructor()
-        && let Some(object) = operands(thread, frame, code, next)[0].object()
-        && let Err(thrown) = class::call_object_constructor(thread, object)
-    {
-        // The stack has overflowed, or the agent has stopped the thread there.
-        state.send_exception(thread.get(thread.catch(thrown)));
     }
     diversion::follow(thread, frame, false)
 }

@@ -43,7 +43,8 @@ impl Subject<'_> {
         let mut changed: Option<Vec<u8>> = None;
         for env in environments().filter(|env| env.has(Capabilities::RETRANSFORM) == retransforming) {
             // Before there were modules, the hook was called for the JDK's first classes too.
-            if phase::seen_by(env) == Phase::Primordial && release::has(Feature::Modules) {
+            let wants_first = env.has(Capabilities::EARLY_CLASS_HOOK_EVENTS | Capabilities::ALL_CLASS_HOOK_EVENTS);
+            if phase::seen_by(env) == Phase::Primordial && release::has(Feature::Modules) && !wants_first {
                 continue;
             }
             let (current, mut new_length, mut new_bytes) = (changed.as_deref().unwrap_or(bytes), 0i32, Allocated::NULL);

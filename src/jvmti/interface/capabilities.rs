@@ -11,7 +11,7 @@ use crate::release::{self, Feature};
 use crate::thread::events::NATIVE_ALLOCATED;
 
 bitflags::bitflags! {
-    /// The first word of a `jvmtiCapabilities`. Those that rjvm does not have are left out.
+    /// The first word of a `jvmtiCapabilities`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Capabilities: u64 {
         const TAGS = 1 << 0;
@@ -56,6 +56,7 @@ bitflags::bitflags! {
         const HEAP_EXHAUSTION_EVENTS = 1 << 39;
         const THREAD_EXHAUSTION_EVENTS = 1 << 40;
         const EARLY_VM_START = 1 << 41;
+        const EARLY_CLASS_HOOK_EVENTS = 1 << 42;
         const SAMPLED_ALLOCATION_EVENTS = 1 << 43;
         const VIRTUAL_THREADS = 1 << 44;
     }
@@ -79,7 +80,8 @@ impl Capabilities {
         let (mut available, is_loading) = (Capabilities::all(), phase::current() == Phase::OnLoad);
         available.set(Capabilities::DEBUGGING, is_loading || marks::is_debuggable());
         available.set(Capabilities::VM_ALLOCATION_EVENTS, is_loading || NATIVE_ALLOCATED.has_listeners());
-        available.set(Capabilities::EARLY_VM_START, is_loading && release::has(Feature::Modules));
+        let early = Capabilities::EARLY_VM_START | Capabilities::EARLY_CLASS_HOOK_EVENTS;
+        available.set(early, is_loading && release::has(Feature::Modules));
         available.set(Capabilities::SAMPLED_ALLOCATION_EVENTS, release::has(Feature::SampledAllocations));
         available.set(Capabilities::VIRTUAL_THREADS, release::has(Feature::VirtualThreads));
         available | env.capabilities()

@@ -21,6 +21,7 @@ pub const ON_LOAD: u8 = 1 << Phase::OnLoad as u8;
 pub const LIVE: u8 = 1 << Phase::Live as u8;
 pub const LOAD_OR_LIVE: u8 = ON_LOAD | LIVE;
 pub const STARTED: u8 = 1 << Phase::Start as u8 | LIVE;
+pub const STARTED_OR_DEAD: u8 = STARTED | 1 << Phase::Dead as u8;
 pub const ANY: u8 = u8::MAX;
 
 static CURRENT: AtomicU8 = AtomicU8::new(Phase::OnLoad as u8);

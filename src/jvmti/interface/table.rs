@@ -1,7 +1,7 @@
 //! The table of functions that a `jvmtiEnv` points to.
 
 use super::call::entry;
-use super::phase::{self, ANY, LIVE, LOAD_OR_LIVE, ON_LOAD, STARTED};
+use super::phase::{self, ANY, LIVE, LOAD_OR_LIVE, ON_LOAD, STARTED, STARTED_OR_DEAD};
 use super::{Capabilities, arguments, capabilities, environment, error};
 use crate::jni::{CFunction, JObject};
 use crate::jvmti::classes::{self, fields, methods, modules, redefinition};
@@ -125,7 +125,7 @@ pub static FUNCTIONS: [CFunction; LENGTH] = table! {
     100 GetAllStackTraces LIVE => stacks::all_traces;
     101 GetThreadListStackTraces LIVE => stacks::listed_traces;
     102 GetThreadLocalStorage STARTED => records::storage;
-    103 SetThreadLocalStorage STARTED => records::set_storage;
+    103 SetThreadLocalStorage STARTED_OR_DEAD => records::set_storage;
     104 GetStackTrace LIVE => stacks::trace;
     106 GetTag STARTED [TAGS] => tags::get;
     107 SetTag STARTED [TAGS] => tags::set;

@@ -16,7 +16,8 @@ use crate::jni::JObject;
 use crate::jvmti::debugging::diversion::Diversion;
 use crate::jvmti::debugging::frame_pops::WatchedFrame;
 use crate::jvmti::events::{Event, EventSet, control};
-use crate::jvmti::interface::{Call, Env, Out, Outcome, environments};
+use crate::jvmti::interface::phase::{self, Phase};
+use crate::jvmti::interface::{Call, Env, Error, Out, Outcome, environments};
 use crate::thread::{Handle, Thread, ThreadState, Traced, safepoint};
 
 /// What one agent has asked of one thread.
@@ -85,6 +86,9 @@ impl Records {
         let Some(id) = owner_of(observer, state) else { return };
         let traced = self.traced_by(id);
         let gained = traced - state.tracing.traced.replace(traced);
+        if !traced.contains(Traced::STEPS) || traced.contains(Traced::DIVERSION) {
+            state.tracing.passes_step.set(false);
+        }
         if gained.intersects(Traced::INTERPRETED | Traced::EXITS) {
             outdated.add(state);
         }
@@ -171,7 +175,10 @@ pub fn storage(call: &mut Call, target: JObject, data: Out<usize>) -> Outcome {
     data.set(lock().requests(id, call.env).map_or(0, |requests| requests.storage))
 }
 
+/// An agent's own thread cannot know when the VM dies, so it may still do this afterwards. A debugger's agent does as it
+/// lets go of virtual threads, after it has resumed a program that then ends, and takes an error there for fatal.
 pub fn set_storage(call: &mut Call, target: JObject, data: usize) -> Outcome {
+    Error::WrongPhase.unless(phase::current() != Phase::Dead || call.thread.object().is_some_and(is_agent_thread))?;
     change(call, living(call, target)?, |requests| requests.storage = data);
     Ok(())
 }

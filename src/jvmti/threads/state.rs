@@ -51,7 +51,9 @@ pub fn flags(observer: &Thread, java_thread: Ref<'_>, state: Option<&ThreadState
         (_, Some(carrier)) => STATUS.get(carrier),
         _ => status(java_thread),
     };
-    if flags == Status::Runnable as i32 && carrier.is_some() && state.is_some_and(ThreadState::is_in_native_method) {
+    // The thread that asks is in the VM.
+    let is_other = carrier.is_some() && carrier != observer.object();
+    if flags == Status::Runnable as i32 && is_other && state.is_some_and(ThreadState::is_in_native_method) {
         flags |= IS_IN_NATIVE;
     }
     if INTERRUPTED.get::<u8>(java_thread) != 0 {

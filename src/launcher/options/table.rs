@@ -87,7 +87,7 @@ const PROGRAM: &[LaunchOption] = &[
     option(&["-Xrun"], Joined("NAME[:OPTIONS]", |s, text| values::native_agent(s, text, ':', false)),
         "The old spelling of -agentlib."),
     option(&["AllowRedefinitionToAddDeleteMethods"], READ_BY_NAME,
-        "Let agents add private methods to loaded classes, as they must to wrap a native method.").harmless(),
+        "Let agents add and delete private methods of loaded classes, as to wrap a native method.").harmless(),
     option(&["EnableDynamicAgentLoading"], Switch(|s, on| s.config.expects_dynamic_agents = on),
         "Let agents attach, which is the default. Unless this is given, JDK 21 and later warn of each.").harmless(),
     option(&["--java-home"], Separate("FOLDER", set!(|s, folder| s.java_home = Some(locale::path(folder)))),

@@ -9,11 +9,14 @@ use super::Source;
 use crate::class;
 use crate::events::clock::{ProcessTimes, process_times};
 use crate::heap::Pause;
+use crate::heap::address_space::HEAP;
 use crate::jdk::events::COLLECTED_ON_REQUEST;
 use crate::recorder::clock;
 use crate::recorder::encoding::fields;
 use crate::recorder::event::EventType;
-use crate::thread::events::{COLLECTION_ENDED, COLLECTION_STARTING, Collection, SAFEPOINT_ENDED, Safepoint};
+use crate::thread::events::{
+    COLLECTION_ENDED, COLLECTION_STARTING, CYCLE_ENDED, Collection, SAFEPOINT_ENDED, Safepoint,
+};
 
 /// The names of the collectors.
 pub const YOUNG: &str = "Young";
@@ -24,6 +27,7 @@ static COLLECTION: EventType = EventType::new("jdk.GarbageCollection");
 static YOUNG_COLLECTION: EventType = EventType::new("jdk.YoungGarbageCollection");
 static OLD_COLLECTION: EventType = EventType::new("jdk.OldGarbageCollection");
 static PAUSE: EventType = EventType::new("jdk.GCPhasePause");
+static CYCLE: EventType = EventType::new("jdk.GCPhaseConcurrent");
 static HEAP_SUMMARY: EventType = EventType::new("jdk.GCHeapSummary");
 static METASPACE_SUMMARY: EventType = EventType::new("jdk.MetaspaceSummary");
 static PROCESSOR_TIME: EventType = EventType::new("jdk.GCCPUTime");
@@ -32,7 +36,7 @@ static SAFEPOINT_BEGIN: EventType = EventType::new("jdk.SafepointBegin");
 static SAFEPOINT_SYNCHRONIZATION: EventType = EventType::new("jdk.SafepointStateSynchronization");
 static SAFEPOINT_END: EventType = EventType::new("jdk.SafepointEnd");
 
-pub(super) static SOURCES: [Source; 3] = [
+pub(super) static SOURCES: [Source; 4] = [
     Source::new(
         &[&COLLECTION, &YOUNG_COLLECTION, &OLD_COLLECTION, &PAUSE, &HEAP_SUMMARY, &METASPACE_SUMMARY, &PROCESSOR_TIME],
         || {
@@ -40,6 +44,13 @@ pub(super) static SOURCES: [Source; 3] = [
             COLLECTION_ENDED.subscribe(record_collection);
         },
     ),
+    Source::new(&[&CYCLE], || {
+        CYCLE_ENDED.subscribe(|cycle| {
+            // A cycle has no number of its own, and takes that of the last pause.
+            let values = || fields!["gcId" => crate::heap::statistics().pauses().saturating_sub(1), "name" => "Concurrent Cycle"];
+            CYCLE.record_for_vm(clock::between(cycle.start, cycle.end), values);
+        });
+    }),
     Source::new(&[&SYSTEM_GC], || {
         COLLECTED_ON_REQUEST.subscribe(|thread, start| {
             SYSTEM_GC.record(
@@ -79,7 +90,8 @@ fn record_collection(collection: &Collection) {
         ]
     });
     let of_generation = if collector != YOUNG { &OLD_COLLECTION } else { &YOUNG_COLLECTION };
-    of_generation.record_for_vm(span.clone(), || fields!["gcId" => id]);
+    of_generation
+        .record_for_vm(span.clone(), || fields!["gcId" => id, "tenuringThreshold" => u32::from(before.tenuring_age)]);
     let phase = match collection.pause {
         Pause::Remark => "Pause Remark",
         Pause::Cleanup => "Pause Cleanup",
@@ -94,7 +106,7 @@ fn record_collection(collection: &Collection) {
     ];
     for (when, ticks, heap, metaspace) in summaries {
         HEAP_SUMMARY.record_for_vm(clock::at(ticks), || {
-            let space = fields!["committedSize" => heap.total, "reservedSize" => heap.max];
+            let space = fields!["start" => HEAP.start, "committedSize" => heap.total, "reservedEnd" => HEAP.start + heap.max, "reservedSize" => heap.max];
             fields!["gcId" => id, "when" => when, "heapSpace" => space, "heapUsed" => heap.used]
         });
         METASPACE_SUMMARY.record_for_vm(clock::at(ticks), || {

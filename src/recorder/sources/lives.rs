@@ -47,7 +47,8 @@ pub fn begin_recording() {
 
 fn note_parent(thread: &Thread, child: Handle) {
     if THREAD_START.is_enabled() {
-        let trace = THREAD_START.wants_stack_trace().then(|| traces::capture(thread, thread.state(), 0)).flatten();
+        // The trace begins with the caller of `Thread.start`, above that and its native method.
+        let trace = THREAD_START.wants_stack_trace().then(|| traces::capture(thread, thread.state(), 2)).flatten();
         let parent = Parent { thread: threads::current(thread).constant, trace };
         PARENTS.lock().insert(threads::java_id(thread.get(child)), parent);
     }

@@ -6,6 +6,7 @@ pub mod classes;
 mod collections;
 mod compiler;
 mod lives;
+mod loads;
 pub mod machine;
 pub mod periodic;
 pub mod samples;
@@ -32,12 +33,13 @@ impl Source {
     }
 }
 
-static SOURCES: [&[Source]; 6] = [
+static SOURCES: [&[Source]; 7] = [
     &allocations::SOURCES,
     &classes::SOURCES,
     &collections::SOURCES,
     &compiler::SOURCES,
     &lives::SOURCES,
+    &loads::SOURCES,
     &waits::SOURCES,
 ];
 
@@ -60,5 +62,5 @@ pub fn begin_recording(thread: &mut Thread) {
     allocations::begin_recording();
     lives::begin_recording();
     machine::begin_recording();
-    vm::begin_recording(thread);
+    loads::begin_recording(thread);
 }

@@ -1,6 +1,6 @@
 //! The events that the class library asks for, at intervals or at the ends of a chunk.
 
-use super::{machine, vm};
+use super::{loads, machine, vm};
 use crate::jni::Unused;
 use crate::recorder::encoding::Fields;
 use crate::recorder::{clock, event, schema};
@@ -47,7 +47,7 @@ const PRODUCERS: &[(&str, Producer)] = &[
     ("jdk.StringFlag", Flags(&["ccstr", "ccstrlist"])),
     ("jdk.SwapSpace", OfMachine(machine::swap_space)),
     ("jdk.ThreadAllocationStatistics", OfVm(vm::thread_allocations)),
-    ("jdk.ThreadCPULoad", OfVm(vm::thread_loads)),
+    ("jdk.ThreadCPULoad", OfVm(loads::of_all_threads)),
     ("jdk.ThreadContextSwitchRate", OfMachine(machine::context_switches)),
     ("jdk.ThreadDump", OfVm(vm::thread_dump)),
     ("jdk.UnsignedIntFlag", Flags(&["uint"])),

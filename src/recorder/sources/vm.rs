@@ -1,9 +1,6 @@
 //! The periodic events about the VM: its settings, and the figures of its threads, classes, heap and code.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
-
-use parking_lot::Mutex;
 
 use super::collections;
 use super::periodic::Rows;
@@ -78,6 +75,11 @@ pub fn collectors(_: &mut Thread) -> Result<Rows> {
         "youngCollector" => collections::YOUNG,
         "oldCollector" => collections::FULL,
         "parallelGCThreads" => heap::available_workers(),
+        "concurrentGCThreads" => heap::config().tuning.concurrent_threads(),
+        "pauseTarget" => heap::config().tuning.pause_goal().as_millis() as i64,
+        "isExplicitGCConcurrent" => jdk::config().explicit_gc_is_concurrent,
+        // A pause takes only as many threads as it has work and room for.
+        "usesDynamicGCThreads" => true,
         "isExplicitGCDisabled" => jdk::config().disable_explicit_gc,
     ]])
 }
@@ -141,9 +143,11 @@ pub fn loaders(thread: &mut Thread) -> Result<Rows> {
 }
 
 pub fn compilations(_: &mut Thread) -> Result<Rows> {
-    let usage = jit::monitoring::code_usage();
+    let (usage, history) = (jit::monitoring::code_usage(), jit::monitoring::compilations());
     Ok(vec![fields![
         "compileCount" => usage.installed,
+        "bailoutCount" => history.failed,
+        "invalidatedCount" => history.discarded,
         "nmethodCodeSize" => usage.used,
         "totalTimeSpent" => code::compiled::compilation_time().as_millis() as i64,
     ]])
@@ -187,45 +191,5 @@ pub fn thread_allocations(thread: &mut Thread) -> Result<Rows> {
         let allocated = Control::with_id(threads::java_id(object), Control::allocated_bytes);
         rows.extend(allocated.map(|bytes| fields!["allocated" => bytes, "thread" => threads::of(thread, object)]));
     }
-    Ok(rows)
-}
-
-/// A thread's processor time in all, and the part of it in user mode.
-type Times = (Duration, Duration);
-
-/// When the threads' times were last read, and what they were, by the IDs of the threads.
-static LAST_TIMES: Mutex<Option<(Instant, BTreeMap<i64, Times>)>> = Mutex::new(None);
-
-pub fn begin_recording(thread: &mut Thread) {
-    *LAST_TIMES.lock() = None;
-    // With no earlier reading there are no loads, and nothing can fail.
-    let _ = thread_loads(thread);
-}
-
-/// Each figure is a share of all the processors that the VM may use. Idle threads are left out.
-pub fn thread_loads(thread: &mut Thread) -> Result<Rows> {
-    const LEAST_TIME: Duration = Duration::from_millis(1);
-    let (live, now) = (thread.all_java_threads(), Instant::now());
-    let (last, mut times, mut rows) = (LAST_TIMES.lock().take(), BTreeMap::new(), Rows::new());
-    for object in live.into_iter().map(|handle| thread.get(handle)) {
-        let id = threads::java_id(object);
-        let Some((all, user)) = Control::with_id(id, |it| it.cpu_time().zip(it.user_time())).flatten() else {
-            continue;
-        };
-        times.insert(id, (all, user));
-        let Some((since, last_times)) = &last else { continue };
-        let (all_before, user_before) = last_times.get(&id).copied().unwrap_or_default();
-        let all = all.saturating_sub(all_before);
-        let user = user.saturating_sub(user_before).min(all);
-        let capacity = (now - *since).max(all).as_secs_f64() * heap::processor_count() as f64;
-        if all >= LEAST_TIME && !threads::is_excluded(object) {
-            rows.push(fields![
-                "eventThread" => threads::of(thread, object),
-                "user" => user.as_secs_f64() / capacity,
-                "system" => (all - user).as_secs_f64() / capacity,
-            ]);
-        }
-    }
-    *LAST_TIMES.lock() = Some((now, times));
     Ok(rows)
 }
