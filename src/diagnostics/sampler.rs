@@ -1,8 +1,8 @@
 //! The one sampler, which serves `--profile`, `--stats` and Flight Recorder.
 //!
 //! Its thread sleeps until a client is due, picks the threads that the client wants, and shows it their stacks during a
-//! handshake. Threads that wait are never stopped. A running thread stops at its next poll, so a short method without a
-//! loop is counted to a caller.
+//! handshake. Threads that wait are never stopped. A running thread stops at its next poll, so a method without a
+//! loop, or whose loop has lost its poll, is counted to a caller.
 
 use std::io;
 use std::time::{Duration, Instant};
