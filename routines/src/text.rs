@@ -205,8 +205,8 @@ pub fn count_ascii(text: &[u8]) -> usize {
 /// Most strings are short, and a loop over one spends its time on starting, and on a last branch that the processor
 /// cannot foresee. So these lengths are converted in four pieces of four characters, which may overlap.
 const PIECEWISE: std::ops::RangeInclusive<usize> = 4..=16;
-/// The low half of each half of a word.
-const LOW_PAIRS: u64 = 0x0000_ffff_0000_ffff;
+/// The characters that are converted at once.
+const BLOCK: usize = 16;
 
 /// Where the pieces of a short text start. None if it is not short, or the other slice has another length.
 #[inline(always)]
@@ -216,27 +216,57 @@ fn short_pieces(length: usize, other: usize) -> Option<[usize; 4]> {
 }
 
 /// Copies characters to bytes up to the first that is above `limit`, and returns their number. `limit` is 127 or 255.
+#[inline]
 pub fn narrow(source: &[u16], target: &mut [u8], limit: u16) -> usize {
     let Some(starts) = short_pieces(source.len(), target.len()) else { return narrow_any(source, target, limit) };
-    let (mut words, mut all) = ([0; 4], 0);
+    let mut units = [0; 16];
     for piece in 0..4 {
-        let units = &source[starts[piece]..][..4];
-        words[piece] = u64::from(units[0]) | u64::from(units[1]) << 16;
-        words[piece] |= u64::from(units[2]) << 32 | u64::from(units[3]) << 48;
-        all |= words[piece];
+        units[4 * piece..][..4].copy_from_slice(&source[starts[piece]..][..4]);
     }
-    if all & (u64::from(!limit) * 0x0001_0001_0001_0001) != 0 {
-        return narrow_any(source, target, limit);
-    }
+    let Some(bytes) = narrow_block(&units, limit) else { return narrow_any(source, target, limit) };
     for piece in 0..4 {
-        let pairs = (words[piece] | words[piece] >> 8) & LOW_PAIRS;
-        target[starts[piece]..][..4].copy_from_slice(&((pairs | pairs >> 16) as u32).to_le_bytes());
+        target[starts[piece]..][..4].copy_from_slice(&bytes[4 * piece..][..4]);
     }
     source.len()
 }
 
+/// None if a character is above `limit`.
+#[inline(always)]
+fn narrow_block(units: &[u16; BLOCK], limit: u16) -> Option<[u8; BLOCK]> {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE2 is part of x86-64, and any bits will do for each of these types.
+    unsafe {
+        use std::arch::x86_64::*;
+        let [low, high]: [__m128i; 2] = std::mem::transmute(*units);
+        let excess = _mm_and_si128(_mm_or_si128(low, high), _mm_set1_epi16(!limit as i16));
+        let fits = _mm_movemask_epi8(_mm_cmpeq_epi8(excess, _mm_setzero_si128())) == 0xffff;
+        fits.then(|| std::mem::transmute::<__m128i, [u8; BLOCK]>(_mm_packus_epi16(low, high)))
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    (units.iter().fold(0, |all, unit| all | unit) & !limit == 0).then(|| units.map(|unit| unit as u8))
+}
+
+/// Where the blocks of a text of middling length start. The last may overlap the one before it.
+#[inline(always)]
+fn blocks(length: usize) -> Option<impl Iterator<Item = usize>> {
+    let starts = (0..length.div_ceil(BLOCK)).map(move |index| (index * BLOCK).min(length - BLOCK));
+    (BLOCK..=SHORT).contains(&length).then_some(starts)
+}
+
 #[inline(never)]
 fn narrow_any(source: &[u16], target: &mut [u8], limit: u16) -> usize {
+    let count = source.len().min(target.len());
+    let mut narrow_at = |at: usize| {
+        *target[at..].first_chunk_mut()? = narrow_block(source[at..].first_chunk()?, limit)?;
+        Some(())
+    };
+    if blocks(count).is_some_and(|mut starts| starts.all(|at| narrow_at(at).is_some())) {
+        return count;
+    }
+    if count < *PIECEWISE.start() {
+        let fitting = source.iter().take_while(|&&unit| unit <= limit);
+        return target.iter_mut().zip(fitting).map(|(byte, &unit)| *byte = unit as u8).count();
+    }
     widest(
         #[inline(always)]
         || {
@@ -250,6 +280,7 @@ fn narrow_any(source: &[u16], target: &mut [u8], limit: u16) -> usize {
     )
 }
 
+#[inline]
 pub fn widen(source: &[u8], target: &mut [u16]) {
     let Some(starts) = short_pieces(source.len(), target.len()) else { return widen_any(source, target) };
     for at in starts {
@@ -261,6 +292,14 @@ pub fn widen(source: &[u8], target: &mut [u16]) {
 
 #[inline(never)]
 fn widen_any(source: &[u8], target: &mut [u16]) {
+    if let Some(starts) = blocks(source.len().min(target.len())) {
+        for at in starts {
+            for (unit, &byte) in target[at..at + BLOCK].iter_mut().zip(&source[at..at + BLOCK]) {
+                *unit = byte.into();
+            }
+        }
+        return;
+    }
     widest(
         #[inline(always)]
         || {

@@ -5,6 +5,8 @@
 pub enum Fixup {
     /// All 64 bits.
     Absolute,
+    /// The low 32 bits.
+    Low,
     /// x86-64: 32 bits of distance.
     Distance,
     /// aarch64: the distance of a `bl`, in instructions.
@@ -21,6 +23,7 @@ impl Fixup {
         let distance = target.wrapping_sub(place) as u32;
         let bits = match self {
             Fixup::Absolute => return code[..8].copy_from_slice(&target.to_le_bytes()),
+            Fixup::Low => target as u32,
             Fixup::Distance => distance,
             Fixup::Branch => distance >> 2 & 0x03ff_ffff,
             Fixup::Page => {

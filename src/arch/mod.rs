@@ -11,9 +11,11 @@ pub mod detour;
 pub mod features;
 pub mod fixup;
 pub mod foreign;
+pub mod fusion;
 pub mod native;
 pub mod stubs;
 pub mod switch;
+pub mod wide;
 pub mod words;
 
 /// The instruction and the frame pointer of the code that a signal interrupted.

@@ -36,11 +36,25 @@ pub fn array_copy(
 #[inline]
 pub fn try_array_copy(source: Ref<'_>, from: i32, target: Ref<'_>, to: i32, count: i32) -> bool {
     if !is_plain_copy(source, from, target, to, count) {
-        return count <= LONGEST_COPY && copy(source, from, target, to, count).is_ok();
+        return count <= LONGEST_COPY && try_checked_copy(source, from, target, to, count);
     }
     // SAFETY: the types and ranges were just checked.
     unsafe { move_elements(source, from as usize, target, to as usize, count as usize) };
     true
+}
+
+/// Like [`try_array_copy`], where each element must be checked, as in `toArray`.
+#[inline(never)]
+fn try_checked_copy(source: Ref<'_>, from: i32, target: Ref<'_>, to: i32, count: i32) -> bool {
+    let have_references = [source, target].iter().all(|array| array.shape().kind == ShapeKind::ReferenceArray);
+    let component = Class::of(target).component_class();
+    let Some(component) = component.filter(|_| have_references && is_within_both(source, from, target, to, count))
+    else {
+        return false;
+    };
+    let fits = |element: Ref<'_>| Class::of(element) == component || Class::of(element).is_subtype_of(component);
+    // SAFETY: the kinds and ranges were just checked. Arrays of one class need no check, so these are two.
+    unsafe { target.copy_references_while(to as usize, source, from as usize, count as usize, fits) }
 }
 
 #[inline(always)]

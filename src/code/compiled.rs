@@ -174,7 +174,7 @@ pub struct Tables<'c> {
     /// The distance from slot zero up to the frame pointer.
     pub slots_below_frame: u32,
     /// The offset of the code that takes the frame off the stack and jumps to the interpreter. Any site may return
-    /// there.
+    /// there. Zero if the code saves no registers, since a stub then does that.
     pub departure: u32,
     /// Sorted by offset.
     pub sites: Vec<Site<'c>>,

@@ -36,6 +36,15 @@ pub fn prefer_huge_pages(range: Range<usize>, margin: usize) {
     }
 }
 
+pub const HUGE_PAGE: usize = 2 << 20;
+
+/// Moves a range that is in use throughout to huge pages at once, which then costs no memory.
+pub fn gather_into_huge_pages(range: Range<usize>) {
+    const MADV_COLLAPSE: libc::c_int = 25;
+    // SAFETY: the advice changes no contents. A kernel before 6.1 refuses it, which does no harm.
+    unsafe { libc::madvise(range.start as _, range.len(), MADV_COLLAPSE) };
+}
+
 /// Gives the pages of `range` back to the system. They read as zero afterwards, unless this returns false.
 ///
 /// # Safety

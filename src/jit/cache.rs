@@ -69,6 +69,7 @@ pub fn install(task: Task, number: u32, code: MachineCode, vm: &Vm) -> Result<Ra
         Symbol::SlowPath => CodeSpace::SLOW_PATH,
         Symbol::InterpreterEntry => stubs::interpreter_entry_address(),
         Symbol::Resume => CodeSpace::RESUME,
+        Symbol::ColdLeaf => CodeSpace::COLD_LEAF,
         Symbol::Leaf(leaf) => leaf.address(),
         Symbol::Class(class) => <&Class>::from(class).address() as usize,
         Symbol::Method(method) => <&Method>::from(method).address() as usize,

@@ -1,7 +1,7 @@
 //! Deoptimisation: replaces a compiled frame by the interpreter frames that it stands for.
 //!
 //! The values are read out of the frame, its virtual objects are allocated, and the interpreter's frames are pushed.
-//! The compiled frame then returns to its *departure*, a piece of its own code that pops the frame and jumps to the
+//! The compiled frame then returns to its *departure*, a piece of its own code or a stub, which pops the frame and jumps to the
 //! interpreter.
 //!
 //! If there is no memory for a virtual object, the frames that need it are dropped: their monitors are released, and

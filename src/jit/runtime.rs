@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::debugging::unwinds_in_interpreter;
 use super::deoptimize::{self, Cause};
 use super::{policy, receivers};
-use crate::arch::stubs::{ENTRY_FRAME_SIZE, Landing};
+use crate::arch::stubs::{self, ENTRY_FRAME_SIZE, Landing, SAVES_REGISTERS};
 use crate::class::{CallTarget, Class};
 use crate::classfile::BasicType;
 use crate::code::compiled::{Position, Reason, Request};
@@ -38,7 +38,8 @@ pub unsafe extern "C" fn serve_compiled(state: &ThreadState, stub: *mut FrameRec
         // needs nothing of the site but the stack and frame pointers.
         unsafe {
             deoptimize::replace_frame(thread, frame, cause);
-            (*stub).return_address = frame.code.memory.start + frame.code.tables.departure as usize;
+            let departure = frame.code.memory.start + frame.code.tables.departure as usize;
+            (*stub).return_address = if SAVES_REGISTERS { departure } else { stubs::resume_address() };
         }
     }
 }

@@ -7,7 +7,7 @@ use super::lower::{Relocation, Symbol};
 use crate::arch::stubs;
 use crate::code::EngineOptions;
 use crate::code::compiled::{CompiledCode, GRANULE, Request};
-use crate::heap::address_space::{self, CODE};
+use crate::heap::address_space::{self, CODE, HUGE_PAGE};
 use crate::thread::StoppedWorld;
 
 /// How much address space is mapped at a time.
@@ -35,6 +35,7 @@ impl CodeSpace {
     pub const SLOW_PATH: usize = CODE.start;
     pub const RESUME: usize = CODE.start + JUMP_SIZE;
     const INVALID_RETURN: usize = CODE.start + 2 * JUMP_SIZE;
+    pub const COLD_LEAF: usize = CODE.start + 3 * JUMP_SIZE;
 
     /// The size of the space, in whole chunks.
     pub fn limit() -> usize {
@@ -62,6 +63,10 @@ impl CodeSpace {
             let chunk =
                 Some(self.mapped..self.mapped + CHUNK).filter(|chunk| chunk.end <= CODE.start + CodeSpace::limit())?;
             address_space::reserve(chunk.clone(), libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC).ok()?;
+            // Hot code is scattered over more small pages than the processor can keep the addresses of.
+            if chunk.start > CODE.start && chunk.start.is_multiple_of(HUGE_PAGE) {
+                address_space::gather_into_huge_pages(chunk.start - HUGE_PAGE..chunk.start);
+            }
             self.mapped = chunk.end;
             self.add_free(chunk);
         }
@@ -89,7 +94,12 @@ impl CodeSpace {
     ) -> Option<Range<usize>> {
         if self.mapped == CODE.start {
             let mut jumps = Vec::new();
-            for stub in [stubs::slow_path_address(), stubs::resume_address(), stubs::invalid_return_address()] {
+            for stub in [
+                stubs::slow_path_address(),
+                stubs::resume_address(),
+                stubs::invalid_return_address(),
+                stubs::cold_leaf_address(),
+            ] {
                 jumps.extend(stubs::far_jump(stub));
                 jumps.resize(jumps.len().next_multiple_of(JUMP_SIZE), 0);
             }

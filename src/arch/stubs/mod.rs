@@ -39,7 +39,8 @@ macro_rules! stub_asm {
 mod machine;
 
 pub use machine::{
-    CALL_SIZE, ENTRY_FRAME_SIZE, WEAKLY_ORDERED, call_compiled, direct_call, far_jump, flush_instructions,
+    CALL_SIZE, ENTRY_FRAME_SIZE, SAVES_REGISTERS, WEAKLY_ORDERED, call_compiled, direct_call, far_jump,
+    flush_instructions,
 };
 
 pub const REGISTER_ARGUMENTS: usize = 5;
@@ -83,13 +84,20 @@ pub fn slow_path_address() -> usize {
     machine::slow_path as *const () as usize
 }
 
+/// The stub that calls a leaf function and preserves all registers. The thread's buffer holds [`REGISTER_ARGUMENTS`]
+/// arguments, which follow the thread's state, and then the function's address. The result goes to the thread.
+pub fn cold_leaf_address() -> usize {
+    machine::cold_leaf as *const () as usize
+}
+
 /// The stub that invalid code calls where a call of a Java method returns. It stores the callee's result in the thread,
 /// and enters the slow path as if the original call had gone there.
 pub fn invalid_return_address() -> usize {
     machine::invalid_return as *const () as usize
 }
 
-/// The stub to which a frame jumps when it has been deoptimised. It enters the interpreter with no method.
+/// The stub to which a frame goes when it has been deoptimised. It enters the interpreter with no method. Unless code
+/// [saves registers](SAVES_REGISTERS), the stub first takes the frame off the stack.
 pub fn resume_address() -> usize {
     machine::resume as *const () as usize
 }

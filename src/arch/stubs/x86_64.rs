@@ -5,6 +5,10 @@ use std::arch::naked_asm;
 /// Whether stores may become visible out of order, so that publishing an object takes a fence.
 pub const WEAKLY_ORDERED: bool = false;
 
+/// Whether compiled code preserves the registers that a C function does. There are so few here that most methods would
+/// save them all, and a reference cannot stay in one across a call anyway.
+pub const SAVES_REGISTERS: bool = false;
+
 /// What [`call_compiled`] keeps below its frame pointer.
 pub const ENTRY_FRAME_SIZE: usize = 48;
 
@@ -91,13 +95,35 @@ pub unsafe extern "C" fn slow_path() {
 }
 
 #[unsafe(naked)]
+pub unsafe extern "C" fn cold_leaf() {
+    stub_asm!(
+        "push rbp; mov rbp, rsp",
+        "push rax; push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
+        "sub rsp, 264",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+        "movaps [rsp + 16 * \\n], xmm\\n",
+        ".endr",
+        "lea rax, [r15 + {arguments}]; mov rdi, r15",
+        "mov rsi, [rax]; mov rdx, [rax + 8]; mov rcx, [rax + 16]; mov r8, [rax + 24]; mov r9, [rax + 32]",
+        "call qword ptr [rax + 40]",
+        "mov [r15 + {result}], rax",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+        "movaps xmm\\n, [rsp + 16 * \\n]",
+        ".endr",
+        "add rsp, 264",
+        "pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax",
+        "pop rbp; ret",
+    )
+}
+
+#[unsafe(naked)]
 pub unsafe extern "C" fn invalid_return() {
     stub_asm!("sub qword ptr [rsp], {call_size}", "mov [r15 + {result}], rax", "jmp {slow_path}",)
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn resume() {
-    stub_asm!("xor edi, edi", "jmp {interpreter}")
+    stub_asm!("leave", "xor edi, edi", "jmp {interpreter}")
 }
 
 /// Jumped to with a stub's frame in place.

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::AtomicU32;
 
-use super::barriers;
+use super::{Slot, barriers};
 use crate::arch;
 use crate::heap::collector::region::is_young;
 use crate::heap::{Ref, ShapeKind};
@@ -29,6 +29,36 @@ impl Ref<'_> {
         let overwritten = targets.as_ptr_range().start.addr()..targets.as_ptr_range().end.addr();
         arch::words::copy(sources, targets);
         barriers::after_stores(overwritten);
+    }
+
+    /// Like [`Ref::copy_references`], but stops at the first object for which `fits` is false. Tells whether there was none.
+    ///
+    /// # Safety
+    /// Both are arrays of references, the ranges lie within them and do not overlap, and whatever fits may be stored in
+    /// this one.
+    #[inline(always)]
+    pub unsafe fn copy_references_while(
+        self,
+        to: usize,
+        source: Ref<'_>,
+        from: usize,
+        count: usize,
+        fits: impl Fn(Ref<'_>) -> bool,
+    ) -> bool {
+        let (first, start) = (source.data().addr() + from * Slot::SIZE, self.data().addr() + to * Slot::SIZE);
+        let mut done = 0;
+        while done < count {
+            // The word is read once, since another thread may store to the source meanwhile.
+            let element = Slot(first + done * Slot::SIZE).load();
+            // SAFETY: a slot of an array holds null or an object.
+            if unsafe { Ref::from_address(element) }.is_some_and(|element| !fits(element)) {
+                break;
+            }
+            Slot(start + done * Slot::SIZE).store(element);
+            done += 1;
+        }
+        barriers::after_stores(start..start + done * Slot::SIZE);
+        done == count
     }
 
     /// Runs the store barrier ahead of time, for a new object that is about to be filled with no barrier and no safepoint.

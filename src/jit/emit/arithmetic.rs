@@ -91,6 +91,13 @@ impl Emitter<'_, '_> {
         match op {
             Binary::Sub | Binary::Xor if left == right => Some(self.graph.constant(kind, 0)),
             Binary::And | Binary::Or if left == right => Some(left),
+            Binary::Sub if self.graph[left].op == Op::Binary(Binary::Add) => match self.graph[left].arguments[..] {
+                [other, same] | [same, other] if same == right => Some(other),
+                _ => None,
+            },
+            Binary::Add if self.minuend(left, right).or(self.minuend(right, left)).is_some() => {
+                self.minuend(left, right).or(self.minuend(right, left))
+            }
             // Constants move outwards, where they combine and can become part of an address.
             Binary::Add => {
                 let ((a, first), (b, second)) = (self.graph.split_offset(left), self.graph.split_offset(right));
@@ -112,6 +119,12 @@ impl Emitter<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    /// What `difference` has been made from, if that was by subtracting `subtracted`.
+    fn minuend(&self, difference: Value, subtracted: Value) -> Option<Value> {
+        let node = &self.graph[difference];
+        (node.op == Op::Binary(Binary::Sub) && node.arguments[1] == subtracted).then(|| node.arguments[0])
     }
 
     fn simplify_float(&mut self, op: Binary, kind: Kind, left: Value, right: Value) -> Option<Value> {

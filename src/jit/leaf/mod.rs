@@ -9,7 +9,6 @@ mod ciphers;
 mod copies;
 mod digests;
 mod encodings;
-mod fill;
 mod operands;
 mod services;
 mod text;
@@ -18,7 +17,6 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use self::arrays::element_code;
 pub use self::encodings::Checksum;
-pub use self::fill::FILL_BYTES;
 pub use self::operands::Answer;
 use self::operands::Array;
 use crate::class::Class;
@@ -89,7 +87,6 @@ leaves! {
     FreeMemory(services::free_memory): Hidden;
     TryCopyMemory(services::try_copy_memory): WritesArrays;
     TrySetMemory(services::try_set_memory): WritesArrays;
-    Fill(fill::fill): WritesArrays;
     Mismatch(mismatch): Reads;
     CompressBits(compress_bits): None;
     ExpandBits(expand_bits): None;

@@ -128,12 +128,14 @@ impl<'c> Lowering<'_, 'c> {
         let size = self.array_size(class, length);
         let is_small = matches!(size, Size::Known(..=MAX_UNROLLED_SIZE));
         self.unzeroed = Some(value).filter(|_| !is_small && self.is_filled_next(value));
-        self.allocate(value, Request::NewArray, size, |this, array| {
-            let (class, length) = (this.pointer(class), this.get(length));
-            this.b.ins().store(TRUSTED, class, array, 0);
-            let length = this.b.ins().uextend(types::I64, length);
-            this.b.ins().store(TRUSTED, length, array, header::ARRAY_LENGTH as i32);
-        })
+        self.allocate(value, Request::NewArray, size, |this, array| this.write_array_header(array, class, length))
+    }
+
+    fn write_array_header(&mut self, array: clif::Value, class: Value, length: Value) {
+        let (length, class) = (self.get(length), self.pointer(class));
+        self.b.ins().store(TRUSTED, class, array, 0);
+        let length = self.b.ins().uextend(types::I64, length);
+        self.b.ins().store(TRUSTED, length, array, header::ARRAY_LENGTH as i32);
     }
 
     pub(super) fn array_size(&mut self, class: Value, length: Value) -> Size {
@@ -151,7 +153,8 @@ impl<'c> Lowering<'_, 'c> {
         // A negative length is treated as a huge one, which does not fit the buffer and so takes the slow path.
         let length = self.get(length);
         let count = self.b.ins().uextend(types::I64, length);
-        let bytes = self.b.ins().ishl(count, shift);
+        let bytes =
+            if known.is_some_and(|shape| shape.element_shift == 0) { count } else { self.b.ins().ishl(count, shift) };
         let alignment = heap::alignment() as i64;
         let padded = self.b.ins().iadd_imm_s(bytes, i64::from(header::ARRAY_DATA) + alignment - 1);
         Size::Computed(self.b.ins().band_imm_s(padded, -alignment))

@@ -24,6 +24,12 @@ pub fn codes(condition: Condition) -> (IntCC, FloatCC) {
 
 impl<'c> Lowering<'_, 'c> {
     pub(super) fn arithmetic(&mut self, node: &Node<'c>) -> clif::Value {
+        // Such an operand is only masked, or compared with null.
+        match (node.op, self.as_stored(node.arguments[0])) {
+            (Op::Compare(condition), Some(stored)) => return self.b.ins().icmp_imm_u(codes(condition).0, stored, 0),
+            (_, Some(byte)) => return byte,
+            _ => {}
+        }
         if node.op == Op::Select {
             let (condition, choices) = (self.condition(node.arguments[0]), self.get_all(&node.arguments[1..]));
             return self.b.ins().select(condition, choices[0], choices[1]);
@@ -66,7 +72,7 @@ impl<'c> Lowering<'_, 'c> {
         }
     }
 
-    fn binary(&mut self, op: Binary, kind: Kind, left: clif::Value, right: clif::Value) -> clif::Value {
+    pub(super) fn binary(&mut self, op: Binary, kind: Kind, left: clif::Value, right: clif::Value) -> clif::Value {
         match (op, kind.is_float()) {
             (Binary::Add, false) => self.b.ins().iadd(left, right),
             (Binary::Sub, false) => self.b.ins().isub(left, right),

@@ -2,23 +2,23 @@
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self as clif, types};
-use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
+use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, Final, FinalizedMachExceptionHandler, MachBufferFinalized};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use hashbrown::HashMap;
 
-use super::calls::{passed_type, signature};
+use super::calls::{JAVA_CONVENTION, passed_type, signature};
 use super::guards::DEPARTURE;
 use super::homes::{Homes, Set};
 use super::null_checks::NULL_TRAP;
 use super::tables::Recorder;
-use super::{Lowering, Relocation};
+use super::{Lowering, Relocation, fusion, scalar_type, unwidened};
 use crate::arch::features::Features;
-use crate::arch::stubs::{CALL_SIZE, REGISTER_ARGUMENTS};
+use crate::arch::stubs::{CALL_SIZE, REGISTER_ARGUMENTS, SAVES_REGISTERS};
 use crate::code::compiled::{Request, Tables};
 use crate::code::{EngineOptions, Kind, argument_kinds, null_traps};
-use crate::jit::ir::{Cfg, Graph};
+use crate::jit::ir::{Block, Cfg, Graph};
 
 /// The largest frame. The reserve below the stack's limit must have room for one.
 const MAX_FRAME_SIZE: u32 = 32 << 10;
@@ -79,26 +79,27 @@ impl Backend {
             false => argument_kinds(root.descriptor(), !root.is_static()).take(REGISTER_ARGUMENTS).collect(),
         };
         let parameters = [types::I64].into_iter().chain(parameters.into_iter().map(passed_type));
-        context.func.signature = signature(CallConv::Tail, parameters, Kind::of(root.return_type()).map(passed_type));
+        context.func.signature = signature(JAVA_CONVENTION, parameters, Kind::of(root.return_type()).map(passed_type));
 
         let mut b = FunctionBuilder::new(&mut context.func, &mut self.builder);
         let frame = b.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 0, 3));
         let mut blocks = vec![clif::Block::from_u32(0); graph.blocks.len()];
         cfg.order.iter().for_each(|block| blocks[block.index()] = b.create_block());
-        let variable_count = homes.variables.iter().max().map_or(0, |highest| highest + 1);
-        let shared: Vec<_> = (0..variable_count).map(|_| b.declare_var(types::I64)).collect();
+        let shared: Vec<_> = homes.variable_kinds.iter().map(|&kind| b.declare_var(scalar_type(kind))).collect();
         let mut lowering = Lowering {
-            variables: homes.variables.iter().map(|&variable| shared[variable]).collect(),
+            variables: homes.variables.iter().map(|variable| variable.map(|index| shared[index])).collect(),
+            block: Block::ENTRY,
             b,
             graph,
             objects: &objects,
+            unwidened: unwidened::find(graph, &homes),
             homes,
             blocks,
             values: vec![None; graph.nodes.len()],
-            deferred: super::deferred::find(graph, &cfg),
             loaded: Set::default(),
             loaded_at: vec![None; graph.blocks.len()],
             young: None,
+            young_at: vec![None; graph.blocks.len()],
             null_check: None,
             unzeroed: None,
             widened: HashMap::new(),
@@ -107,17 +108,18 @@ impl Backend {
             departure: None,
             signatures: HashMap::new(),
             stubs: [None; 2],
-            symbols: Vec::new(),
+            names: Vec::new(),
             globals: HashMap::new(),
             recorder: Recorder::default(),
         };
         lowering.run(&cfg);
-        let Lowering { b, recorder, slot_count, symbols, .. } = lowering;
+        let Lowering { b, recorder, slot_count, names, .. } = lowering;
         b.finalize(self.isa.frontend_config());
         if slot_count * 8 > MAX_FRAME_SIZE as usize {
             return Err("the frame is too large".into());
         }
         context.func.sized_stack_slots[frame].size = slot_count as u32 * 8;
+        fusion::mark_fusible(&mut context.func);
         let values = &context.func.dfg;
         let features = Features::for_code(values.values().any(|value| values.value_type(value).is_vector()));
 
@@ -131,11 +133,15 @@ impl Backend {
         tables.frame_size = layout.frame_to_fp_offset;
         tables.slots_below_frame = layout.frame_to_fp_offset - layout.stackslots[frame].offset;
         locate_sites(buffer, &mut tables)?;
-        let relocations = buffer.relocs().iter().map(|relocation| Relocation::new(relocation, &symbols));
+        // Invalidation overwrites the bytes after a call, so there must be room for that after the last one too.
+        let (mut bytes, mut relocations) = ([buffer.data(), &[0; CALL_SIZE]].concat(), Vec::new());
+        for relocation in buffer.relocs() {
+            relocations.extend(Relocation::new(relocation, &names, &mut bytes)?);
+        }
+        fusion::fuse_marked(buffer, &mut bytes, &mut relocations);
         Ok(MachineCode {
-            // Invalidation overwrites the bytes after a call, so there must be room for that after the last one too.
-            bytes: [buffer.data(), &[0; CALL_SIZE]].concat(),
-            relocations: relocations.collect::<Result<_, _>>()?,
+            bytes,
+            relocations,
             objects,
             nodes: graph.blocks.iter().map(|block| block.phis.len() + block.nodes.len()).sum(),
             tables,
@@ -179,6 +185,6 @@ fn locate_sites(buffer: &MachBufferFinalized<Final>, tables: &mut Tables) -> Res
     let mut kept: Vec<u32> = calls.chain(departure).collect();
     kept.sort_unstable();
     let has_room = kept.windows(2).all(|pair| (pair[1] - pair[0]) as usize >= CALL_SIZE);
-    let can_leave = departure.is_some() || tables.sites.iter().all(|site| site.state.is_none());
+    let can_leave = !SAVES_REGISTERS || departure.is_some() || tables.sites.iter().all(|site| site.state.is_none());
     if has_room && can_leave { Ok(()) } else { Err("its frames could not be deoptimised".into()) }
 }

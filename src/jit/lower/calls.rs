@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::homes::Set;
 use super::{Lowering, Symbol, TRUSTED, scalar_type};
-use crate::arch::stubs::REGISTER_ARGUMENTS;
+use crate::arch::stubs::{REGISTER_ARGUMENTS, SAVES_REGISTERS};
 use crate::class;
 use crate::code::Kind;
 use crate::code::compiled::{Request, Slot};
@@ -19,6 +19,9 @@ use crate::jit::vm::Method;
 use crate::thread::ThreadState;
 
 const ARGUMENTS: usize = offset_of!(ThreadState, arguments);
+
+/// The two pass arguments alike. In the second, a call preserves no register.
+pub const JAVA_CONVENTION: CallConv = if SAVES_REGISTERS { CallConv::Tail } else { CallConv::Winch };
 
 pub fn signature(
     convention: CallConv,
@@ -43,13 +46,13 @@ impl<'c> Lowering<'_, 'c> {
     pub(super) fn take_arguments(&mut self) {
         let (graph, entry) = (self.graph, self.blocks[0]);
         self.b.append_block_params_for_function_params(entry);
-        let (passed, thread) = (self.b.block_params(entry)[1..].to_vec(), self.thread());
+        let passed = self.b.block_params(entry)[1..].to_vec();
         for &value in &graph[Block::ENTRY].nodes {
             let ty = graph[value].kind.map_or(types::I64, scalar_type);
             let input = match graph[value].op {
                 Op::Parameter(index) => match passed.get(usize::from(index)) {
                     Some(&bits) => self.reinterpret(bits, ty),
-                    None => self.b.ins().load(ty, TRUSTED, thread, (ARGUMENTS + usize::from(index) * 8) as i32),
+                    None => self.load_thread(ty, ARGUMENTS + usize::from(index) * 8),
                 },
                 Op::LoopInput(register) => self.b.ins().load(ty, TRUSTED, passed[0], i32::from(register.0) * 8),
                 _ => continue,
@@ -72,7 +75,7 @@ impl<'c> Lowering<'_, 'c> {
             return stub;
         }
         let signature =
-            self.import(signature(if lands { CallConv::Tail } else { CallConv::PreserveAll }, [].into_iter(), None));
+            self.import(signature(if lands { JAVA_CONVENTION } else { CallConv::PreserveAll }, [].into_iter(), None));
         let name = self.name(Symbol::SlowPath);
         let stub = self.b.import_function(clif::ExtFuncData { name, signature, colocated: true, patchable: false });
         *self.stubs[usize::from(lands)].insert(stub)
@@ -93,7 +96,7 @@ impl<'c> Lowering<'_, 'c> {
                 (Some(stub), self.b.func.dfg.ext_funcs[stub].signature)
             }
             Target::Address(_) => {
-                (None, self.import(signature(CallConv::Tail, arguments.iter().map(|&it| self.type_of(it)), result)))
+                (None, self.import(signature(JAVA_CONVENTION, arguments.iter().map(|&it| self.type_of(it)), result)))
             }
         };
         let continuation = landing.map(|landing| {
@@ -129,8 +132,8 @@ impl<'c> Lowering<'_, 'c> {
         self.reach_departure(value);
         for (number, slot) in live.iter().zip(slots) {
             if self.homes.slots[number].is_none() || self.loaded.contains(number) {
-                let address = self.load_slot(slot);
-                self.b.def_var(self.variables[number], address);
+                let address = self.load_slot(slot, Kind::Reference);
+                self.b.def_var(self.variables[number].expect("a reference has a variable"), address);
             }
         }
     }
@@ -141,7 +144,7 @@ impl<'c> Lowering<'_, 'c> {
         self.preserving_call(value, &self.homes.live_across[&value].clone(), request);
     }
 
-    /// Emits a call that preserves no register. Afterwards each live reference is reloaded from its home on first use.
+    /// Emits a call that preserves no register. Afterwards each live value is reloaded from its home on first use.
     fn homing_call(
         &mut self,
         value: Value,
@@ -229,13 +232,12 @@ impl<'c> Lowering<'_, 'c> {
             Callee::Interface(resolved) => self.probe_itable(target, resolved),
         };
         let mut arguments = SmallVec::<[clif::Value; 6]>::from_elem(method, 1);
-        let thread = self.thread();
         for (position, &argument) in node.arguments[1..].iter().enumerate() {
             let bits = self.get_bits(argument);
             if position < REGISTER_ARGUMENTS {
                 arguments.push(bits);
             } else {
-                self.b.ins().store(TRUSTED, bits, thread, (ARGUMENTS + position * 8) as i32);
+                self.store_thread(bits, ARGUMENTS + position * 8);
             }
         }
         let result = self.homing_call(value, Request::Call, Target::Address(entry), &arguments, landing)?;
@@ -243,11 +245,32 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     pub(super) fn leaf_call(&mut self, leaf: Leaf, arguments: &[clif::Value], result: clif::Type) -> clif::Value {
+        let takes_integers = arguments.iter().all(|&argument| self.type_of(argument).is_int()) && result.is_int();
+        if self.is_cold() && takes_integers && arguments.len() <= REGISTER_ARGUMENTS {
+            return self.cold_leaf_call(leaf, arguments, result);
+        }
         let all: SmallVec<[clif::Value; 6]> = [self.thread()].into_iter().chain(arguments.iter().copied()).collect();
         let signature = self.import(signature(CallConv::SystemV, all.iter().map(|&it| self.type_of(it)), Some(result)));
         let address = self.address(Symbol::Leaf(leaf));
         let call = self.b.ins().call_indirect(signature, address, &all);
         self.b.inst_results(call)[0]
+    }
+
+    /// Calls through a stub that preserves every register. A plain call would have the register allocator keep values
+    /// out of most registers in the hot code around it too.
+    fn cold_leaf_call(&mut self, leaf: Leaf, arguments: &[clif::Value], result: clif::Type) -> clif::Value {
+        for (position, &argument) in arguments.iter().enumerate() {
+            let is_word = self.type_of(argument) == types::I64;
+            let word = if is_word { argument } else { self.b.ins().uextend(types::I64, argument) };
+            self.store_thread(word, ARGUMENTS + position * 8);
+        }
+        let function = self.address(Symbol::Leaf(leaf));
+        self.store_thread(function, ARGUMENTS + REGISTER_ARGUMENTS * 8);
+        let signature = self.import(signature(CallConv::PreserveAll, [].into_iter(), None));
+        let name = self.name(Symbol::ColdLeaf);
+        let stub = self.b.import_function(clif::ExtFuncData { name, signature, colocated: true, patchable: false });
+        self.b.ins().call(stub, &[]);
+        self.load_thread(result, offset_of!(ThreadState, result))
     }
 
     /// Counts down in the thread, and makes the request when that runs out. It is no safepoint.

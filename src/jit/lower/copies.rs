@@ -19,8 +19,13 @@ const MAX_INLINE_BYTES: i64 = 64;
 const MAX_INLINE_CLONE: i64 = 256;
 /// How often a copy of unknown length must run, for each entry into the code, to be given inline paths.
 const FREQUENT: f32 = 2.0;
+/// The same for one that fills a new array, and the most bytes that its inline path takes.
+const WARM: f32 = 0.1;
+const MAX_INLINE_FILL: i64 = 96;
 /// How many nodes may lie between an allocation and the copy that fills it.
 const MAX_DISTANCE: usize = 40;
+const WORD: i32 = size_of::<u64>() as i32;
+const DATA: i32 = header::ARRAY_DATA as i32;
 const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
 const PIECES: [clif::Type; 5] = [types::I64X2, types::I64, types::I32, types::I16, types::I8];
 
@@ -66,9 +71,12 @@ impl Lowering<'_, '_> {
             _ if is_into_new => Leaf::TryCopyToNew,
             _ => leaf,
         };
-        let operands = self.get_all(&self.graph[value].arguments);
+        let (node, operands) = (&self.graph[value], self.get_all(&self.graph[value].arguments));
+        let fills_from_start = leaf == Leaf::MoveBytesToNew && self.graph.integer(node.arguments[3]) == Some(0);
         let result = if is_young_clone {
             self.clone_elements(value, leaf, &operands)
+        } else if fills_from_start && self.graph[node.block].frequency >= WARM {
+            self.fill_if_short(node.arguments[2], &operands)
         } else {
             self.leaf_call(leaf, &operands, types::I32)
         };
@@ -83,10 +91,7 @@ impl Lowering<'_, '_> {
     /// References take no barrier here, since the copy is young and nothing is overwritten. No piece splits one.
     fn clone_elements(&mut self, value: Value, leaf: Leaf, operands: &[clif::Value]) -> clif::Value {
         let allocation = &self.graph[self.graph[value].arguments[2]].arguments;
-        let size = match self.array_size(allocation[0], allocation[1]) {
-            Size::Known(size) => self.b.ins().iconst(types::I64, size),
-            Size::Computed(size) => size,
-        };
+        let size = self.size_as_value(allocation[0], allocation[1]);
         let [long, test, step, done] = [(); 4].map(|()| self.next_block());
         let is_short = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, size, MAX_INLINE_CLONE);
         let end = self.b.append_block_param(test, types::I64);
@@ -109,6 +114,77 @@ impl Lowering<'_, '_> {
         self.b.seal_block(test);
         self.continue_in(done);
         self.get(Value::ONE)
+    }
+
+    /// Copies to the start of a new array, and calls the leaf function only if the copy is long or leaves much to zero.
+    fn fill_if_short(&mut self, array: Value, operands: &[clif::Value]) -> clif::Value {
+        let &[source, from, target, _, count] = operands else { unreachable!("a copy has five operands") };
+        let size = self.size_as_value(self.graph[array].arguments[0], self.graph[array].arguments[1]);
+        let [general, tiny, short, done] = [(); 4].map(|()| self.next_block());
+        // The array's last word must take in all that the copy leaves.
+        let left = self.b.ins().isub(size, count);
+        let is_nearly_full = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, left, i64::from(DATA + WORD));
+        self.require(is_nearly_full, general);
+        let last_byte = self.b.ins().iadd_imm_s(count, -1);
+        let is_short = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, last_byte, MAX_INLINE_FILL);
+        self.require(is_short, general);
+        let (end, zero) = (self.b.ins().iadd(target, size), self.b.ins().iconst(types::I64, 0));
+        self.b.ins().store(UNALIGNED, zero, end, -WORD);
+        let ends = [self.b.ins().iadd(source, from), target];
+        let is_longer = self.b.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, count, 2 * i64::from(WORD));
+        self.b.ins().brif(is_longer, short, &[], tiny, &[]);
+
+        self.continue_in(tiny);
+        self.fill_by_words(ends, count);
+        self.b.ins().jump(done, &[]);
+        self.continue_in(short);
+        self.fill_by_vectors(ends, count);
+        self.b.ins().jump(done, &[]);
+        self.continue_in(general);
+        self.leaf_call(Leaf::MoveBytesToNew, operands, types::I32);
+        self.b.ins().jump(done, &[]);
+        self.continue_in(done);
+        self.get(Value::ZERO)
+    }
+
+    /// Copies from 1 to 16 bytes with no branch, as two words that may overlap. Fewer than a word are read together with
+    /// what lies before them, which is at worst the source's header, and are written with zeros after them.
+    fn fill_by_words(&mut self, [source, target]: [clif::Value; 2], count: clif::Value) {
+        let word = self.b.ins().iconst(types::I64, i64::from(WORD));
+        let head_size = self.b.ins().umin(count, word);
+        let [head, tail] = [head_size, count].map(|end| {
+            let end = self.b.ins().iadd(source, end);
+            self.b.ins().load(types::I64, UNALIGNED, end, DATA - WORD)
+        });
+        let excess = self.b.ins().isub(word, head_size);
+        let excess_bits = self.b.ins().ishl_imm_u(excess, 3);
+        let (head, tail_start) = (self.b.ins().ushr(head, excess_bits), self.b.ins().isub(count, head_size));
+        let tail_place = self.b.ins().iadd(target, tail_start);
+        self.b.ins().store(UNALIGNED, tail, tail_place, DATA);
+        self.b.ins().store(UNALIGNED, head, target, DATA);
+    }
+
+    /// Copies more than a vector's bytes, down from the end. The first vector may overlap its neighbour.
+    fn fill_by_vectors(&mut self, ends: [clif::Value; 2], count: clif::Value) {
+        let (width, step, last) = (i64::from(types::I64X2.bytes()), self.next_block(), self.next_block());
+        let rest = self.b.append_block_param(step, types::I64);
+        self.b.ins().jump(step, &[count.into()]);
+        self.b.switch_to_block(step);
+        let far_ends = ends.map(|end| self.b.ins().iadd(end, rest));
+        self.move_pieces(types::I64X2, vec![(far_ends, -width)]);
+        let rest = self.b.ins().iadd_imm_s(rest, -width);
+        let is_done = self.b.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, rest, width);
+        self.b.ins().brif(is_done, last, &[], step, &[rest.into()]);
+        self.b.seal_block(step);
+        self.continue_in(last);
+        self.move_pieces(types::I64X2, vec![(ends, 0)]);
+    }
+
+    fn size_as_value(&mut self, class: Value, length: Value) -> clif::Value {
+        match self.array_size(class, length) {
+            Size::Known(size) => self.b.ins().iconst(types::I64, size),
+            Size::Computed(size) => size,
+        }
     }
 
     fn move_bytes(&mut self, value: Value) {
@@ -154,7 +230,7 @@ impl Lowering<'_, '_> {
 
     /// Each place is a source, a target and an offset from both. All loads come first, as the ranges may overlap.
     fn move_pieces(&mut self, piece: clif::Type, places: Vec<([clif::Value; 2], i64)>) {
-        let data = |offset: i64| header::ARRAY_DATA as i32 + offset as i32;
+        let data = |offset: i64| DATA + offset as i32;
         let mut values = Vec::new();
         for &([source, _], offset) in &places {
             values.push(self.b.ins().load(piece, UNALIGNED, source, data(offset)));

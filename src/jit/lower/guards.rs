@@ -2,7 +2,7 @@
 //!
 //! The runtime builds interpreter frames while the compiled frame is stopped at a site, and has the site return to the
 //! *departure*. That is a tail call of the interpreter, so Cranelift's own epilogue takes the frame off the stack and
-//! restores the caller's registers.
+//! restores the caller's registers. Code that saves no registers needs no departure: its sites return to a stub.
 
 use std::mem::offset_of;
 
@@ -10,6 +10,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 use super::homes::Set;
 use super::{Lowering, Symbol};
+use crate::arch::stubs::SAVES_REGISTERS;
 use crate::code::compiled::{Reason, Request};
 use crate::jit::ir::{Failure, Op, Value};
 use crate::thread::ThreadState;
@@ -53,7 +54,7 @@ impl Lowering<'_, '_> {
     /// Cranelift drops a block that nothing jumps to. So the first slow path with a state gets a branch to the
     /// departure, which is never taken. Code that calls Java begins with such a path.
     pub(super) fn reach_departure(&mut self, value: Value) {
-        if self.departure.is_none() && self.graph[value].state.is_some() {
+        if SAVES_REGISTERS && self.departure.is_none() && self.graph[value].state.is_some() {
             let (thread, next, departure) = (self.thread(), self.next_block(), self.b.create_block());
             self.b.ins().brif(thread, next, &[], departure, &[]);
             self.departure = Some(departure);

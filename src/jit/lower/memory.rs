@@ -25,10 +25,13 @@ pub fn stored_type(basic_type: BasicType) -> clif::Type {
 }
 
 impl<'c> Lowering<'_, 'c> {
-    pub(super) fn memory_operation(&mut self, node: &Node<'c>) -> Option<clif::Value> {
+    pub(super) fn memory_operation(&mut self, value: Value) -> Option<clif::Value> {
+        let node = &self.graph[value];
         Some(match node.op {
+            Op::Load(access) if self.unwidened[value.index()] => self.load_as_stored(node, access),
             Op::Load(access) => self.load(node, access),
             Op::Atomic(op, basic_type) => self.atomic(node, op, basic_type),
+            Op::Store(access) if self.stores_zero_over_zero(value, access) => return None,
             Op::Store(access) => {
                 self.store(node, access);
                 return None;
@@ -41,6 +44,28 @@ impl<'c> Lowering<'_, 'c> {
             }
             op => unreachable!("{op:?} is not lowered here"),
         })
+    }
+
+    /// Whether a store puts zero into a field that has only just been allocated.
+    fn stores_zero_over_zero(&self, store: Value, access: Access<'c>) -> bool {
+        /// How many nodes may lie between the allocation and the store.
+        const MAX_DISTANCE: usize = 32;
+        let (graph, node) = (self.graph, &self.graph[store]);
+        let (holder, stored) = (node.arguments[0], node.arguments[node.arguments.len() - 1]);
+        let is_new = matches!(graph[holder].op, Op::New(_)) && graph[holder].block == node.block;
+        if !is_new || graph.bits(stored) != Some(0) || access.as_field().is_none() || access.order != Order::Plain {
+            return false;
+        }
+        // Until the object is stored somewhere, no other code can write to it.
+        let is_unrelated = |other: &Node| match other.op {
+            Op::Store(earlier) => {
+                earlier.as_field().is_some() && earlier.offset != access.offset && other.arguments[1] != holder
+            }
+            op => op.is_movable() || matches!(op, Op::Guard(_)),
+        };
+        let following = graph[node.block].nodes.iter().skip_while(|&&value| value != holder).skip(1);
+        following.take(MAX_DISTANCE).find(|&&value| value == store || !is_unrelated(&graph[value])) == Some(&store)
+            && self.null_check.is_none()
     }
 
     /// The location of an access, as an address and an offset.
@@ -102,6 +127,24 @@ impl<'c> Lowering<'_, 'c> {
             BasicType::Reference => self.load_reference(flags, address, offset),
             _ => self.b.ins().load(stored_type(basic_type), flags, address, offset),
         }
+    }
+
+    fn load_as_stored(&mut self, node: &Node<'c>, access: Access<'c>) -> clif::Value {
+        let (address, offset) = self.location(access, &node.arguments);
+        let flags = self.flags_for(node.arguments[0], HEAP);
+        match access.basic_type {
+            BasicType::Reference => self.b.ins().load(STORED_REFERENCE, flags, address, offset),
+            _ => self.b.ins().uload8(types::I32, flags, address, offset),
+        }
+    }
+
+    /// The value of such a load, from what it has given.
+    pub(super) fn widen_late(&mut self, value: Value, stored: clif::Value) -> clif::Value {
+        if self.homes.reference(value).is_some() {
+            return self.decode_reference(stored);
+        }
+        let byte = self.b.ins().ireduce(types::I8, stored);
+        self.widen(byte, BasicType::Byte)
     }
 
     /// A value as it is kept in memory.

@@ -10,6 +10,7 @@ mod backend;
 mod calls;
 mod copies;
 mod deferred;
+mod fusion;
 mod guards;
 mod homes;
 mod memory;
@@ -17,10 +18,13 @@ mod monitors;
 mod null_checks;
 mod objects;
 mod references;
+mod store_points;
 mod switches;
 mod symbols;
 mod tables;
+mod unwidened;
 mod vectors;
+mod wide;
 
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, types};
 use cranelift_frontend::{FunctionBuilder, Variable};
@@ -29,6 +33,7 @@ use smallvec::SmallVec;
 
 pub use self::backend::{Backend, MachineCode};
 use self::homes::{Homes, Set};
+use self::symbols::Named;
 pub use self::symbols::{Relocation, Symbol};
 use self::tables::Recorder;
 use super::ir::{Block, Cfg, Graph, Op, Value};
@@ -46,16 +51,21 @@ struct Lowering<'a, 'c> {
     homes: Homes,
     blocks: Vec<clif::Block>,
     values: Vec<Option<clif::Value>>,
-    /// For each node, whether it is computed only on the cold paths that use it.
-    deferred: Vec<bool>,
-    /// For each reference, its address since the last safepoint.
-    variables: Vec<Variable>,
-    /// The references with a home whose variable is up to date: now, and at the start of each block.
+    /// For each node, whether it is a load whose value is kept as it was stored.
+    unwidened: Vec<bool>,
+    /// The block that is being lowered.
+    block: Block,
+    /// For each reference its address since the last safepoint, and for each number with a home its value since the last
+    /// call.
+    variables: Vec<Option<Variable>>,
+    /// The values with a home whose variable is up to date: now, and at the start of each block.
     loaded: Set,
     loaded_at: Vec<Option<Set>>,
     /// The object that was allocated last, until the next safepoint. It is still in the young generation, so stores
     /// into it need no card mark.
     young: Option<Value>,
+    /// The same at the start of each block that has one predecessor.
+    young_at: Vec<Option<Value>>,
     /// A new array whose zeroing has been left to the copy that comes next.
     unzeroed: Option<Value>,
     /// An object whose next access stands for its null check, and the site for that.
@@ -68,7 +78,7 @@ struct Lowering<'a, 'c> {
     departure: Option<clif::Block>,
     signatures: HashMap<clif::Signature, clif::SigRef>,
     stubs: [Option<clif::FuncRef>; 2],
-    symbols: Vec<Symbol<'c>>,
+    names: Vec<Named<'c>>,
     globals: HashMap<Symbol<'c>, clif::GlobalValue>,
     recorder: Recorder<'c>,
 }
@@ -122,7 +132,9 @@ impl Lowering<'_, '_> {
                 self.b.set_cold_block(lowered);
             }
             if cfg.is_header(graph, block) {
-                self.loaded_at[block.index()] = Some(self.loaded_in_loop(cfg, block));
+                let mut loaded = self.loaded_in_loop(cfg, block);
+                self.homes.unstored_before(graph, block).into_iter().for_each(|number| loaded.insert(number));
+                self.loaded_at[block.index()] = Some(loaded);
             }
         }
         for &block in &cfg.order {
@@ -132,10 +144,15 @@ impl Lowering<'_, '_> {
                 self.b.seal_block(lowered);
             }
             self.loaded = self.loaded_at[block.index()].clone().unwrap_or_default();
-            self.young = None;
+            self.young = self.young_at[block.index()].filter(|_| graph[block].predecessors.len() == 1);
             self.widened.clear();
+            self.block = block;
             for (index, &phi) in graph[block].phis.iter().enumerate() {
                 self.define(phi, self.b.block_params(lowered)[index]);
+            }
+            for number in self.homes.stored_by(block) {
+                let value = self.get(self.homes.values[number]);
+                self.store_slot(self.homes.slots[number].expect("it has a home"), value);
             }
             if block == Block::ENTRY {
                 self.take_arguments();
@@ -155,7 +172,7 @@ impl Lowering<'_, '_> {
         self.b.seal_all_blocks();
     }
 
-    /// The references with a home that a loop keeps in registers: those that it uses, unless it often calls.
+    /// The values with a home that a loop keeps in registers: those that it uses, unless it often calls.
     fn loaded_in_loop(&self, cfg: &Cfg, header: Block) -> Set {
         let (graph, mut used) = (self.graph, Set::default());
         let is_hot = |&value: &Value| graph[graph[value].block].frequency > 0.1 * graph[header].frequency;
@@ -166,7 +183,7 @@ impl Lowering<'_, '_> {
                 return Set::default();
             }
             let homed = node.arguments.iter().filter(|&&argument| self.homes.home(argument).is_some());
-            homed.filter_map(|&argument| self.homes.reference(argument)).for_each(|number| used.insert(number));
+            homed.filter_map(|&argument| self.homes.tracked(argument)).for_each(|number| used.insert(number));
         }
         used.intersect(&self.homes.live_in[header.index()]);
         used
@@ -191,35 +208,48 @@ impl Lowering<'_, '_> {
         self.b.ins().stack_store(types::I64, value, self.frame, i32::from(slot.0) * 8);
     }
 
-    fn load_slot(&mut self, slot: Slot) -> clif::Value {
-        self.b.ins().stack_load(types::I64, types::I64, self.frame, i32::from(slot.0) * 8)
+    fn load_slot(&mut self, slot: Slot, kind: Kind) -> clif::Value {
+        self.b.ins().stack_load(types::I64, scalar_type(kind), self.frame, i32::from(slot.0) * 8)
+    }
+
+    /// The number of a value that is kept in a variable, and that variable.
+    fn variable(&self, value: Value) -> Option<(usize, Variable)> {
+        let number = self.homes.tracked(value).filter(|_| !self.unwidened[value.index()])?;
+        Some((number, self.variables[number]?))
+    }
+
+    /// The home of a value, if it has been stored there.
+    fn valid_home(&self, value: Value) -> Option<Slot> {
+        self.homes.home_in(self.graph, self.homes.tracked(value)?, self.block)
     }
 
     fn define(&mut self, value: Value, result: clif::Value) {
-        let Some(number) = self.homes.reference(value) else {
+        let Some((number, variable)) = self.variable(value) else {
             self.values[value.index()] = Some(result);
-            if let Some(home) = self.homes.home(value) {
-                let whole = self.get(value);
-                self.store_slot(home, whole);
-            }
             return;
         };
-        self.b.def_var(self.variables[number], result);
+        let result = self.whole(result);
+        self.b.def_var(variable, result);
         if let Some(home) = self.homes.slots[number] {
-            self.store_slot(home, result);
             self.loaded.insert(number);
+            if !self.homes.is_stored_late(number) {
+                self.store_slot(home, result);
+            }
         }
     }
 
     /// A value as a condition: it may be the 8-bit result of a comparison.
     fn condition(&mut self, value: Value) -> clif::Value {
-        if let Some(number) = self.homes.reference(value) {
+        if let Some(stored) = self.as_stored(value) {
+            return self.widen_late(value, stored);
+        }
+        if let Some((number, variable)) = self.variable(value) {
             if let Some(home) = self.homes.slots[number].filter(|_| !self.loaded.contains(number)) {
-                let address = self.load_slot(home);
-                self.b.def_var(self.variables[number], address);
+                let reloaded = self.load_slot(home, self.graph.kind(value));
+                self.b.def_var(variable, reloaded);
                 self.loaded.insert(number);
             }
-            return self.b.use_var(self.variables[number]);
+            return self.b.use_var(variable);
         }
         match (self.graph[value].op, self.graph.kind(value)) {
             (Op::Constant(bits), Kind::Float) => {
@@ -235,9 +265,14 @@ impl Lowering<'_, '_> {
                 let cell = self.address(Symbol::Cell(self.cell(index)));
                 self.b.ins().load(types::I64, TRUSTED, cell, 0)
             }
-            _ if self.deferred[value.index()] => self.arithmetic(&self.graph[value]),
+            _ if self.homes.deferred[value.index()] => self.arithmetic(&self.graph[value]),
             _ => self.values[value.index()].expect("a value is lowered before its uses"),
         }
+    }
+
+    /// The result of a load that has been left as it was stored, but for zeros above it.
+    fn as_stored(&self, value: Value) -> Option<clif::Value> {
+        self.values[value.index()].filter(|_| self.unwidened[value.index()])
     }
 
     fn cell(&self, index: u32) -> u32 {
@@ -246,6 +281,11 @@ impl Lowering<'_, '_> {
 
     fn get(&mut self, value: Value) -> clif::Value {
         let lowered = self.condition(value);
+        self.whole(lowered)
+    }
+
+    /// Extends the 8-bit result of a comparison.
+    fn whole(&mut self, lowered: clif::Value) -> clif::Value {
         if self.type_of(lowered) == types::I8 { self.b.ins().uextend(types::I32, lowered) } else { lowered }
     }
 
@@ -256,7 +296,14 @@ impl Lowering<'_, '_> {
             Op::Method(method) => self.address(Symbol::Method(method)),
             _ => {
                 let narrow = self.get(value);
-                self.b.ins().uextend(types::I64, narrow)
+                // These two are loaded as pointers, and then cut down.
+                let dfg = &self.b.func.dfg;
+                let cut = dfg.value_def(narrow).inst().filter(|&it| dfg.insts[it].opcode() == clif::Opcode::Ireduce);
+                let source = cut.map(|instruction| dfg.inst_args(instruction));
+                match (self.graph[value].op, source) {
+                    (Op::VirtualMethod(_) | Op::ElementClass, Some(&[wide])) => wide,
+                    _ => self.b.ins().uextend(types::I64, narrow),
+                }
             }
         }
     }
@@ -334,12 +381,20 @@ impl Lowering<'_, '_> {
         match node.op {
             Op::Jump | Op::Try => {
                 let (next, edge) = (successors[0], graph.edge_index(node.block, successors[0]));
-                let inputs: Vec<BlockArg> =
-                    graph[next].phis.iter().map(|&phi| self.phi_input(graph[phi].arguments[edge]).into()).collect();
+                let entered = cfg.loop_at(next).filter(|found| found.preheader == Some(node.block));
+                let inputs: Vec<BlockArg> = match entered.and_then(|found| self.run_wide(found)) {
+                    Some(counter) => vec![counter.into()],
+                    None => {
+                        graph[next].phis.iter().map(|&phi| self.phi_input(graph[phi].arguments[edge]).into()).collect()
+                    }
+                };
                 if cfg.is_header(graph, next) {
                     for number in self.loaded_at[next.index()].clone().unwrap_or_default().iter() {
                         self.get(self.homes.values[number]);
                     }
+                }
+                for number in self.homes.unstored_before(graph, next) {
+                    self.get(self.homes.values[number]);
                 }
                 self.b.ins().jump(targets[0], &inputs);
             }
@@ -365,6 +420,7 @@ impl Lowering<'_, '_> {
             _ => self.unreachable(),
         }
         for &next in successors {
+            self.young_at[next.index()] = self.young;
             self.loaded_at[next.index()].get_or_insert_with(|| self.loaded.clone()).intersect(&self.loaded);
         }
     }
@@ -377,7 +433,7 @@ impl Lowering<'_, '_> {
     fn node(&mut self, value: Value, landing: Option<clif::Block>) -> Option<clif::Value> {
         let node = &self.graph[value];
         match node.op {
-            _ if self.deferred[value.index()] => None,
+            _ if self.homes.deferred[value.index()] => None,
             Op::Leaf(leaf @ (Leaf::MoveBytes | Leaf::TryArrayCopy | Leaf::CloneElements)) => {
                 Some(self.copy(value, leaf))
             }
@@ -404,7 +460,7 @@ impl Lowering<'_, '_> {
             }
             Op::MonitorExit => Some(self.exit_monitor(value)),
             Op::New(_) | Op::NewArray | Op::Box(_) | Op::NewException(..) => Some(self.allocation(value)),
-            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(_) => self.memory_operation(node),
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(_) => self.memory_operation(value),
             _ => Some(self.object_operation(value)),
         }
     }

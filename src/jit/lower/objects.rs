@@ -23,7 +23,8 @@ impl<'c> Lowering<'_, 'c> {
         };
         let of_class = |this: &mut Self, operand: usize, offset: usize| {
             let class = this.pointer(operands[operand]);
-            this.b.ins().load(types::I32, TRUSTED, class, offset as i32)
+            let pointer = this.b.ins().uload32(TRUSTED, class, offset as i32);
+            this.b.ins().ireduce(types::I32, pointer)
         };
         match node.op {
             Op::ArrayLength => field(self, types::I32, header::ARRAY_LENGTH),
@@ -79,6 +80,8 @@ impl<'c> Lowering<'_, 'c> {
     pub(super) fn test_type(&mut self, test: Value, yes: clif::Block, no: clif::Block) {
         let node = &self.graph[test];
         let wanted = if let Op::Is(wanted) = node.op { Some(wanted) } else { None };
+        // What is loaded from its home must be so on both paths.
+        self.get_all(&node.arguments[1..]);
         let (object, not_null) = (self.get(node.arguments[0]), self.next_block());
         self.b.ins().brif(object, not_null, &[], if wanted.is_some_and(|it| it.non_null) { no } else { yes }, &[]);
         self.continue_in(not_null);
@@ -102,34 +105,42 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn is_subtype(&mut self, class: clif::Value, wanted: Class<'c>) -> clif::Value {
-        let (pointer, supertype) = (self.b.ins().uextend(types::I64, class), self.address(Symbol::Class(wanted)));
-        let holds_wanted = |this: &mut Self, table: clif::Value, offset: usize| {
-            let entry = this.b.ins().load(types::I32, TRUSTED, table, offset as i32);
-            let wanted = this.b.ins().ireduce(types::I32, supertype);
-            this.b.ins().icmp(IntCC::Equal, entry, wanted)
-        };
+        let pointer = self.b.ins().uextend(types::I64, class);
         match wanted.subtype_test() {
-            SubtypeTest::Display(depth) => holds_wanted(self, pointer, offset_of!(class::Class, display) + depth * 4),
+            SubtypeTest::Display(depth) => {
+                let offset = offset_of!(class::Class, display) + depth * 4;
+                let displayed = self.b.ins().load(types::I32, TRUSTED, pointer, offset as i32);
+                self.is_class(displayed, wanted)
+            }
             SubtypeTest::Secondary => {
-                let hash = self.b.ins().uload32(TRUSTED, supertype, offset_of!(class::Class, hash) as i32);
-                let mask = self.b.ins().uload32(TRUSTED, pointer, offset_of!(class::Class, secondary_mask) as i32);
-                let table = self.b.ins().load(types::I64, TRUSTED, pointer, offset_of!(class::Class, secondary) as i32);
-                let index = self.b.ins().band(mask, hash);
-                let distance = self.b.ins().ishl_imm_u(index, 2);
-                let entries = self.b.ins().iadd(table, distance);
-                let (first, second) = (holds_wanted(self, entries, 0), holds_wanted(self, entries, 4));
-                self.b.ins().bor(first, second)
+                let supertype = self.address(Symbol::Class(wanted));
+                self.has_secondary(pointer, supertype)
             }
             SubtypeTest::Array => {
-                let wanted = self.b.ins().ireduce(types::I32, supertype);
+                let supertype = self.address(Symbol::Class(wanted));
+                let (wanted, yes) = (self.b.ins().ireduce(types::I32, supertype), self.b.ins().iconst(types::I32, 1));
                 let is_same = self.b.ins().icmp(IntCC::Equal, class, wanted);
-                self.or_ask_runtime(is_same, class, wanted)
+                self.or_ask_runtime(is_same, yes, [class, wanted])
             }
         }
     }
 
-    /// Tests against a supertype that is known only at run time. Equal classes pass without a call, and so does a
-    /// supertype that is in the display.
+    /// Whether a class has a supertype in its table of those that are not in the display. Both are pointers.
+    fn has_secondary(&mut self, class: clif::Value, supertype: clif::Value) -> clif::Value {
+        let hash = self.b.ins().uload32(TRUSTED, supertype, offset_of!(class::Class, hash) as i32);
+        let mask = self.b.ins().uload32(TRUSTED, class, offset_of!(class::Class, secondary_mask) as i32);
+        let table = self.b.ins().load(types::I64, TRUSTED, class, offset_of!(class::Class, secondary) as i32);
+        let index = self.b.ins().band(mask, hash);
+        let distance = self.b.ins().ishl_imm_u(index, 2);
+        let (entries, wanted) = (self.b.ins().iadd(table, distance), self.b.ins().ireduce(types::I32, supertype));
+        let [first, second] = [0, 4].map(|offset| {
+            let entry = self.b.ins().load(types::I32, TRUSTED, entries, offset);
+            self.b.ins().icmp(IntCC::Equal, entry, wanted)
+        });
+        self.b.ins().bor(first, second)
+    }
+
+    /// Tests against a supertype that is known only at run time. Only one that is an array class may take a call.
     fn is_subtype_of_value(&mut self, class: clif::Value, supertype: Value) -> clif::Value {
         let (wanted, pointer) = (self.get(supertype), self.pointer(supertype));
         let depth = self.b.ins().uload8(types::I64, TRUSTED, pointer, offset_of!(class::Class, display_index) as i32);
@@ -137,14 +148,34 @@ impl<'c> Lowering<'_, 'c> {
         let place = self.b.ins().iadd(distance, own);
         let displayed = self.b.ins().load(types::I32, TRUSTED, place, offset_of!(class::Class, display) as i32);
         let [is_displayed, is_same] = [displayed, class].map(|it| self.b.ins().icmp(IntCC::Equal, it, wanted));
-        let is_plain = self.b.ins().bor(is_displayed, is_same);
-        self.or_ask_runtime(is_plain, class, wanted)
+        let (is_plain, yes) = (self.b.ins().bor(is_displayed, is_same), self.b.ins().iconst(types::I32, 1));
+        let (further, done) = (self.next_block(), self.next_block());
+        let answer = self.b.append_block_param(done, types::I32);
+        self.b.ins().brif(is_plain, done, &[yes.into()], further, &[]);
+
+        self.continue_in(further);
+        let is_secondary = self.has_secondary(own, pointer);
+        let is_secondary = self.b.ins().uextend(types::I32, is_secondary);
+        // Only an array is an instance of an array class.
+        let components = [own, pointer]
+            .map(|class| self.b.ins().load(types::I32, TRUSTED, class, offset_of!(class::Class, component) as i32));
+        let lesser = self.b.ins().umin(components[0], components[1]);
+        let is_settled = self.b.ins().icmp_imm_u(IntCC::Equal, lesser, 0);
+        let found = self.or_ask_runtime(is_settled, is_secondary, [class, wanted]);
+        self.b.ins().jump(done, &[found.into()]);
+        self.continue_in(done);
+        answer
     }
 
-    fn or_ask_runtime(&mut self, is_plain: clif::Value, class: clif::Value, wanted: clif::Value) -> clif::Value {
-        let yes = self.b.ins().iconst(types::I32, 1);
-        self.unless(is_plain, &[yes], |this, rejoin| {
-            let answer = this.leaf_call(Leaf::IsSubtype, &[class, wanted], types::I32);
+    /// Gives `answer` if that `is_settled`, and otherwise whether the first class is a subtype of the second.
+    fn or_ask_runtime(
+        &mut self,
+        is_settled: clif::Value,
+        answer: clif::Value,
+        classes: [clif::Value; 2],
+    ) -> clif::Value {
+        self.unless(is_settled, &[answer], |this, rejoin| {
+            let answer = this.leaf_call(Leaf::IsSubtype, &classes, types::I32);
             this.b.ins().jump(rejoin, &[answer.into()]);
         })[0]
     }

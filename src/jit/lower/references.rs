@@ -37,6 +37,9 @@ impl Lowering<'_, '_> {
         if self.graph.bits(value) == Some(0) {
             return self.b.ins().iconst(STORED_REFERENCE, 0);
         }
+        if let Some(stored) = self.as_stored(value) {
+            return stored;
+        }
         let address = self.get(value);
         let shifted = self.b.ins().ushr_imm_u(address, i64::from(reference_shift()));
         self.b.ins().ireduce(STORED_REFERENCE, shifted)

@@ -15,12 +15,24 @@ pub enum Symbol<'c> {
     InterpreterEntry,
     /// Where a frame that has been deoptimised jumps in place of returning.
     Resume,
+    /// The stub through which cold code calls a leaf function.
+    ColdLeaf,
     Leaf(Leaf),
     Class(Class<'c>),
     Method(Method<'c>),
     /// One of the code's cells.
     Cell(u32),
 }
+
+/// What a name in Cranelift's IR stands for.
+pub enum Named<'c> {
+    Symbol(Symbol<'c>),
+    /// Machine code that is to follow Cranelift's.
+    Routine(Vec<u8>),
+}
+
+/// Where a routine starts, counted from the start of the code.
+const ROUTINE_ALIGNMENT: usize = 64;
 
 pub struct Relocation<'c> {
     pub offset: u32,
@@ -31,7 +43,12 @@ pub struct Relocation<'c> {
 }
 
 impl<'c> Relocation<'c> {
-    pub(super) fn new(relocation: &FinalizedMachReloc, symbols: &[Symbol<'c>]) -> Result<Relocation<'c>, String> {
+    /// None for the call of a routine. That is added to `code`, and needs no relocation.
+    pub(super) fn new(
+        relocation: &FinalizedMachReloc,
+        names: &[Named<'c>],
+        code: &mut Vec<u8>,
+    ) -> Result<Option<Relocation<'c>>, String> {
         let unknown = || format!("this processor needs {:?}", relocation.target);
         let FinalizedRelocTarget::ExternalName(clif::ExternalName::User(name)) = relocation.target else {
             return Err(unknown());
@@ -45,15 +62,28 @@ impl<'c> Relocation<'c> {
             _ => return Err(unknown()),
         };
         let bias = u8::try_from(-relocation.addend).map_err(|_| unknown())?;
-        Ok(Relocation { offset: relocation.offset, fixup, symbol: symbols[name.as_u32() as usize], bias })
+        match &names[name.as_u32() as usize] {
+            &Named::Symbol(symbol) => Ok(Some(Relocation { offset: relocation.offset, fixup, symbol, bias })),
+            Named::Routine(routine) => {
+                let (place, start) = (relocation.offset as usize, code.len().next_multiple_of(ROUTINE_ALIGNMENT));
+                code.resize(start, 0);
+                code.extend(routine);
+                fixup.apply(&mut code[place..], place, start - usize::from(bias));
+                Ok(None)
+            }
+        }
     }
 }
 
 impl<'c> Lowering<'_, 'c> {
-    /// A new name, whose number is the symbol's position in `symbols`.
     pub(super) fn name(&mut self, symbol: Symbol<'c>) -> clif::ExternalName {
-        self.symbols.push(symbol);
-        let name = clif::UserExternalName::new(0, self.symbols.len() as u32);
+        self.name_for(Named::Symbol(symbol))
+    }
+
+    /// A new name, whose number is its position in `names`.
+    pub(super) fn name_for(&mut self, named: Named<'c>) -> clif::ExternalName {
+        self.names.push(named);
+        let name = clif::UserExternalName::new(0, self.names.len() as u32);
         clif::ExternalName::user(self.b.func.declare_imported_user_function(name))
     }
 

@@ -9,8 +9,17 @@ use crate::code::compiled::{
     FrameId, Position, PositionId, Request, Site, Slot, Source, Tables, VirtualFrame, VirtualObject,
 };
 use crate::jit::ir::vector::{Species, VectorOp, lane_kind};
-use crate::jit::ir::{Graph, Op, StateId, Value};
+use crate::jit::ir::{Block, Graph, Op, StateId, Value};
 use crate::jit::vm::Class;
+
+/// Which other sites may use the description of a frame.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sharing {
+    Never,
+    /// Those in the blocks that the current one dominates.
+    FromHere,
+    Everywhere,
+}
 
 #[derive(Default)]
 pub struct Recorder<'c> {
@@ -18,8 +27,9 @@ pub struct Recorder<'c> {
     /// The graph has a position for every instruction; the code keeps only those that it needs.
     positions: HashMap<PositionId, PositionId>,
     numbers: HashMap<u64, u32>,
-    /// The frames that are the same at every site, because they hold only constants and values that have a home.
-    shared: HashMap<StateId, FrameId>,
+    /// The frames that hold only constants and values that are in their homes. Each is the same at every site at which
+    /// those homes are valid. It comes with a block in which they are, or with none if they are so everywhere.
+    shared: HashMap<StateId, (FrameId, Option<Block>)>,
     /// What has been stored for the next site alone, in the slots after the homes.
     spilled: HashMap<Value, Slot>,
     site_slots: u16,
@@ -59,7 +69,7 @@ impl<'c> Lowering<'_, 'c> {
 
     /// The slot in which the next site has `value`.
     pub(super) fn spill(&mut self, value: Value) -> Slot {
-        if let Some(slot) = self.homes.home(value).or_else(|| self.recorder.spilled.get(&value).copied()) {
+        if let Some(slot) = self.valid_home(value).or_else(|| self.recorder.spilled.get(&value).copied()) {
             return slot;
         }
         let lowered = match self.graph[value].op {
@@ -83,15 +93,17 @@ impl<'c> Lowering<'_, 'c> {
         slot
     }
 
-    /// Adds a state and its callers to the tables. Returns the frame, and whether other sites may share it.
-    fn describe_frame(&mut self, id: StateId) -> (FrameId, bool) {
-        if let Some(&frame) = self.recorder.shared.get(&id) {
-            return (frame, true);
-        }
+    /// Adds a state and its callers to the tables.
+    fn describe_frame(&mut self, id: StateId) -> (FrameId, Sharing) {
         let (graph, state) = (self.graph, self.graph.state(id));
+        match self.recorder.shared.get(&id) {
+            Some(&(frame, None)) => return (frame, Sharing::Everywhere),
+            Some(&(frame, Some(block))) if graph.dominates(block, self.block) => return (frame, Sharing::FromHere),
+            _ => {}
+        }
         let caller = state.caller.map(|caller| self.describe_frame(caller));
-        let is_fixed = |&(_, value): &(_, Value)| graph[value].op.is_floating() || self.homes.home(value).is_some();
-        let is_shared = caller.is_none_or(|(_, is_shared)| is_shared) && state.registers.iter().all(is_fixed);
+        let own = state.registers.iter().map(|&(_, value)| self.sharing_of(value));
+        let sharing = own.chain(caller.map(|(_, sharing)| sharing)).min().unwrap_or(Sharing::Everywhere);
 
         let start = self.recorder.tables.registers.len() as u32;
         for &(register, value) in &state.registers {
@@ -102,10 +114,18 @@ impl<'c> Lowering<'_, 'c> {
         let (caller, registers) = (caller.map(|(frame, _)| frame), start..tables.registers.len() as u32);
         tables.frames.push(VirtualFrame { position, moment: state.moment, caller, registers });
         let frame = FrameId(tables.frames.len() as u32 - 1);
-        if is_shared {
-            self.recorder.shared.insert(id, frame);
+        if sharing != Sharing::Never {
+            self.recorder.shared.insert(id, (frame, Some(self.block).filter(|_| sharing == Sharing::FromHere)));
         }
-        (frame, is_shared)
+        (frame, sharing)
+    }
+
+    fn sharing_of(&self, value: Value) -> Sharing {
+        match self.homes.tracked(value).filter(|_| self.valid_home(value).is_some()) {
+            Some(number) if self.homes.is_stored_late(number) => Sharing::FromHere,
+            None if !self.graph[value].op.is_floating() => Sharing::Never,
+            _ => Sharing::Everywhere,
+        }
     }
 
     /// Where the next site has `value`. None if it is zero or null.

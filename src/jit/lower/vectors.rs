@@ -56,7 +56,7 @@ impl<'c> Lowering<'_, 'c> {
         self.b.ins().vconst(ty, constant)
     }
 
-    fn splat_bits(&mut self, lane: BasicType, bits: u64) -> clif::Value {
+    pub(super) fn splat_bits(&mut self, lane: BasicType, bits: u64) -> clif::Value {
         self.vector_constant(type_for(lane), std::array::from_fn(|index| bits.to_le_bytes()[index % lane.size()]))
     }
 

@@ -103,16 +103,29 @@ impl Extent {
 /// The arithmetic that a `Spans` stands for.
 pub fn spell_out(end: &mut Inserter, test: LoopTest, span: Span, operands: &[Value]) -> Value {
     let &[start, step, limit, invariant, bound] = operands else { unreachable!("`Spans` has five operands") };
-    let Extent { first, last, is_skipped, is_monotonic: mut holds } = Extent::of(end, test, [start, step, limit]);
-    for counter in [first, last] {
+    let Extent { first, last, is_skipped, is_monotonic } = Extent::of(end, test, [start, step, limit]);
+    let ends = if test.is_ascending() == (span.scale >= 0) { [first, last] } else { [last, first] };
+    let [lowest, highest] = ends.map(|counter| {
         let scale = end.graph.long(span.scale.into());
         let (scaled, rest) = (end.binary(Binary::Mul, counter, scale), end.widen(invariant, span.offset.into()));
-        let index = end.binary(Binary::Add, scaled, rest);
-        for passes in satisfies(end, index, span.condition, bound) {
-            holds = if holds == Value::ONE { passes } else { end.binary(Binary::And, holds, passes) };
-        }
-    }
-    let is_safe = end.binary(Binary::Or, holds, is_skipped);
+        end.binary(Binary::Add, scaled, rest)
+    });
+    // The indices fit if neither margin is negative, which takes one test.
+    let [least, most] = allowed(end, span.condition, bound);
+    let (below, above) = (end.binary(Binary::Sub, lowest, least), end.binary(Binary::Sub, most, highest));
+    let (signs, zero) = (end.binary(Binary::Or, below, above), end.graph.long(0));
+    let is_safe = if is_monotonic == Value::ONE {
+        // The distance that the counter goes is negative if the loop is skipped, and then it clears the sign.
+        let [from, to] = if test.is_ascending() { [first, last] } else { [last, first] };
+        let (distance, ones) = (end.binary(Binary::Sub, to, from), end.graph.long(-1));
+        let unless_skipped = end.binary(Binary::Xor, distance, ones);
+        let signs = end.binary(Binary::And, signs, unless_skipped);
+        end.compare(Condition::Ge, signs, zero)
+    } else {
+        let fits = end.compare(Condition::Ge, signs, zero);
+        let holds = end.binary(Binary::And, is_monotonic, fits);
+        end.binary(Binary::Or, holds, is_skipped)
+    };
     if test.offset == 0 {
         return is_safe;
     }
@@ -136,16 +149,16 @@ fn steps_safely(end: &mut Inserter, test: LoopTest, step: Value, last: Value) ->
     end.binary(Binary::And, is_onwards, ends_within)
 }
 
-/// Tests which together say that the `long` `index` is an `int` for which `index condition bound`.
-fn satisfies(end: &mut Inserter, index: Value, condition: Condition, bound: Value) -> [Value; 2] {
-    let bound = end.widen(bound, 0);
-    let (condition, other_side, extreme) = match condition {
-        Condition::Below => (Condition::Lt, Condition::Ge, 0),
-        Condition::Lt | Condition::Le => (condition, Condition::Ge, i32::MIN),
-        _ => (condition, Condition::Le, i32::MAX),
-    };
-    let extreme = end.graph.long(extreme.into());
-    [end.compare(condition, index, bound), end.compare(other_side, index, extreme)]
+/// The ends of an interval of `int`s, as `long`s, in which `index condition bound` holds for each index.
+fn allowed(end: &mut Inserter, condition: Condition, bound: Value) -> [Value; 2] {
+    let [zero, least, most] = [0, i32::MIN, i32::MAX].map(|number| end.graph.long(number.into()));
+    match condition {
+        Condition::Below => [zero, end.widen(bound, -1)],
+        Condition::Lt => [least, end.widen(bound, -1)],
+        Condition::Le => [least, end.widen(bound, 0)],
+        Condition::Gt => [end.widen(bound, 1), most],
+        _ => [end.widen(bound, 0), most],
+    }
 }
 
 #[cfg(test)]

@@ -121,8 +121,8 @@ variants! {
     Linked<'c> { Field(field), Class(class), Object(object), Number(bits), Call(dispatch, method), Adapter(method, appendix) }
     Dispatch { Direct, Virtual, Interface }
     Identity<'c> { Instance(class), Array(class, length), Mirror(class) }
-    Symbol<'c> { SlowPath, InterpreterEntry, Resume, Leaf(leaf), Class(class), Method(method), Cell(index) }
-    Fixup { Absolute, Distance, Branch, Page, WithinPage }
+    Symbol<'c> { SlowPath, InterpreterEntry, Resume, ColdLeaf, Leaf(leaf), Class(class), Method(method), Cell(index) }
+    Fixup { Absolute, Low, Distance, Branch, Page, WithinPage }
     Request<'c> {
         Call, Enter, Poll, New(class), NewArray, MonitorEnter, Raise(fault), NullTrap, NewException(fault), Throw, Perform, Link,
         Sample(path, method),

@@ -1,27 +1,28 @@
 //! Searching, hashing and converting the arrays behind strings.
 
-use super::{Builder, Call, Outcome, Table};
+use super::{Attempt, Builder, Call, Outcome, Table};
+use crate::arch::features;
 use crate::classfile::BasicType;
 use crate::code::{Binary, Condition, Kind};
 use crate::heap::header;
-use crate::jit::ir::{Access, Op, Order, Reach, Value};
+use crate::jit::ir::vector::{VECTOR_BYTES, VectorOp, VectorWriter};
+use crate::jit::ir::{Access, Bound, Math, Node, Op, Order, Reach, Value};
 use crate::jit::leaf::Leaf;
 use crate::jit::vm::Class;
 use crate::release::until;
 
+/// The frequency from which a search begins inline.
+const WARM: f32 = 0.1;
 const LAST_ASCII: i32 = 0x7f;
 const LAST_LATIN1: i32 = 0xff;
 
 pub fn register(table: &mut Table) {
     let mut latin1 = table.class("java/lang/StringLatin1");
-    for (signature, leaf) in [
-        ("hashCode([B)I", Leaf::HashBytes),
-        ("indexOf([BIII)I", Leaf::IndexOfByte),
-        ("indexOf([BI[BII)I", Leaf::IndexOfBytes),
-    ] {
+    for (signature, leaf) in [("hashCode([B)I", Leaf::HashBytes), ("indexOf([BI[BII)I", Leaf::IndexOfBytes)] {
         latin1.add(signature, move |b, call| b.array_leaf(leaf, call.arguments)).standalone();
     }
     latin1.add("indexOf([BII)I", index_of_byte).standalone();
+    latin1.add("indexOf([BIII)I", index_of_byte).standalone();
     latin1.add_routine("inflate([BI[CII)V", Leaf::Widen);
     latin1.add_routine("inflate([BI[BII)V", Leaf::Widen);
 
@@ -67,9 +68,58 @@ fn access_char<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
     Ok(Value::ZERO)
 }
 
+/// Takes the array, the character, the start and, in later releases, the end.
 fn index_of_byte(b: &mut Builder, call: Call) -> Outcome {
-    let end = b.ir.graph.int(i32::MAX);
-    b.array_leaf(Leaf::IndexOfByte, &[call.arguments, &[end]].concat())
+    let &[array, wanted, from, ..] = call.arguments else { return Err(Attempt::Declined) };
+    let limit = call.arguments.get(3).copied().unwrap_or_else(|| b.ir.graph.int(i32::MAX));
+    b.require_not_null(&[array])?;
+    let by_leaf = |b: &mut Builder| Some(b.leaf(Leaf::IndexOfByte, &[array, wanted, from, limit]));
+    let is_latin1 = matches!(b.ir.range(wanted), (0.., ..=0xff));
+    if !is_latin1 || b.frequency() < WARM || !features::has_vectors() {
+        return by_leaf(b).ok_or(Attempt::Ended);
+    }
+    b.ir.verified(array, Bound::Array);
+    let length = b.ir.length(array);
+    let mut end = length;
+    if call.arguments.len() > 3 {
+        let limit = b.ir.math(Math::Max, &[limit, Value::ZERO]);
+        end = b.ir.math(Math::Min, &[limit, length]);
+    }
+    let by_vector = |b: &mut Builder| {
+        let (marks, width) = (marks_from(b, array, wanted, [from, end]), b.ir.graph.int(VECTOR_BYTES as i32));
+        let if_found = |b: &mut Builder| {
+            let distance = b.ir.math(Math::TrailingZeros, &[marks]);
+            Some(b.ir.binary(Binary::Add, from, distance))
+        };
+        let otherwise = |b: &mut Builder| {
+            let rest = b.ir.binary(Binary::Sub, end, from);
+            let has_more = b.ir.compare(Condition::Gt, rest, width);
+            let results = b.choose((has_more, 0.5), by_leaf, |b| Some(b.ir.graph.int(-1)));
+            b.merge(&results)
+        };
+        let is_found = b.ir.is_true(marks);
+        let results = b.choose((is_found, 0.6), if_found, otherwise);
+        b.merge(&results)
+    };
+    let starts_within = b.ir.compare(Condition::BelowEq, from, end);
+    let results = b.choose((starts_within, 0.999), by_vector, by_leaf);
+    b.merge(&results).ok_or(Attempt::Ended)
+}
+
+/// A bit for each of the first sixteen bytes of a range in an array, which is set if that byte is `wanted`. The range's
+/// start is not negative, nor past its end.
+fn marks_from(b: &mut Builder, array: Value, wanted: Value, [from, end]: [Value; 2]) -> Value {
+    // A shorter range is read together with what lies before it, which is at worst the array's header.
+    const _: () = assert!(header::ARRAY_DATA as usize >= VECTOR_BYTES);
+    let last_start = b.ir.binary_with(Binary::Sub, end, VECTOR_BYTES as i64);
+    let start = b.ir.math(Math::Min, &[from, last_start]);
+    let (offset, excess) = (b.ir.convert(start, Kind::Long), b.ir.binary(Binary::Sub, from, start));
+    let access = Access { offset: header::ARRAY_DATA, ..Access::raw(Reach::Arrays, BasicType::Byte, Order::Plain) };
+    let bytes = b.ir.emit_node(Node::vector(Op::Load(access), &[array, offset]));
+    let all_wanted = b.ir.vector(VectorOp::Splat, BasicType::Byte, &[wanted]);
+    let mask = b.ir.vector(VectorOp::Compare(Condition::Eq), BasicType::Byte, &[bytes, all_wanted]);
+    let marks = b.ir.vector(VectorOp::MaskBits, BasicType::Byte, &[mask]);
+    b.ir.binary(Binary::Ushr, marks, excess)
 }
 
 fn index_in_char_array<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {

@@ -4,10 +4,8 @@
 //! the sake of a guard that merely happens to stand in front of it.
 
 use super::{Checked, loops, require};
-use crate::classfile::BasicType;
 use crate::code::{Binary, Kind};
 use crate::jit::ir::{Access, Bound, Callee, Cfg, Facts, Graph, Op, Proof, Prover, RefType, Value};
-use crate::jit::leaf::{FILL_BYTES, Leaf};
 use crate::jit::vm::Identity;
 
 pub(super) fn check(graph: &Graph, cfg: &Cfg) -> Checked {
@@ -42,7 +40,6 @@ fn check_operands(graph: &Graph, value: Value) -> Checked {
             operands.iter().try_for_each(|&input| check_type(graph, value, input, known))
         }
         Op::Load(access) | Op::Store(access) => check_access(graph, value, access),
-        Op::Leaf(Leaf::Fill) => require(fills_within_array(graph, operands), value, "the index may be out of range"),
         Op::Binary(Binary::Div | Binary::Rem) if !graph.kind(value).is_float() => {
             let is_safe = graph[operands[1]].op == Op::NonZero || graph.bits(operands[1]).is_some_and(|bits| bits != 0);
             require(is_safe, value, "the divisor may be zero")
@@ -95,16 +92,6 @@ fn is_in_range(graph: &Graph, array: Value, index: Value, further: u32) -> bool 
         Op::Lanes(distance) => further <= distance && graph[index].arguments[..2].iter().copied().all(is_element),
         _ => further == 0 && is_element(index),
     }
-}
-
-fn fills_within_array(graph: &Graph, operands: &[Value]) -> bool {
-    let &[array, index, size, _] = operands else { return false };
-    let has_elements = |element: BasicType| has_type(graph, array, RefType::non_null(Bound::of_arrays(element)));
-    BasicType::PRIMITIVES.into_iter().any(|element| {
-        graph.integer(size) == Some(element.size() as i64)
-            && has_elements(element)
-            && is_in_range(graph, graph.original(array), index, (FILL_BYTES / element.size()) as u32 - 1)
-    })
 }
 
 fn is_length_of(graph: &Graph, length: Value, array: Value) -> bool {

@@ -42,10 +42,9 @@ use super::counted::trip_count;
 use super::front_loop::{Copies, FrontLoop, poll_of, simple_loop};
 use super::preheader::{Inserter, Preheader};
 use crate::arch::features;
-use crate::code::{Binary, Condition, Kind, Unary};
+use crate::code::{Binary, Condition, Kind};
 use crate::jit::ir::vector::{Parts, VECTOR_BYTES, VectorOp, VectorWriter};
-use crate::jit::ir::{Access, Block, Cfg, Graph, Loop, Math, Node, Op, RefType, Value, memory};
-use crate::jit::leaf::{FILL_BYTES, Leaf};
+use crate::jit::ir::{Access, Block, Cfg, Graph, Loop, Node, Op, RefType, Value, memory};
 
 /// The fewest iterations for which it pays to enter a vector loop.
 const MIN_TRIPS: usize = 16;
@@ -58,15 +57,6 @@ const LONG_ROUND: usize = 32;
 const LOOP_COST: usize = 3;
 /// What a scalar polynomial loses by waiting for its multiplication in each iteration.
 const POLYNOMIAL_COST: usize = 4;
-
-/// A loop in front of the original.
-#[derive(Clone, Copy)]
-enum Stage<'c> {
-    /// Each iteration has this many groups.
-    Groups(usize),
-    /// Each iteration has a leaf function fill a stretch of the array, with wider stores than Cranelift has.
-    Fill(Stream<'c>),
-}
 
 pub fn vectorize(graph: &mut Graph) -> bool {
     let mut changed = false;
@@ -87,16 +77,17 @@ fn vectorize_loop(graph: &mut Graph, found: &Loop) -> Option<()> {
     let stages = choose_stages(graph, found, &plan, trips.saturating_mul(plan.copies))?;
     let mut front = Preheader::of(graph, found)?;
     let (may_run, mut preheader) = (may_run(&mut front, found, &plan), front.block);
-    for stage in stages {
+    for groups in stages {
         // Only a loop whose test is far from its counter is refused here, and the tests above are then unused.
-        let Some(exit) = add_loop(graph, found, &plan, stage, may_run, preheader) else { break };
+        let Some(exit) = add_loop(graph, found, &plan, groups, may_run, preheader) else { break };
         preheader = exit;
     }
     Some(())
 }
 
-/// The loops to put in front of one that usually takes `trips` elements of each stream. None if vectors gain nothing.
-fn choose_stages<'c>(graph: &mut Graph<'c>, found: &Loop, plan: &Plan<'c>, trips: usize) -> Option<Vec<Stage<'c>>> {
+/// The loops to put in front of one that usually takes `trips` elements of each stream, by their numbers of groups. None
+/// if vectors gain nothing.
+fn choose_stages<'c>(graph: &mut Graph<'c>, found: &Loop, plan: &Plan<'c>, trips: usize) -> Option<Vec<usize>> {
     let count = VECTOR_BYTES / plan.smallest;
     (trips >= 2 * count).then_some(())?;
     let has_polynomial = plan.reductions.iter().any(Reduction::is_polynomial);
@@ -120,9 +111,7 @@ fn choose_stages<'c>(graph: &mut Graph<'c>, found: &Loop, plan: &Plan<'c>, trips
     }
     (groups * count >= plan.copies).then_some(())?;
 
-    let fill = plan.as_fill().filter(|stream| features::has_wide_vectors() && trips * stream.size() >= FILL_BYTES);
-    let rest = (groups > 1 && groups * count >= LONG_ROUND).then_some(Stage::Groups(1));
-    Some(fill.map(Stage::Fill).into_iter().chain([Stage::Groups(groups)]).chain(rest).collect())
+    Some(if groups > 1 && groups * count >= LONG_ROUND { vec![groups, 1] } else { vec![groups] })
 }
 
 /// Emits the test of all that the vector code takes for granted.
@@ -180,14 +169,11 @@ fn add_loop<'c>(
     graph: &mut Graph<'c>,
     found: &Loop,
     plan: &Plan<'c>,
-    stage: Stage<'c>,
+    groups: usize,
     may_run: Value,
     preheader: Block,
 ) -> Option<Block> {
-    let elements = match stage {
-        Stage::Groups(groups) => groups * VECTOR_BYTES / plan.smallest,
-        Stage::Fill(stream) => FILL_BYTES / stream.size(),
-    };
+    let elements = groups * VECTOR_BYTES / plan.smallest;
     let rounds = elements / plan.copies;
     let front = FrontLoop::after(graph, preheader, found, &plan.counted, rounds, may_run)?;
     let counter = Copies(front.phis.iter().copied().collect()).of(plan.counted.counter);
@@ -211,23 +197,17 @@ fn add_loop<'c>(
         let index = if stream.access.is_element() { graph.append(front.body, span) } else { ends[0] };
         addresses.push([first.of(base), index]);
     }
-    match stage {
-        Stage::Fill(stream) => write_fill(graph, Places { preheader, body: front.body }, stream, addresses[0]),
-        Stage::Groups(groups) => {
-            let places = Places { preheader, body: front.body };
-            let mut lanes = Lanes::new(graph, plan, Some(places), counter);
-            let accumulators = add_accumulators(&mut lanes, &front, plan);
-            let next =
-                write_groups(&mut lanes, plan, groups, &addresses, &accumulators).expect("the trial has succeeded");
-            let entry = graph.edge_index(front.exit, found.header);
-            for ((reduction, accumulator), next) in plan.reductions.iter().zip(accumulators).zip(next) {
-                let Reduction { phi, kind, combiner, .. } = *reduction;
-                graph[accumulator].arguments.push(next);
-                last.0.insert(reduction.next, graph.add(Node::new(Op::VirtualReduce(combiner), Some(kind), &[next])));
-                let reduce = Op::Vector(VectorOp::Reduce(combiner), kind.basic_type());
-                graph[phi].arguments[entry] = graph.append(front.exit, Node::new(reduce, Some(kind), &[accumulator]));
-            }
-        }
+    let places = Places { preheader, body: front.body };
+    let mut lanes = Lanes::new(graph, plan, Some(places), counter);
+    let accumulators = add_accumulators(&mut lanes, &front, plan);
+    let next = write_groups(&mut lanes, plan, groups, &addresses, &accumulators).expect("the trial has succeeded");
+    let entry = graph.edge_index(front.exit, found.header);
+    for ((reduction, accumulator), next) in plan.reductions.iter().zip(accumulators).zip(next) {
+        let Reduction { phi, kind, combiner, .. } = *reduction;
+        graph[accumulator].arguments.push(next);
+        last.0.insert(reduction.next, graph.add(Node::new(Op::VirtualReduce(combiner), Some(kind), &[next])));
+        let reduce = Op::Vector(VectorOp::Reduce(combiner), kind.basic_type());
+        graph[phi].arguments[entry] = graph.append(front.exit, Node::new(reduce, Some(kind), &[accumulator]));
     }
     let stepped = counter_plus(graph, rounds);
     let next: Vec<Value> = front.phis.iter().map(|&(_, copy)| if copy == counter { stepped } else { copy }).collect();
@@ -252,18 +232,4 @@ fn add_accumulators(lanes: &mut Lanes, front: &FrontLoop, plan: &Plan) -> Vec<Va
         accumulators.push(lanes.graph().add_merging(front.header, Node::vector(Op::Phi(RefType::ANY), &[first])));
     }
     accumulators
-}
-
-fn write_fill<'c>(graph: &mut Graph<'c>, places: Places, stream: Stream<'c>, [array, index]: [Value; 2]) {
-    let (mut bits, position) = (graph.original(graph[stream.node].arguments[2]), graph[stream.node].position);
-    let mut front = Inserter { graph, block: places.preheader, position };
-    let kind = if stream.size() == 8 { Kind::Long } else { Kind::Int };
-    if stream.access.kind().is_float() {
-        bits = front.add(Op::Math(Math::Reinterpret), kind, &[bits]);
-    }
-    if kind == Kind::Int {
-        bits = front.add(Op::Unary(Unary::To(Kind::Long)), Kind::Long, &[bits]);
-    }
-    let size = graph.int(stream.size() as i32);
-    graph.append(places.body, Node::new(Op::Leaf(Leaf::Fill), Some(Kind::Int), &[array, index, size, bits]));
 }

@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::copies::{self, Work};
 use super::reductions::Reduction;
 use super::streams::Stream;
-use super::terms::{Form, Reader, Terms};
+use super::terms::{Reader, Terms};
 use crate::code::Kind;
 use crate::jit::ir::{Graph, Loop, Op, Value};
 use crate::jit::opt::counted::Counted;
@@ -90,12 +90,5 @@ impl<'c> Plan<'c> {
         }
         let smallest = streams.iter().fold(reader.terms.smallest_kind(), |size, (stream, _)| size.min(stream.size()));
         Some(Plan { counted, step, is_descending, copies, terms: reader.terms, streams, reductions, scalars, smallest })
-    }
-
-    /// The store, if all that the loop does is to fill an array with one value.
-    pub fn as_fill(&self) -> Option<Stream<'c>> {
-        let [(stream, Some(stored))] = self.streams[..] else { return None };
-        let is_fixed = matches!(self.terms[stored].form, Form::Constant(_) | Form::Invariant(_));
-        (is_fixed && stream.access.is_element() && self.reductions.is_empty()).then_some(stream)
     }
 }
