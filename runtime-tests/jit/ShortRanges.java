@@ -23,6 +23,15 @@ public class ShortRanges {
 
     static long[] words(int from, int count) { return Arrays.copyOfRange(LONGS, from, from + count); }
 
+    /** The compiler knows these arrays' lengths. */
+    static int clones(int round) {
+        Object[] types = TYPES.clone();
+        long[] longs = LONGS.clone();
+        byte[] three = new byte[] {1, (byte) round, 3}.clone();
+        int[] none = new int[0].clone(), five = new int[] {round, 2, 3, 4, 5}.clone();
+        return types[round % 11].toString().hashCode() + Arrays.hashCode(longs) + Arrays.hashCode(three) + Arrays.hashCode(five) + none.length;
+    }
+
     static int search(String text, int from) { return text.indexOf(',', from) * 200 + text.indexOf('\0', from) * 40_000 + text.indexOf('\u00e9'); }
 
     static int narrow(int from, int count) {
@@ -60,6 +69,7 @@ public class ShortRanges {
         for (int round = 0; round < 12_000; round++) {
             int count = round % 111, from = round % 7;
             copies = copies * 31 + Arrays.hashCode(slice(from, count, round % 13 == 0 ? round % 11 : 0)) + Arrays.hashCode(words(from, count % 14));
+            copies += clones(round);
             String part = text.substring(from, from + round % 47);
             searches = searches * 31 + search(part, round % 53 - 2) + part.hashCode();
             Object object = OBJECTS[round % OBJECTS.length];

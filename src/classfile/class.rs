@@ -23,6 +23,8 @@ pub struct ClassFile {
     pub(super) layout: Layout,
     /// What stands for the file in the cache. It is kept here so that the bytes are hashed only once.
     pub digest: OnceLock<Digest>,
+    /// The place of [`ClassFile::own_entry`] in its table, once that has been looked for.
+    pub(super) own_position: OnceLock<Option<u16>>,
 }
 
 /// What the parser found out. Offsets count from the start of the file.
@@ -264,7 +266,12 @@ impl fmt::Debug for ClassFile {
 impl ClassFile {
     /// The InnerClasses entry in which the class describes itself.
     pub fn own_entry(&self) -> Option<InnerClass<'_>> {
-        self.inner_classes()
-            .find(|entry| entry.inner == self.this_class() || self.class_name(entry.inner) == self.name())
+        let is_own =
+            |entry: InnerClass| entry.inner == self.this_class() || self.class_name(entry.inner) == self.name();
+        // Reflection asks again and again.
+        let position =
+            self.own_position.get_or_init(|| self.inner_classes().position(is_own).map(|found| found as u16));
+        let position = usize::from((*position)?);
+        self.inner_classes().nth(position)
     }
 }

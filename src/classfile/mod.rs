@@ -34,7 +34,7 @@ pub use addition::Addition;
 pub use annotations::{AnnotationForm, VmAnnotations};
 pub use attributes::{Attribute, Attributes};
 pub use bytecode::Bci;
-pub use class::{ClassFile, Version};
+pub use class::{ClassFile, InnerClass, Version};
 pub use code::Code;
 pub use descriptor::BasicType;
 pub use extension::Extension;

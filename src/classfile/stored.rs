@@ -45,7 +45,12 @@ impl ClassFile {
             attributes: reader.u32()?,
             bootstrap_methods: read_offsets(reader)?,
         };
-        Some(ClassFile { bytes: std::mem::take(bytes), layout, digest: Default::default() })
+        Some(ClassFile {
+            bytes: std::mem::take(bytes),
+            layout,
+            digest: Default::default(),
+            own_position: Default::default(),
+        })
     }
 }
 

@@ -86,7 +86,7 @@ fn truncated() -> Box<FormatError> {
 impl ClassFile {
     pub fn parse(bytes: Cow<'static, [u8]>, options: ParseOptions<'_>) -> std::result::Result<Self, FormatError> {
         let layout = parse(&bytes, options).map_err(|error| *error)?;
-        Ok(ClassFile { bytes, layout, digest: Default::default() })
+        Ok(ClassFile { bytes, layout, digest: Default::default(), own_position: Default::default() })
     }
 }
 

@@ -1,7 +1,7 @@
 //! `java.lang.Class`: what a class says about itself, its nest and the classes around it.
 
 use crate::class::{self, Class, Revision, string};
-use crate::classfile::{AnnotationForm, ClassFile, PoolIndex};
+use crate::classfile::{AnnotationForm, ClassFile, InnerClass, PoolIndex};
 use crate::jdk::fields::java_fields;
 use crate::jdk::objects::{self, class_array, optional_string};
 use crate::jdk::reflect::annotations;
@@ -140,7 +140,9 @@ fn names(thread: &mut Thread, holder: Revision, index: PoolIndex, class: &Class)
 /// Checks that `outer` lists `inner` in its InnerClasses attribute, as `inner` claims.
 fn check_nested(thread: &mut Thread, outer: &Class, inner: &Class, is_member: bool) -> Result<()> {
     let holder = outer.hold_latest(thread);
-    for entry in holder.file().into_iter().flat_map(ClassFile::inner_classes) {
+    // The name is the quickest test, and rules out all entries but one.
+    let is_named = |entry: &InnerClass| holder.file().is_some_and(|file| file.class_name(entry.inner) == inner.name());
+    for entry in holder.file().into_iter().flat_map(ClassFile::inner_classes).filter(is_named) {
         let outer_agrees = match entry.outer {
             Some(index) => is_member && names(thread, holder, index, outer)?,
             None => !is_member,

@@ -11,6 +11,7 @@ use crate::class::{self, boxing};
 use crate::code::compiled::Request;
 use crate::heap::{self, header};
 use crate::jit::ir::{Op, Value};
+use crate::jit::leaf::Leaf;
 use crate::jit::vm::{Class, Identity};
 use crate::thread::ThreadState;
 
@@ -127,7 +128,9 @@ impl<'c> Lowering<'_, 'c> {
         let (class, length) = (self.graph[value].arguments[0], self.graph[value].arguments[1]);
         let size = self.array_size(class, length);
         let is_small = matches!(size, Size::Known(..=MAX_UNROLLED_SIZE));
-        self.unzeroed = Some(value).filter(|_| !is_small && self.is_filled_next(value));
+        // A clone writes all of the array. Another copy takes longer to zero what it leaves than a few stores do here.
+        self.unzeroed =
+            self.filling_copy(value).filter(|&copy| !is_small || copy == Leaf::CloneElements).map(|_| value);
         self.allocate(value, Request::NewArray, size, |this, array| this.write_array_header(array, class, length))
     }
 

@@ -17,6 +17,8 @@ use crate::jit::leaf::Leaf;
 const MAX_INLINE_BYTES: i64 = 64;
 /// The size of the largest array that is cloned without a call.
 const MAX_INLINE_CLONE: i64 = 256;
+/// The same without a loop, if the size is known.
+const MAX_SPELT_OUT_CLONE: i64 = 128;
 /// How often a copy of unknown length must run, for each entry into the code, to be given inline paths.
 const FREQUENT: f32 = 2.0;
 /// The same for one that fills a new array, and the most bytes that its inline path takes.
@@ -30,8 +32,8 @@ const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
 const PIECES: [clif::Type; 5] = [types::I64X2, types::I64, types::I32, types::I16, types::I8];
 
 impl Lowering<'_, '_> {
-    /// Whether a new array is next used as the target of a copy, which can then see to its zeroing.
-    pub(super) fn is_filled_next(&self, array: Value) -> bool {
+    /// The copy whose target a new array is at its next use, if there is one. That can see to its zeroing.
+    pub(super) fn filling_copy(&self, array: Value) -> Option<Leaf> {
         let (graph, nodes) = (self.graph, &self.graph[self.graph[array].block].nodes);
         let following = nodes.iter().skip_while(|&&value| value != array).skip(1).take(MAX_DISTANCE);
         let is_blind = |node: &&Node| match node.op {
@@ -43,10 +45,11 @@ impl Lowering<'_, '_> {
         };
         // A load may give the array itself only if that has been stored, which is no blind node.
         let next = following.map(|&value| &graph[value]).find(|node| !is_blind(node));
-        next.is_some_and(|node| {
-            let is_copy = matches!(node.op, Op::Leaf(Leaf::MoveBytes | Leaf::TryArrayCopy | Leaf::CloneElements));
-            is_copy && node.arguments[2] == array && node.arguments[0] != array
-        })
+        let next = next.filter(|node| node.arguments.get(2) == Some(&array) && node.arguments[0] != array)?;
+        match next.op {
+            Op::Leaf(leaf @ (Leaf::MoveBytes | Leaf::TryArrayCopy | Leaf::CloneElements)) => Some(leaf),
+            _ => None,
+        }
     }
 
     /// Comes first on each way out of the straight line.
@@ -91,7 +94,17 @@ impl Lowering<'_, '_> {
     /// References take no barrier here, since the copy is young and nothing is overwritten. No piece splits one.
     fn clone_elements(&mut self, value: Value, leaf: Leaf, operands: &[clif::Value]) -> clif::Value {
         let allocation = &self.graph[self.graph[value].arguments[2]].arguments;
-        let size = self.size_as_value(allocation[0], allocation[1]);
+        let piece = if WEAKLY_ORDERED { types::I64 } else { types::I64X2 };
+        let size = match self.array_size(allocation[0], allocation[1]) {
+            Size::Known(size @ ..=MAX_SPELT_OUT_CLONE) => {
+                let (width, ends) = (i64::from(piece.bytes()), [operands[0], operands[2]]);
+                let piece_ends = (1..=size - i64::from(DATA)).rev().step_by(width as usize);
+                self.move_pieces(piece, piece_ends.map(|end| (ends, end - width)).collect());
+                return self.get(Value::ONE);
+            }
+            Size::Known(size) => self.b.ins().iconst(types::I64, size),
+            Size::Computed(size) => size,
+        };
         let [long, test, step, done] = [(); 4].map(|()| self.next_block());
         let is_short = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, size, MAX_INLINE_CLONE);
         let end = self.b.append_block_param(test, types::I64);
@@ -105,7 +118,6 @@ impl Lowering<'_, '_> {
         let has_more = self.b.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, end, i64::from(header::ARRAY_DATA));
         self.b.ins().brif(has_more, step, &[], done, &[]);
         self.continue_in(step);
-        let piece = if WEAKLY_ORDERED { types::I64 } else { types::I64X2 };
         let start = self.b.ins().iadd_imm_s(end, -i64::from(piece.bytes()));
         let [source, target] = [0, 2].map(|array| self.b.ins().iadd(operands[array], start));
         let words = self.b.ins().load(piece, UNALIGNED, source, 0);
