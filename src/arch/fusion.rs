@@ -159,7 +159,7 @@ pub fn fuse(code: &mut [u8], start: usize) -> Option<MovedSymbol> {
     (bytes.len()..=LONGEST_INSTRUCTION).contains(&(end - start)).then_some(())?;
     code[start..end].fill(PADDING);
     code[end - bytes.len()..end].copy_from_slice(&bytes);
-    Some(MovedSymbol { from: first_end - 4, to: end - 4, fixup: fixup? })
+    fixup.map(|fixup| MovedSymbol { from: first_end - 4, to: end - 4, fixup })
 }
 
 /// What does the same as `user` with the symbol in place of `register`. The symbol's field is its last four bytes.
