@@ -25,6 +25,7 @@ const MODES: &[Mode] = &[
     Mode { name: "cycles", options: &["-XX:+StressConcurrentGC"], patience: 5 },
     Mode { name: "large", options: &["-Xmx100g"], patience: 1 },
     Mode { name: "checked", options: &["-Xbatch", "-XX:+VerifyIR"], patience: 3 },
+    Mode { name: "drafts", options: &["-XX:+StressDrafts"], patience: 3 },
     // It comes after the default mode, and finds what that has left in the cache.
     Mode { name: "warm", options: &[], patience: 1 },
 ];
@@ -51,8 +52,9 @@ fn modes_of_group(group: &str) -> &'static [&'static str] {
 /// The modes that the cases of a group also have with `--include-ignored`.
 fn long_modes_of_group(group: &str) -> &'static [&'static str] {
     match group {
-        "language" | "jit" | "stress" => &["cycles", "large"],
-        "apps" | "modern" | "loading" | "runtime" | "jni" => &["cycles"],
+        "language" | "jit" | "stress" => &["cycles", "large", "drafts"],
+        "apps" | "modern" | "loading" | "runtime" | "jni" => &["cycles", "drafts"],
+        "optimiser" => &["drafts"],
         _ => &[],
     }
 }

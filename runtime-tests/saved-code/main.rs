@@ -1,5 +1,7 @@
 //! Compiled code from an earlier run is installed where it is right, and nowhere else.
 
+mod drafts;
+
 use std::fs;
 
 use rjvm_driver::{Jdk, rjvm_under_test};

@@ -8,7 +8,7 @@ use super::table::{self, Entry, Table};
 use super::{CACHE, Digest, Scope, file_name, index, programs};
 use crate::events::Cached;
 
-fn tables() -> impl Iterator<Item = &'static Table> {
+pub(super) fn tables() -> impl Iterator<Item = &'static Table> {
     programs::family().filter_map(|program| program.code())
 }
 
@@ -42,9 +42,14 @@ pub fn of_other_programs(digest: Digest) -> impl Iterator<Item = Vec<u8>> {
     })
 }
 
+/// The bytes in the largest file of this program or a relative.
+pub fn size() -> usize {
+    tables().map(Table::size).max().unwrap_or(0)
+}
+
 /// Whether this many new bytes justify writing the file.
 pub fn is_worth_writing(new: usize) -> bool {
-    CACHE.get().is_some_and(|cache| cache.is_worth_writing(new, tables().map(Table::size).max().unwrap_or(0)))
+    CACHE.get().is_some_and(|cache| cache.is_worth_writing(new, size()))
 }
 
 /// A record after a change.

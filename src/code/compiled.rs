@@ -186,6 +186,8 @@ pub struct Tables<'c> {
     pub numbers: Vec<u64>,
     /// What the compilation knew of receivers, for the next one.
     pub receivers: Vec<PathReceiver<'c>>,
+    /// Whether the code was compiled in haste, and counts its entries and iterations.
+    pub is_draft: bool,
 }
 
 impl Tables<'_> {
@@ -245,6 +247,8 @@ pub struct CompiledCode<'c> {
     pub is_invalid: AtomicBool,
     /// How often it has deoptimised, or gone to the runtime, for something that a new compilation would handle.
     pub misses: AtomicU32,
+    /// How often the count of a draft has run out in it.
+    pub samples: AtomicU32,
 }
 
 /// Machine code is aligned to this many bytes, so a table with one entry for each granule maps any address to its code.

@@ -26,6 +26,8 @@ pub struct EngineOptions {
     pub check_ir: bool,
     /// Deoptimise now and then for no reason.
     pub deoptimize_often: bool,
+    /// Every method's first code is a draft, which is soon replaced.
+    pub always_drafts: bool,
     /// Compiled code has no implicit null checks.
     pub tests_for_null: bool,
     pub perf_map: bool,

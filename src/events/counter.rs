@@ -14,6 +14,8 @@ pub enum Counter {
     /// A method whose saved code was never installed, with the reason.
     UnusedCode(&'static str),
     Compilation,
+    /// A compilation that was made in haste.
+    Draft,
     /// A compilation that went over its budget, and began again with less effort.
     CompilationRetry,
     /// A deoptimisation, with the name of its reason.
@@ -70,6 +72,7 @@ impl fmt::Display for Counter {
             Counter::CacheMiss(kind) => write!(f, "cache misses, {}", kind.name()),
             Counter::UnusedCode(reason) => write!(f, "cache misses, compilations {reason}"),
             Counter::Compilation => f.write_str("compilations"),
+            Counter::Draft => f.write_str("compilations, drafts among them"),
             Counter::CompilationRetry => f.write_str("compilations, tried again more simply"),
             Counter::Deoptimization(reason) => write!(f, "deoptimisations, {}", reason.to_lowercase()),
             Counter::CodeEviction => f.write_str("evictions of cold code"),

@@ -9,7 +9,9 @@ use crate::heap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
     Full,
-    /// The second attempt, after a compilation at full effort has failed: nothing is inlined, and no optimisation runs.
+    /// Little is inlined. If that leaves out anything, the passes are skipped too, and the code is a [draft](super::drafts).
+    Quick,
+    /// The second attempt, after another has failed: nothing is inlined, and no optimisation runs.
     Plain,
 }
 
@@ -40,7 +42,7 @@ pub fn affordable_workers() -> usize {
 
 impl Effort {
     fn budget(self) -> usize {
-        if self == Effort::Full { 400_000 } else { 1_000_000 }
+        if self == Effort::Plain { 1_000_000 } else { 400_000 }
     }
 
     /// Fails if the graph has more nodes and values in states than this effort allows, or more nodes than there is

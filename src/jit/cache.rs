@@ -96,6 +96,7 @@ pub fn install(task: Task, number: u32, code: MachineCode, vm: &Vm) -> Result<Ra
         is_retired: AtomicBool::new(false),
         is_invalid: AtomicBool::new(false),
         misses: AtomicU32::new(0),
+        samples: AtomicU32::new(0),
     };
     // SAFETY: its cells hold all that it names, and `free_unused_code` drops it when one of them has died.
     let installed = unsafe { Installed::new(compiled) };
@@ -108,7 +109,11 @@ pub fn install(task: Task, number: u32, code: MachineCode, vm: &Vm) -> Result<Ra
         None => counters.entry.swap(start, Release),
     };
     if task.loop_entry.is_none() {
-        History::of(task.code.method()).set_compiled_size(nodes);
+        let history = History::of(task.code.method());
+        history.set_compiled_size(nodes);
+        if !installed.get().tables.is_draft {
+            history.mark_proven();
+        }
         let unused = counters.countdown.swap(0, Relaxed).max(0) as u32;
         counters.granted.store(counters.granted.load(Relaxed).saturating_sub(unused), Relaxed);
     }

@@ -57,7 +57,7 @@ pub fn install_restored(task: Task, code: MachineCode, vm: &Vm<'_>) -> Option<()
 }
 
 /// Compiles the task and installs its code. If that fails, the method is marked so that it is not tried again.
-pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task: Task) {
+pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task: Task, effort: Effort) {
     let (options, method, start) = (EngineOptions::get(), task.code.method(), Instant::now());
     let _span = crate::events::Activity::Compiling.begin();
     let name = name_of(task);
@@ -68,23 +68,27 @@ pub fn compile(thread: &mut Thread, backend: Result<&mut Backend, String>, task:
     if options.compile_range.as_ref().is_some_and(|range| !range.contains(&number)) {
         return History::of(method).refuse();
     }
-    let outcome = backend.and_then(|backend| compile_and_install(thread, backend, task, number, &name));
+    let outcome = backend.and_then(|backend| compile_and_install(thread, backend, task, effort, number, &name));
     COMPILATION_NANOSECONDS.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
     super::monitoring::count_compilation(method, task.loop_entry.is_some(), &outcome);
     for listener in COMPILED.listeners() {
         let outcome = match &outcome {
-            Ok(Some((memory, _))) => Ok(memory.len()),
+            Ok(Some(installed)) => Ok(installed.memory.len()),
             Ok(None) => Err("the code was not installed"),
             Err(cause) => Err(cause.as_str()),
         };
         listener(thread, &Compilation { number, method, is_for_loop: task.loop_entry.is_some(), start, outcome });
     }
     match outcome {
-        Ok(Some((memory, nodes))) => {
+        Ok(Some(Installation { memory, nodes, is_draft })) => {
             Counter::Compilation.increment();
+            if is_draft {
+                Counter::Draft.increment();
+            }
             if options.print_compilation {
                 let (bytes, time) = (memory.len(), start.elapsed().as_micros());
-                report(format_args!("{number:>6}  {name}  ({nodes} nodes, {bytes} bytes, {time} us)"));
+                let remark = if is_draft { "  draft" } else { "" };
+                report(format_args!("{number:>6}  {name}  ({nodes} nodes, {bytes} bytes, {time} us){remark}"));
             }
             if options.perf_map {
                 add_to_perf_map(&memory, &name);
@@ -119,7 +123,7 @@ fn machine_code<'c>(
         let mut graph = build::build(vm, task.code.into(), task.loop_entry, effort)?;
         let finishing = opt::optimize(&mut graph, vm, effort, &mut check)?;
         builds += 1;
-        if builds == MAX_BUILDS || !learn_receivers(&graph, vm) {
+        if builds == MAX_BUILDS || graph.is_draft || !learn_receivers(&graph, vm) {
             break (graph, finishing);
         }
     };
@@ -166,16 +170,24 @@ pub fn machine_code_size(thread: &mut Thread, code: &crate::code::RegisterCode) 
     machine_code(vm, &mut Backend::new()?, task, Effort::Full).map(|code| code.bytes.len())
 }
 
-/// Where the code lies and the size of its graph, or None if it could not be installed this time.
+struct Installation {
+    memory: Range<usize>,
+    /// The size of its graph.
+    nodes: usize,
+    is_draft: bool,
+}
+
+/// None if the code could not be installed this time.
 fn compile_and_install(
     thread: &mut Thread,
     backend: &mut Backend,
     task: Task,
+    effort: Effort,
     number: u32,
     name: &str,
-) -> Result<Option<(Range<usize>, usize)>, String> {
+) -> Result<Option<Installation>, String> {
     let mut vm = Vm::new(thread.reborrow(), policy::speculation(task.code));
-    let code = match machine_code(&mut vm, backend, task, Effort::Full) {
+    let code = match machine_code(&mut vm, backend, task, effort) {
         Ok(code) => code,
         Err(cause) => {
             Counter::CompilationRetry.increment();
@@ -191,9 +203,9 @@ fn compile_and_install(
         report(format_args!("Machine code of {name}\n{listing}"));
     }
     vm.save(task, &code);
-    let (nodes, size) = (code.nodes, code.bytes.len());
+    let (nodes, size, is_draft) = (code.nodes, code.bytes.len(), code.tables.is_draft);
     match cache::install(task, number, code, &vm) {
-        Ok(memory) => Ok(Some((memory, nodes))),
+        Ok(memory) => Ok(Some(Installation { memory, nodes, is_draft })),
         Err(Refusal::Outdated) => Ok(None),
         Err(Refusal::NoRoom) if size > CodeSpace::limit() / 2 => Err("it is too large for the code space".into()),
         Err(Refusal::NoRoom) => {

@@ -11,6 +11,7 @@ const REFUSED: u32 = 2;
 const UNSAVED: u32 = 4;
 const PARKED: u32 = 8;
 const BORROWED: u32 = 16;
+const PROVEN: u32 = 32;
 const RETRIES_SHIFT: u32 = 8;
 const SIZE_SHIFT: u32 = 16;
 
@@ -57,6 +58,17 @@ impl<'c> History<'c> {
     /// Notes that other programs' code has been searched for a stand-in. False if that was done before.
     pub fn try_borrow(self) -> bool {
         self.0.fetch_or(BORROWED, Relaxed) & BORROWED == 0
+    }
+
+    /// Notes that the method is worth full effort. See `drafts`.
+    pub fn mark_proven(self) {
+        if !self.is_proven() {
+            self.0.fetch_or(PROVEN, Relaxed);
+        }
+    }
+
+    pub fn is_proven(self) -> bool {
+        self.0.load(Relaxed) & PROVEN != 0
     }
 
     /// Notes that the method's code has been parked. See `eviction`.

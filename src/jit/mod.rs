@@ -3,7 +3,7 @@
 //! `policy` picks hot methods and loops, and `queue` hands them to background threads. There `build` makes an SSA graph
 //! (`ir`) from register code and profiles, `opt` improves it, `lower` has Cranelift turn it into machine code, and
 //! `cache` installs that. Running code calls back into `runtime`, and goes through `deoptimize` when it cannot go on.
-//! `saved` keeps code for the next run.
+//! `drafts` decides when to compile quickly at first, and `saved` keeps code for the next run.
 //!
 //! Invariants:
 //!
@@ -23,6 +23,7 @@ mod cache;
 mod compile;
 pub mod debugging;
 mod deoptimize;
+mod drafts;
 mod emit;
 pub mod events;
 mod eviction;

@@ -15,6 +15,9 @@ use crate::{class, interpreter};
 
 /// The hotness at which a method is compiled. A call counts one.
 const THRESHOLD: u32 = 1_000;
+/// The same once the program's hot methods come from the cache. The compiler then has time for the lukewarm ones, whose
+/// code repays its cost in later runs.
+const LATER_THRESHOLD: u32 = 250;
 /// The loop iterations that count as one call.
 const ITERATIONS_PER_CALL: u32 = 8;
 /// How many calls of a method the interpreter makes between two reports to the policy.
@@ -77,7 +80,12 @@ fn warm(code: &RegisterCode, amount: u32) -> bool {
     }
     let hotness = code.method().code.hotness.load(Relaxed).saturating_add(amount);
     code.method().code.hotness.store(hotness, Relaxed);
-    hotness >= threshold()
+    hotness >= threshold() || hotness >= LATER_THRESHOLD && saved::is_plentiful()
+}
+
+/// Whether a method is being compiled before it has become hot.
+pub fn is_lukewarm(code: &RegisterCode) -> bool {
+    code.method().code.hotness.load(Relaxed) < threshold()
 }
 
 /// The interpreter has entered a method whose countdown of calls has run out. This refills the countdown, and installs

@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::history::History;
 use super::lower::Backend;
-use super::{budget, compile};
+use super::{Effort, budget, compile, drafts};
 use crate::class::Kept;
 use crate::code::{Pc, RegisterCode};
 use crate::heap;
@@ -49,7 +49,7 @@ impl Task<'_> {
 enum Urgency {
     /// A stand-in runs in the meantime.
     Deferred,
-    /// The method is being interpreted, and its hotness tells how much.
+    /// The method is being interpreted or runs as a draft, and its hotness tells how much.
     Normal,
     /// A thread waits for it, or it replaces code that is running, so that its hotness says nothing.
     Urgent,
@@ -88,7 +88,7 @@ impl Queue {
     }
 
     /// The task's code is kept until the thread's innermost scope ends.
-    fn take_hottest<'c>(&mut self, thread: &Thread<'c>) -> Option<Task<'c>> {
+    fn take_hottest<'c>(&mut self, thread: &Thread<'c>) -> Option<(Task<'c>, Effort)> {
         let (now, is_filling) = (Instant::now(), crate::cache::is_filling());
         self.waiting.retain_mut(|waiting| {
             if waiting.task().hotness() != waiting.last.0 {
@@ -118,7 +118,8 @@ impl Queue {
         let Waiting { code, loop_entry, .. } = self.waiting.swap_remove(hottest);
         let task = Task { code: code.held(thread), loop_entry };
         self.running.push(task.id());
-        Some(task)
+        let backlog = self.waiting.iter().filter(|waiting| waiting.urgency != Urgency::Deferred).count();
+        Some((task, drafts::effort(task, backlog)))
     }
 }
 
@@ -162,6 +163,11 @@ pub fn submit(task: Task) {
     enqueue(task, if replaces_code { Urgency::Urgent } else { Urgency::Normal });
 }
 
+/// Like [`submit`], for a method whose draft has stayed hot. It competes with those that have no code yet.
+pub fn submit_upgrade(task: Task) {
+    enqueue(task, Urgency::Normal);
+}
+
 /// Like [`submit`], for a method that has a stand-in. It waits until all other requests have been served.
 pub fn submit_deferred(task: Task) {
     enqueue(task, Urgency::Deferred);
@@ -197,8 +203,8 @@ fn work(thread: &mut Thread) {
     loop {
         thread.safe_region(|| SUBMITTED.wait_while(&mut QUEUE.lock(), |queue| queue.waiting.is_empty()));
         thread.scope(|thread| {
-            let Some(task) = QUEUE.lock().take_hottest(thread) else { return };
-            compile::compile(thread, backend.as_mut().map_err(|error| error.clone()), task);
+            let Some((task, effort)) = QUEUE.lock().take_hottest(thread) else { return };
+            compile::compile(thread, backend.as_mut().map_err(|error| error.clone()), task, effort);
             task.retire();
             QUEUE.lock().running.retain(|running| *running != task.id());
         });

@@ -64,6 +64,16 @@ impl PathSamples {
     }
 }
 
+/// Whether compiled code has counted down past zero.
+pub fn has_countdown_expired(thread: &Thread) -> bool {
+    thread.state().sample_countdown.get() == u32::MAX
+}
+
+/// Sets the time to the next sample. It varies with `seed`.
+pub fn restart_countdown(thread: &Thread, seed: u32) {
+    thread.state().sample_countdown.set(PERIOD + (seed.wrapping_mul(0x9e37_79b1) >> 16) % JITTER);
+}
+
 /// Notes one receiver, and asks for a new compilation if that has come to pay. It does not stop at a safepoint.
 pub fn sample(thread: &Thread, code: &CompiledCode, path: CallPath, resolved: &Method, class: &Class) {
     /// The counts stop here, where they cannot overflow as percentages.
@@ -75,7 +85,7 @@ pub fn sample(thread: &Thread, code: &CompiledCode, path: CallPath, resolved: &M
         return;
     }
     samples.total += 1;
-    thread.state().sample_countdown.set(PERIOD + (samples.total.wrapping_mul(0x9e37_79b1) >> 16) % JITTER);
+    restart_countdown(thread, samples.total);
     let at_path = samples.paths.entry(path).or_default();
     at_path.total += 1;
     if let Some((_, _, count)) = at_path.classes.iter_mut().find(|entry| entry.0 == class.address()) {

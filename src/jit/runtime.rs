@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::debugging::unwinds_in_interpreter;
 use super::deoptimize::{self, Cause};
-use super::{policy, receivers};
+use super::{drafts, policy, receivers};
 use crate::arch::stubs::{self, ENTRY_FRAME_SIZE, Landing, SAVES_REGISTERS};
 use crate::class::{CallTarget, Class};
 use crate::classfile::BasicType;
@@ -59,6 +59,8 @@ fn reason_to_leave(thread: &Thread, frame: CompiledFrame, outcome: &Result<u64>,
         _ if has_closed && !has_thrown && scopes::are_checked_by(frame.code) => Some(Cause::Asked(Reason::Blameless)),
         // The interpreter has a stack of its own, which may still have room.
         Request::Enter if !thread.has_stack_for_machine_code() => Some(Cause::StackIsShort),
+        // A long loop must not stay in a draft that has been replaced. The interpreter has the loop compiled.
+        Request::Poll if frame.code.tables.is_draft && frame.code.is_retired() => Some(Cause::Asked(Reason::Blameless)),
         // A poll cannot throw an asynchronous exception, but the head of a loop in the interpreter can.
         Request::Poll if thread.state().has_asynchronous_exception() => Some(Cause::Asked(Reason::Blameless)),
         _ => None,
@@ -78,11 +80,15 @@ unsafe fn serve<'s>(thread: &mut Thread<'s>, frame: CompiledFrame) -> Result<u64
     let Position { code, pc, .. } = frame.code.position(frame.site.position);
     let is_outdated = code[pc].op().is_quickened();
     match frame.site.request {
-        Request::Enter => {
+        Request::Enter | Request::Poll => {
+            if frame.code.tables.is_draft {
+                drafts::visit(thread, frame.code);
+            }
             thread.poll();
-            thread.check_stack()?;
+            if matches!(frame.site.request, Request::Enter) {
+                thread.check_stack()?;
+            }
         }
-        Request::Poll => thread.poll(),
         Request::New(class) => return allocate(thread, code.form(pc), class, None),
         Request::NewArray => {
             // SAFETY: the first operand is an array class.

@@ -27,6 +27,9 @@ const FORCED_BUDGET: u32 = 8_000;
 /// A method whose own compilation took more nodes than this is not inlined, unless an argument is a new or constant
 /// object, which is likely to simplify it.
 const BIG_COMPILATION: u32 = 250;
+/// A quick compilation inlines methods of this size until the graph has that many nodes, and then only trivial ones.
+const QUICK_SIZE: usize = 16;
+const QUICK_BUDGET: u32 = 150;
 const MAX_DEPTH: usize = 15;
 const MAX_FORCED_DEPTH: usize = 60;
 /// How often a method may be inlined into itself.
@@ -40,7 +43,7 @@ pub fn is_small_enough(code: Code) -> bool {
 impl<'c> Builder<'_, 'c> {
     /// Whether the graph has room for more than trivial methods.
     pub(super) fn may_inline_more(&self) -> bool {
-        self.effort == Effort::Full && self.ir.size() <= BUDGET
+        self.effort != Effort::Plain && !self.has_declined.get() && self.ir.size() <= BUDGET
     }
 
     /// Whether knowing that a call goes to `method` would be of use.
@@ -53,7 +56,7 @@ impl<'c> Builder<'_, 'c> {
             .ir
             .vm
             .code_of(method)
-            .filter(|code| self.effort == Effort::Full && code.end().index() < 20 * HOT_SIZE)?;
+            .filter(|code| self.effort != Effort::Plain && code.end().index() < 20 * HOT_SIZE)?;
         let (annotations, used, depth) = (method.annotations(), self.ir.size(), self.scopes.len());
         if annotations.intersects(VmAnnotations::DONT_INLINE | VmAnnotations::CHANGES_CURRENT_THREAD) {
             return None;
@@ -81,6 +84,11 @@ impl<'c> Builder<'_, 'c> {
             WARM.. => SMALL_SIZE,
             _ => TRIVIAL_SIZE,
         };
+        let quick_limit = if used > QUICK_BUDGET { TRIVIAL_SIZE } else { QUICK_SIZE };
+        if self.effort == Effort::Quick && size <= limit && size > quick_limit {
+            self.has_declined.set(true);
+            return None;
+        }
         (size <= limit).then_some(code)
     }
 

@@ -242,7 +242,7 @@ impl<'c> Builder<'_, 'c> {
             matches!(graph[value].op, Op::New(_) | Op::NewArray)
                 && frequency < SINKING_SHARE * graph[graph[value].block].frequency
         };
-        if self.effort == Effort::Full && values.iter().any(is_made_oftener) {
+        if self.effort != Effort::Plain && values.iter().any(is_made_oftener) {
             self.emit_with_state(Op::Checkpoint, None, &[]);
         }
     }

@@ -18,6 +18,7 @@ mod inlining;
 mod instructions;
 mod intrinsics;
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
@@ -81,6 +82,8 @@ struct Builder<'e, 'c> {
     loop_entry: Option<Pc>,
     /// How many tails have been duplicated.
     tails: u32,
+    /// Whether full effort would have inlined more.
+    has_declined: Cell<bool>,
 }
 
 /// The graph of `code`, entered at its start or at a loop.
@@ -95,9 +98,18 @@ pub fn build<'c>(
     graph.add_position(Position { code, pc: entry, caller: None });
     vm.keep_code(code);
     let ir = Emitter::new(&mut graph, vm, Some(Memory::default()));
-    let mut builder = Builder { ir, scopes: Vec::new(), flows: HashMap::new(), effort, loop_entry, tails: 0 };
+    let mut builder = Builder {
+        ir,
+        scopes: Vec::new(),
+        flows: HashMap::new(),
+        effort,
+        loop_entry,
+        tails: 0,
+        has_declined: Cell::new(false),
+    };
     let registers = if loop_entry.is_some() { builder.loop_inputs(code, entry) } else { builder.parameters(code) };
     builder.run_scope(code, Rc::new(Flow::analyze(code, entry)), registers);
+    graph.is_draft = builder.has_declined.get();
     effort.admit(&graph)?;
     Ok(graph)
 }

@@ -119,6 +119,8 @@ pub struct Graph<'c> {
     pub indirect_calls: Vec<IndirectCall<'c>>,
     /// False once the proofs and refinements have been taken out for lowering. Nothing is moved after that.
     pub has_proofs: bool,
+    /// Whether the builder has left out something that full effort would have inlined.
+    pub is_draft: bool,
     /// The size of the graph beyond its nodes: the values in states, the inputs of phis, and the entries of memory SSA.
     weight: usize,
     /// What each value was replaced by, or itself.
@@ -174,6 +176,7 @@ impl<'c> Default for Graph<'c> {
             switches: Vec::new(),
             indirect_calls: Vec::new(),
             has_proofs: true,
+            is_draft: false,
             weight: 0,
             replacements: Vec::with_capacity(256),
             has_replacements: false,

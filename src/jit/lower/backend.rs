@@ -130,6 +130,7 @@ impl Backend {
             return Err("the frame is too large".into());
         }
         let mut tables = recorder.tables;
+        tables.is_draft = graph.is_draft;
         tables.frame_size = layout.frame_to_fp_offset;
         tables.slots_below_frame = layout.frame_to_fp_offset - layout.stackslots[frame].offset;
         locate_sites(buffer, &mut tables)?;

@@ -273,11 +273,17 @@ impl<'c> Lowering<'_, 'c> {
         self.load_thread(result, offset_of!(ThreadState, result))
     }
 
-    /// Counts down in the thread, and makes the request when that runs out. It is no safepoint.
-    fn sample(&mut self, value: Value, request: Request<'c>) {
+    /// Counts down in the thread. The result is zero if the count had run out.
+    fn count_down(&mut self) -> clif::Value {
         let before = self.load_thread(types::I32, offset_of!(ThreadState, sample_countdown));
         let after = self.b.ins().iadd_imm_s(before, -1);
         self.store_thread(after, offset_of!(ThreadState, sample_countdown));
+        before
+    }
+
+    /// Makes the request when the count runs out. It is no safepoint.
+    fn sample(&mut self, value: Value, request: Request<'c>) {
+        let before = self.count_down();
         self.unless(before, &[], |this, rejoin| {
             this.pass_operands(&this.graph[value].arguments);
             this.preserving_call(value, &Set::default(), request);
@@ -306,6 +312,13 @@ impl<'c> Lowering<'_, 'c> {
                 self.store_thread(none, ThreadState::EXCEPTION_OFFSET);
                 return Some(exception);
             }
+        };
+        let is_done = if self.graph.is_draft {
+            let count = self.count_down();
+            let has_time = self.b.ins().icmp_imm_s(IntCC::NotEqual, count, 0);
+            self.b.ins().band(is_done, has_time)
+        } else {
+            is_done
         };
         self.unless(is_done, &[], |this, rejoin| {
             this.slow_path(value, request);

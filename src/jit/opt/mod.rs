@@ -110,6 +110,11 @@ pub fn optimize<'c>(
     if effort == Effort::Plain {
         return Ok(Finishing(&[ERASE]));
     }
+    if graph.is_draft {
+        run(graph, CHECKPOINTS)?;
+        run(graph, VECTOR_BOXES)?;
+        return Ok(Finishing(&[ERASE]));
+    }
     let has_loops = graph.placed().any(|value| graph[value].op == Op::LoopEntry);
     if has_loops {
         run(graph, TYPE_BOXES)?;

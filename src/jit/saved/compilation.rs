@@ -104,7 +104,7 @@ fn check_facts_and_read<'c>(vm: &mut Vm<'c>, from: &mut Reader<'_, 'c>) -> Optio
 fields! {
     MachineCode<'c> { relocations, objects, tables, nodes; MachineCode::default() }
     Relocation<'c> { offset, fixup, symbol, bias }
-    Tables<'c> { frame_size, slots_below_frame, departure, sites, positions, reference_slots, frames, registers, objects, numbers, receivers }
+    Tables<'c> { frame_size, slots_below_frame, departure, sites, positions, reference_slots, frames, registers, objects, numbers, receivers, is_draft }
     PathReceiver<'c> { path, class, percent }
     Site<'c> { offset, landing, position, references, request, state }
     Position<'c> { code, pc, caller }

@@ -57,6 +57,12 @@ pub fn open() {
     }
 }
 
+/// Whether earlier runs have saved the code of a large program. A small one is best off if it never starts the compiler.
+pub fn is_plentiful() -> bool {
+    const PLENTY: usize = 256 << 10;
+    SAVED.get().is_some() && cache::records::size() >= PLENTY && cache::can_store(Scope::Program)
+}
+
 /// Writes the file, if this run has added enough since it last did. The calling thread need not be a Java thread.
 pub fn save() {
     let Some(mut saved) = SAVED.get().map(Mutex::lock) else { return };

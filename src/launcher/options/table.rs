@@ -446,6 +446,8 @@ const DIAGNOSIS: &[LaunchOption] = &[
         "Print each deoptimisation, with its reason.").harmless(),
     option(&["DeoptimizeALot"], Switch(|s, on| s.config.engine.deoptimize_often = on),
         "Deoptimise far more often than is needed."),
+    option(&["StressDrafts"], Switch(|s, on| s.config.engine.always_drafts = on),
+        "Compile every method as a draft first, and replace that soon."),
     option(&["PerfMap", "DumpPerfMapAtExit"], Switch(|s, on| s.config.engine.perf_map = on),
         "Write the map through which `perf` names compiled methods.").harmless(),
     option(&["-XX:CompileOnly="], Joined("TEXT", set!(|s, text| s.config.engine.compile_only = (!text.is_empty()).then(|| text.into()))),

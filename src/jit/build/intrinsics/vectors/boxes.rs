@@ -41,7 +41,7 @@ pub(super) fn boxed<'c>(b: &mut Builder<'_, 'c>, species: Species<'c>, parts: &[
 /// A copy of `object` if it is a box that may not have been allocated, or else `object`.
 pub(super) fn fresh_box<'c>(b: &mut Builder<'_, 'c>, object: Value) -> Value {
     let known = b.ir.graph.type_of(object);
-    let may_be_virtual = matches!(b.ir.graph[object].op, Op::VectorBox(_) | Op::Phi(_)) && b.effort == Effort::Full;
+    let may_be_virtual = matches!(b.ir.graph[object].op, Op::VectorBox(_) | Op::Phi(_)) && b.effort != Effort::Plain;
     let class = known.bound.exact_class().filter(|_| may_be_virtual && known.non_null);
     let copy = species_of(b, class).and_then(|species| Ok((species, unbox(b, species, object)?)));
     copy.map_or(object, |(species, parts)| boxed(b, species, &parts))

@@ -94,8 +94,8 @@ struct Operation<'c> {
 
 impl<'c> Operation<'c> {
     fn read(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome<Operation<'c>> {
-        // Only a full compilation runs the pass that takes boxes out of the graph.
-        if b.effort != Effort::Full {
+        // A plain compilation lacks the pass that takes boxes out of the graph.
+        if b.effort == Effort::Plain {
             return Err(Attempt::Declined);
         }
         let (mut classes, mut operands, mut follows_class) = (Vec::new(), Vec::new(), false);
