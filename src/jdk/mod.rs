@@ -18,6 +18,7 @@ pub mod events;
 pub mod fields;
 pub mod flags;
 mod foreign;
+mod inflater;
 mod installation;
 mod instrument;
 mod invoke;
@@ -72,6 +73,7 @@ const NATIVES: &[&[VmNative]] = &[
     reflect::invocation::NATIVES,
     access_controller::NATIVES,
     security::NATIVES,
+    inflater::NATIVES,
     perf::NATIVES,
     instrument::NATIVES,
     management::flags::NATIVES,
