@@ -3,8 +3,9 @@
 use std::ffi::c_void;
 use std::sync::OnceLock;
 
-use crate::class::{self, Class};
+use crate::class::{self, Class, Method};
 use crate::heap::TypedField;
+use crate::hooks;
 use crate::thread::{Exception, Handle, Result, Thread, Value};
 
 struct Layout {
@@ -30,13 +31,24 @@ fn layout(thread: &mut Thread) -> Result<&'static Layout> {
 pub fn new_direct_buffer<'s>(thread: &mut Thread<'s>, address: *mut c_void, capacity: i64) -> Result<Handle<'s>> {
     let capacity = i32::try_from(capacity)
         .map_err(|_| thread.throw(Exception::IllegalArgumentException, format!("capacity out of range: {capacity}")))?;
-    let class = class::boot_class(thread, "java/nio/DirectByteBuffer")?;
-    let address = Value::Long(address as i64);
-    // From JDK 21 on, the constructor takes the capacity as JNI does.
-    match class.declared_method(b"<init>", b"(JI)V") {
-        Some(_) => class::construct(thread, class, "(JI)V", &[address, capacity.into()]),
-        None => class::construct(thread, class, "(JJ)V", &[address, Value::Long(capacity.into())]),
+    let &(constructor, is_wide) = constructor(thread)?;
+    let buffer = class::allocate_instance(thread, constructor.class())?;
+    let capacity = if is_wide { Value::Long(capacity.into()) } else { capacity.into() };
+    hooks::call(thread, constructor, &[buffer.into(), Value::Long(address as i64), capacity])?;
+    Ok(buffer)
+}
+
+/// The constructor that is there for JNI, and whether it takes the capacity as a `long`, as it does from JDK 21 on.
+fn constructor(thread: &mut Thread) -> Result<&'static (&'static Method, bool)> {
+    static CONSTRUCTOR: OnceLock<(&Method, bool)> = OnceLock::new();
+    if let Some(constructor) = CONSTRUCTOR.get() {
+        return Ok(constructor);
     }
+    let class = class::boot_class(thread, "java/nio/DirectByteBuffer")?;
+    let find = |descriptor: &[u8], is_wide| Some((class.declared_method(b"<init>", descriptor)?, is_wide));
+    let found = find(b"(JI)V", false).or_else(|| find(b"(JJ)V", true));
+    let found = found.ok_or_else(|| thread.throw(Exception::NoSuchMethodError, "java.nio.DirectByteBuffer.<init>"))?;
+    Ok(CONSTRUCTOR.get_or_init(|| found))
 }
 
 /// The address and capacity of `object`, if it is a direct buffer.
