@@ -32,7 +32,8 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         tool("jar", &format!("c0Mf {version}.jar -C {version} ."), None);
     }
     fs::copy(fixtures.join("Worker.java"), built.join("Worker.java")).unwrap();
-    tool("javac", "-cp first -d subject Worker.java", Some(fixtures.join("Subject.java")));
+    fs::copy(fixtures.join("Greeter.java"), built.join("Greeter.java")).unwrap();
+    tool("javac", "-cp first -d subject Worker.java Greeter.java", Some(fixtures.join("Subject.java")));
     tool("jar", "cfe worker.jar Worker -C subject Worker.class -C subject Worker$Neighbour.class", None);
     built
 });
@@ -155,6 +156,25 @@ fn a_later_run_uses_each_kind_of_entry_unless_an_option_forbids_it() {
     let newcomer = User::new();
     succeed(&mut newcomer.subject("-Xshare:off"));
     assert!(!newcomer.path("cache").exists());
+}
+
+#[test]
+fn a_small_program_gathers_its_part_of_a_large_boot_archive() {
+    let user = User::warm();
+    let hello = |options: &str| {
+        Report::of(user.rjvm(&format!("--stats {options}")).arg("-cp").arg(BUILT.join("subject")).arg("Greeter"))
+    };
+    let expected = hello("-Xshare:off").output;
+    let size = || user.files().iter().map(|file| file.metadata().unwrap().len()).sum::<u64>();
+    // The archive must be more than twice what the program needs.
+    succeed(user.rjvm("-XX:-ProgramCache").arg("-cp").arg(BUILT.join("subject")).args(["Greeter", "in a large way"]));
+    let mut sizes = vec![size()];
+    for _ in 0..4 {
+        assert_eq!(hello("").output, expected);
+        sizes.push(size());
+    }
+    let is_large = |run: usize| sizes[run + 1].saturating_sub(sizes[run]) > 1 << 20;
+    assert_eq!([0, 1, 2, 3].map(is_large), [false, true, false, false], "{sizes:?}");
 }
 
 #[test]

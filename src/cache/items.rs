@@ -1,4 +1,7 @@
 //! The entries of the `classes` files: small items, each of which is determined by its digest.
+//!
+//! The JDK's file holds what all programs have needed, so the items of any one are scattered over it, and reading them
+//! makes all of it resident. A small program that has run before therefore *gathers* them in its own file.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -10,7 +13,7 @@ use parking_lot::Mutex;
 use super::layer::Session;
 use super::merge::{Kind, Rewrite};
 use super::table::{Entry, Table, key_of};
-use super::{CACHE, Cache, Digest, Scope, file_name, programs};
+use super::{CACHE, Cache, Digest, Scope, file_name, programs, records};
 use crate::events::Cached;
 
 /// The name of one small entry in the cache. Its digest must determine its bytes.
@@ -38,7 +41,9 @@ impl Item {
             programs::find_class_file(self.digest)
         } else {
             let tables = if self.scope == Scope::Jdk { boot_tables() } else { &[] };
-            tables.iter().find_map(|table| table.get(self.digest)).or_else(|| programs::find(self.digest))
+            (programs::own().iter().find_map(|program| program.item(self.digest)))
+                .or_else(|| tables.iter().find_map(|table| table.get(self.digest)))
+                .or_else(|| programs::others().find_map(|program| program.item(self.digest)))
         };
         super::count(found.is_some(), kind);
         found
@@ -73,6 +78,22 @@ impl Item {
         let mut fresh = FRESH[self.scope as usize].lock();
         fresh.is_precious = !fresh.items.is_empty();
     }
+}
+
+/// The JDK's tables from which this run is to gather. A first run gathers nothing, since many programs have no second, and
+/// a large program [releases](release_pages) what it has read.
+fn sparse_boot_tables() -> impl Iterator<Item = &'static Table> {
+    const MOST_USED: usize = 8 << 20;
+    const LEAST_UNUSED: usize = 2 << 20;
+    let has_run_before = programs::own().iter().any(|program| program.classes.is_some());
+    let is_sparse = |used: usize, size: usize| used <= MOST_USED && size - used >= LEAST_UNUSED.max(used);
+    boot_tables().iter().filter(move |table| has_run_before && is_sparse(table.used_size(), table.size()))
+}
+
+/// Unmaps the pages of all tables. Those that are needed again come back.
+pub fn release_pages() {
+    let of_programs = programs::all().filter_map(|program| program.classes.as_ref());
+    boot_tables().iter().chain(of_programs).chain(records::tables()).for_each(Table::release_pages);
 }
 
 /// The tables of [`Scope::Jdk`], of all layers.
@@ -171,12 +192,16 @@ fn save_program_items(cache: &'static Cache) -> Option<()> {
             _ => {}
         }
     }
+    let sparse = Vec::from_iter(sparse_boot_tables());
+    if !HAS_WRITTEN.load(Relaxed) {
+        borrowed += sparse.iter().map(|table| table.used_size()).sum::<usize>();
+    }
     let fresh = FRESH[Scope::Program as usize].lock();
     (fresh.is_precious || cache.is_worth_writing(fresh.weight() + borrowed, size)).then_some(())?;
     drop(fresh);
 
     HAS_WRITTEN.store(true, Relaxed);
     let fresh = Fresh::take(Scope::Program);
-    let sources = programs::all().filter_map(|program| program.classes.as_ref()).collect();
+    let sources = programs::all().filter_map(|program| program.classes.as_ref()).chain(sparse).collect();
     Rewrite::begin(cache, Scope::Program, Kind::Classes, sources)?.finish(&fresh.entries(), false).then_some(())
 }

@@ -35,7 +35,7 @@ use std::sync::OnceLock;
 
 pub use digest::Digest;
 pub use folder::Folder;
-pub use items::{Item, close_program_items, save_items};
+pub use items::{Item, close_program_items, release_pages, save_items};
 use layer::{Layer, Session};
 use parking_lot::Mutex;
 pub use programs::name_main_class;

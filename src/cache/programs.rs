@@ -55,6 +55,10 @@ impl Program {
         self.layer.blob(&file_name(self.key, name))
     }
 
+    pub fn item(&self, digest: Digest) -> Option<&[u8]> {
+        self.classes.as_ref()?.get(digest)
+    }
+
     pub fn code(&self) -> Option<&Table> {
         self.code.get_or_init(|| self.layer.table(&file_name(self.key, Kind::Code.name()))).as_ref()
     }
@@ -68,12 +72,12 @@ impl Program {
     }
 }
 
-fn own() -> &'static [Program] {
+pub(super) fn own() -> &'static [Program] {
     let Some((cache, key)) = CACHE.get().and_then(|cache| Some((cache, cache.program_key?))) else { return &[] };
     OWN.get_or_init(|| cache.layers.iter().map(|layer| Program::open(layer, key, true)).collect())
 }
 
-fn others() -> impl Iterator<Item = &'static Program> {
+pub(super) fn others() -> impl Iterator<Item = &'static Program> {
     OTHERS.iter().map_while(OnceLock::get)
 }
 
@@ -88,7 +92,7 @@ pub(super) fn family() -> impl Iterator<Item = &'static Program> {
 }
 
 pub(super) fn find(digest: Digest) -> Option<&'static [u8]> {
-    all().find_map(|program| program.classes.as_ref()?.get(digest))
+    all().find_map(|program| program.item(digest))
 }
 
 /// Like [`find`], for the item that stands for a class file. It also looks among the programs that are not open.
@@ -117,7 +121,7 @@ fn open_holder_of(digest: Digest) -> Option<&'static [u8]> {
     let has_main_class = |candidate: &Program| MAIN_CLASS.get().is_some_and(|&main| candidate.has(main));
     let best = candidates.iter().position(has_main_class).unwrap_or(0);
     let chosen = candidates.into_iter().nth(best)?;
-    vacancy.get_or_init(|| chosen).classes.as_ref()?.get(digest)
+    vacancy.get_or_init(|| chosen).item(digest)
 }
 
 /// Tells the VM if the program has turned out to be a relative.

@@ -40,6 +40,10 @@ impl Entry<'_> {
     pub fn size(&self) -> usize {
         PREFIX_SIZE + self.bytes.len()
     }
+
+    fn has_digest(&self, digest: Digest) -> bool {
+        key_of(self.digest) == key_of(digest) && self.digest.0[1..] == digest.0[1..]
+    }
 }
 
 /// The word by which an entry's slot is found. Zero marks an empty slot.
@@ -120,16 +124,20 @@ impl Slot {
 
     /// `stored` is what lies at its place. `None` if that is damaged.
     fn entry(self, stored: &[u8], seed: u64) -> Option<Entry<'_>> {
+        self.unchecked_entry(stored)
+            .filter(|entry| stored.starts_with(prefix(entry.digest, entry.bytes, seed).as_flattened()))
+    }
+
+    fn unchecked_entry(self, stored: &[u8]) -> Option<Entry<'_>> {
         let (stored_prefix, bytes) = stored.split_at_checked(PREFIX_SIZE)?;
         let (words, _) = stored_prefix.as_chunks();
         let digest = Digest([self.key, u64::from_le_bytes(words[1]), u64::from_le_bytes(words[2])]);
-        let entry = Entry { digest, bytes, age: self.marks & OLDEST, is_listed: self.marks & IS_LISTED != 0 };
-        (words == prefix(digest, bytes, seed)).then_some(entry)
+        Some(Entry { digest, bytes, age: self.marks & OLDEST, is_listed: self.marks & IS_LISTED != 0 })
     }
 
     /// Its entry, if that is whole and has this very digest.
     fn entry_of(self, digest: Digest, stored: &[u8], seed: u64) -> Option<Entry<'_>> {
-        self.entry(stored, seed).filter(|entry| self.key == key_of(digest) && entry.digest.0[1..] == digest.0[1..])
+        self.entry(stored, seed).filter(|entry| entry.has_digest(digest))
     }
 }
 
@@ -176,7 +184,12 @@ impl<Bytes: Deref<Target = [u8]>> Table<Bytes> {
 
     pub fn get(&self, digest: Digest) -> Option<&[u8]> {
         let (number, slot) = self.find(digest)?;
-        let entry = slot.entry_of(digest, self.bytes.get(slot.place(self.header))?, self.seed)?;
+        let stored = self.bytes.get(slot.place(self.header))?;
+        if self.is_used[number].load(Relaxed) {
+            // It was found to be whole before, and the file never changes.
+            return slot.unchecked_entry(stored).filter(|entry| entry.has_digest(digest)).map(|entry| entry.bytes);
+        }
+        let entry = slot.entry_of(digest, stored, self.seed)?;
         self.is_used[number].store(true, Relaxed);
         Some(entry.bytes)
     }

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 
-use memmap2::Mmap;
+use memmap2::{Mmap, UncheckedAdvice};
 use smallvec::SmallVec;
 
 use super::{ClassPathError, Problem};
@@ -30,6 +30,7 @@ pub struct Jimage {
     strings: Bytes,
     contents: Bytes,
     file: Bytes,
+    mapping: Option<&'static Mmap>,
 }
 
 /// A file in the image. Its path is `directory/stem.extension`, without the separator beside an empty part.
@@ -50,7 +51,14 @@ impl Jimage {
         // SAFETY: the mapping is read-only, and an installed JDK's files are replaced but never written in place.
         let mapping = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
         let mapping: &'static Mmap = Box::leak(Box::new(mapping.map_err(|error| Problem::Io(error).at(path))?));
-        Self::from_bytes(mapping).ok_or_else(|| Problem::NotAnImage.at(path))
+        let image = Self::from_bytes(mapping).ok_or_else(|| Problem::NotAnImage.at(path))?;
+        Ok(Jimage { mapping: Some(mapping), ..image })
+    }
+
+    /// Unmaps the pages that have been read. Those that are needed again come back.
+    pub fn release_pages(&self) {
+        // SAFETY: as in `open`, so the mapping reads the same afterwards.
+        let _ = self.mapping.map(|mapping| unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) });
     }
 
     fn from_bytes(bytes: Bytes) -> Option<Self> {
@@ -68,6 +76,7 @@ impl Jimage {
             strings: reader.take(strings_size)?,
             contents: reader.rest(),
             file: bytes,
+            mapping: None,
         })
     }
 

@@ -91,6 +91,10 @@ impl BootClassPath {
         self.image.as_ref().unwrap()
     }
 
+    pub fn release_pages(&self) {
+        self.image.iter().for_each(Jimage::release_pages);
+    }
+
     /// Adds a jar or directory, as `-Xbootclasspath/a` does. HotSpot passes over one that cannot be opened.
     pub fn append(&self, path: &Path) -> Result<(), ClassPathError> {
         let entry = Entry::open(path).map_err(|problem| problem.at(path))?;

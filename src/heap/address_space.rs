@@ -45,6 +45,12 @@ pub fn gather_into_huge_pages(range: Range<usize>) {
     unsafe { libc::madvise(range.start as _, range.len(), MADV_COLLAPSE) };
 }
 
+/// Asks for all the pages of `range` at once, which costs less than a fault on each.
+pub fn populate(range: Range<usize>) {
+    // SAFETY: the advice changes no contents. A kernel before 5.14 refuses it, which does no harm.
+    unsafe { libc::madvise(range.start as _, range.len(), libc::MADV_POPULATE_WRITE) };
+}
+
 /// Gives the pages of `range` back to the system. They read as zero afterwards, unless this returns false.
 ///
 /// # Safety

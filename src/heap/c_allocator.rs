@@ -22,6 +22,11 @@ fn set_option(option: libc::c_int, value: i32) {
     unsafe { libc::mallopt(option, value) };
 }
 
+/// Has the next arena take this much address space at first. It lasts until [`pad_arenas`].
+pub fn pad_next_arena(bytes: i32) {
+    set_option(libc::M_TOP_PAD, bytes);
+}
+
 /// Has each arena take this much address space at first, and keep as much when it shrinks.
 pub fn pad_arenas(bytes: i32) {
     set_option(libc::M_TOP_PAD, *PADDING.get_or_init(|| bytes));

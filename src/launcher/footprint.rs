@@ -8,22 +8,28 @@ use crate::heap::{address_space, c_allocator};
 /// How much address space the allocator takes at a time.
 const ARENA_STRETCH: usize = 8 << 20;
 
-/// Without this padding, glibc would grow a thread's arena by one system call for each page.
-pub fn pad_arenas() {
-    c_allocator::pad_arenas(ARENA_STRETCH as i32);
+/// The same for the main thread, which loads most classes.
+const MAIN_STRETCH: usize = 60 << 20;
+
+/// To be called just before the main thread is started. Beyond its padding, glibc grows a thread's arena by one system
+/// call for each page.
+pub fn pad_main_arena() {
+    c_allocator::pad_next_arena(MAIN_STRETCH as i32);
 }
 
-/// Has the calling thread's next allocations come from huge pages. Starting the VM fills most of one, and the faults on
-/// its small pages would take a tenth of the time.
+/// Has the calling thread's allocations come from huge pages, after those that the smallest program makes. Fewer faults
+/// and fewer misses in the processor's table of pages take 5% off an application's start.
 pub fn move_to_huge_pages() {
     const HUGE_PAGE: usize = 2 << 20;
+    const SMALL_PART: usize = 1 << 20;
     let leak = |size| std::hint::black_box(Box::leak(Box::<[u8]>::new_uninit_slice(size))).as_ptr_range().end.addr();
-    // The arena's first page is already in use. So the rest of the huge page around it is skipped, by leaking an
-    // allocation that is never touched.
+    // What lies before the small part is skipped, by leaking an allocation that is never touched.
     let top = leak(16 << 10);
-    let start = top.next_multiple_of(HUGE_PAGE);
-    address_space::prefer_huge_pages(start..start + ARENA_STRETCH - HUGE_PAGE, 0);
-    leak(start - top);
+    let start = (top + SMALL_PART).next_multiple_of(HUGE_PAGE);
+    address_space::prefer_huge_pages(start..start + MAIN_STRETCH - 2 * HUGE_PAGE, 0);
+    address_space::populate(start - SMALL_PART..start - SMALL_PART / 4);
+    leak(start - SMALL_PART - top);
+    c_allocator::pad_arenas(ARENA_STRETCH as i32);
 }
 
 /// Unmaps the pages of the executable's table of relocations, which the dynamic loader has read and nothing reads again.

@@ -87,7 +87,7 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     settings.adapt_to(jdk)?;
     cache_commands::check_filling(settings.config.cache_options())?;
 
-    footprint::pad_arenas();
+    footprint::pad_main_arena();
     footprint::release_relocations();
 
     // The stack of a process's first thread has whatever size the shell chose, so Java's `main` gets another thread.

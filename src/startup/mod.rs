@@ -4,6 +4,7 @@
 //! - `preloader` keeps the order in which the JDK's classes are needed, for a second thread to build them.
 //! - `species` keeps classes that `java.lang.invoke` generates.
 //! - `call_site` links lambdas and string concatenations without `java.lang.invoke`.
+//! - `residue` unmaps what has been read.
 //! - `saving` decides when the cache is written.
 //!
 //! Each is optional: what is missing is made as it would be without a cache, and no program can tell the difference.
@@ -12,6 +13,7 @@
 pub mod archive;
 mod call_site;
 mod preloader;
+mod residue;
 mod saving;
 pub mod species;
 
@@ -56,6 +58,7 @@ pub fn open(options: &Options) {
         cache::rest_on_jdk(classpath::central_directory(&options.jdk_classes).unwrap_or(0..usize::MAX));
     }
     archive::choose_extent(options);
+    residue::subscribe();
     if !options.cache.is_off && !options.has_property_under(&GENERATOR_PROPERTIES) {
         class::events::LINKING_CALL_SITE.subscribe(call_site::link);
     }

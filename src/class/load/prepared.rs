@@ -4,6 +4,8 @@
 //! can tell that it exists until it is published, at the moment when it would otherwise have been defined.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashMap;
 
@@ -17,17 +19,19 @@ use crate::classfile::ParseOptions;
 use crate::classpath::{Found, Source};
 use crate::thread::{Result, Thread};
 
-type Expected = HashMap<&'static [u8], OnceLock<Option<&'static Class>>>;
+type Place = OnceLock<Option<&'static Class>>;
+type Expected = HashMap<&'static [u8], Place>;
 
 /// The classes that may be prepared, from at most two lists. The first thread that needs one builds it, so that all its
 /// subclasses share one superclass.
 static EXPECTED: [OnceLock<Expected>; 2] = [const { OnceLock::new() }; 2];
+static HAS_WAITED: AtomicBool = AtomicBool::new(false);
 
 /// Names classes that may be prepared. The boot loader of this JDK must be known to load each without an error, as their
 /// supertypes are not checked again. Calls after the second have no effect.
-pub fn expect(names: &[&'static [u8]]) {
+pub fn expect(names: impl Iterator<Item = &'static [u8]>) {
     if let Some(vacancy) = EXPECTED.iter().find(|list| list.get().is_none() && Loader::boot().is_trusted()) {
-        vacancy.get_or_init(|| names.iter().map(|&name| (name, OnceLock::new())).collect());
+        vacancy.get_or_init(|| names.map(|name| (name, OnceLock::new())).collect());
     }
 }
 
@@ -36,14 +40,31 @@ pub fn prepare(name: &[u8]) -> Option<&'static Class> {
     Loader::boot().find_loaded(name).or_else(|| expected(name))
 }
 
+/// Whether the program has asked for a class that was not ready, since the last call.
+pub fn is_caught_up() -> bool {
+    HAS_WAITED.load(Relaxed) && HAS_WAITED.swap(false, Relaxed)
+}
+
 /// The class file of a class that can be prepared, in the form that a search of the boot class path returns.
 pub(in crate::class) fn file(name: &[u8]) -> Option<Found> {
-    let class = expected(name)?;
+    let place = place_of(name)?;
+    if place.get().is_none() {
+        HAS_WAITED.store(true, Relaxed);
+    }
+    let class = build_in(place, name)?;
     Some((class.file()?.bytes().into(), Source::Module(class.module().name().unwrap_or(JAVA_BASE).as_bytes())))
 }
 
+fn place_of(name: &[u8]) -> Option<&'static Place> {
+    EXPECTED.iter().find_map(|list| list.get()?.get(name))
+}
+
 fn expected(name: &[u8]) -> Option<&'static Class> {
-    *EXPECTED.iter().find_map(|list| list.get()?.get(name))?.get_or_init(|| {
+    build_in(place_of(name)?, name)
+}
+
+fn build_in(place: &Place, name: &[u8]) -> Option<&'static Class> {
+    *place.get_or_init(|| {
         let (bytes, Source::Module(_)) = search_boot_path(name).ok()?? else { return None };
         let (newest_major, preview) = (settings().newest_major, settings().options.preview);
         let file = derived::parse(bytes, ParseOptions { trusted: true, newest_major, preview, name: Some(name) }, true)

@@ -15,7 +15,7 @@ const ALIGNMENT: usize = 64;
 const GROWTH: usize = 4 << 20;
 /// How much of the space has small pages. The classes of a small program would leave half of a huge one empty.
 const SMALL_PAGES: usize = 2 << 20;
-/// Small pages are asked for this many bytes at a time, which costs less than a fault on each.
+/// Small pages are asked for this many bytes at a time.
 const BATCH: usize = 64 << 10;
 
 static SPACE: Mutex<Space> = Mutex::new(Space {
@@ -122,8 +122,7 @@ impl Area {
         }
         let fresh = start.next_multiple_of(BATCH)..end.next_multiple_of(BATCH);
         if !fresh.is_empty() && (CLASSES.start..CLASSES.start + SMALL_PAGES).contains(&fresh.start) {
-            // SAFETY: the advice changes no contents. A kernel before 5.14 refuses it, which does no harm.
-            unsafe { libc::madvise(fresh.start as _, fresh.len(), libc::MADV_POPULATE_WRITE) };
+            address_space::populate(fresh);
         }
         self.unused.start = end;
         Some(start)
