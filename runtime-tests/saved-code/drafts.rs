@@ -28,7 +28,7 @@ fn a_draft_is_replaced_only_if_it_stays_hot() {
         ["Drafted::called", "Drafted::looping"]
             .map(|method| Vec::from_iter(log.lines().filter(|line| line.contains(method)).map(kind)).join(" "))
     };
-    assert_eq!(histories("-Dcalls=1100 -Diterations=1"), ["draft", "draft"]);
+    assert_eq!(histories("-Dcalls=1100 -Drehearsals=1100 -Diterations=1"), ["draft", "draft"]);
     assert_eq!(histories("-Dcalls=50000 -Diterations=100000"), ["restored full", "restored full loop"]);
     assert_eq!(histories("-Dcalls=50000 -Diterations=1"), ["restored", "restored"]);
 }

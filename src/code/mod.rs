@@ -49,7 +49,7 @@ pub use method_code::MethodCode;
 pub use options::{EngineOptions, ExecutionMode};
 #[cfg(feature = "bench")]
 pub use stored::with_translation;
-pub use stored::{body_of, original_body_of};
+pub use stored::{body_of, original_body_of, prepare_body};
 pub use translate::TranslateError;
 
 pub use crate::classfile::bytecode::Kind;

@@ -12,6 +12,12 @@ use crate::thread::StoppedWorld;
 #[expect(clippy::vec_box, reason = "frames hold the addresses")]
 static OBSOLETE: Mutex<Vec<Box<RegisterCode>>> = Mutex::new(Vec::new());
 
+/// Holds up [`retire`] while `action` runs. It is for a thread that stopping the world does not stop.
+pub(super) fn without_retiring(action: impl FnOnce()) {
+    let _bodies = OBSOLETE.lock();
+    action();
+}
+
 /// Sets aside the register code of a class that has just been redefined, and resets the counters of its methods. Their
 /// next calls translate the new bytecode.
 pub fn retire(_: &StoppedWorld<'_>, class: &Class) {

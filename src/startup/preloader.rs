@@ -66,7 +66,7 @@ fn preload(stops: &[Stop]) {
         let Some(class) = prepared::prepare(stop.name) else { continue };
         let positions = stop.methods.as_chunks().0.iter().map(|&bytes| u16::from_be_bytes(bytes));
         for method in positions.filter_map(|position| class.methods().get(usize::from(position))) {
-            code::original_body_of(method);
+            code::prepare_body(method);
         }
     }
 }

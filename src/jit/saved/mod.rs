@@ -183,7 +183,9 @@ pub fn restore(thread: &mut Thread, task: Task) -> Restoration {
 /// Installs code that another program has saved for the method, and tells whether it did. May collect.
 pub fn install_stand_in(thread: &mut Thread, task: Task) -> bool {
     let method = task.code.method();
-    let is_wanted = SAVED.get().is_some() && thread.has_stack() && method.code.compiled().is_none();
+    // The program's own code may only be waiting for a class, and is not looked for once the method has any.
+    let has_own = cache::records::exist() && !History::of(method).is_unsaved();
+    let is_wanted = SAVED.get().is_some() && !has_own && thread.has_stack() && method.code.compiled().is_none();
     if !is_wanted || !cache::records::exist_for_other_programs() || !History::of(method).try_borrow() {
         return false;
     }

@@ -107,7 +107,10 @@ impl Usage {
         self.unsaved.get_or_insert_default().profile = Some(profile);
     }
 
-    pub fn add(&mut self, version: Version<'static>) {
+    pub fn add(&mut self, mut version: Version<'static>) {
+        // It must outrank what it replaces, which may come from a run that loaded more classes.
+        let replaced = self.installed.iter().filter(|(id, _)| id.loop_entry == version.loop_entry);
+        version.clock = replaced.map(|(id, _)| id.clock).fold(version.clock, u32::max);
         // Only the latest of this run's own matters to `is_behind`.
         self.installed.retain(|(id, is_compiled)| !(*is_compiled && id.loop_entry == version.loop_entry));
         self.installed.push((version.id(), true));
@@ -181,5 +184,15 @@ mod tests {
         usage.add(version(50));
         usage.add(version(60));
         assert_eq!(saved(&mut usage, &[10, 20], &[10, 25, 30]), [10, 30, 50, 60]);
+    }
+
+    #[test]
+    fn a_replacement_comes_first_even_if_its_run_had_loaded_fewer_classes() {
+        let mut usage = Usage::default();
+        usage.note_installed(&version(50));
+        usage.add(Version { bytes: b"better"[..].into(), ..version(40) });
+        let changed = usage.take_change(&record(&[50])).unwrap().apply(record(&[50]));
+        let record = Record::decode(&changed.bytes).unwrap();
+        assert_eq!(*record.latest_first(None).next().unwrap().bytes, *b"better");
     }
 }
