@@ -201,14 +201,23 @@ impl<'a> ConstantPool<'a> {
         Some((self.utf8(body.index()?)?, self.utf8(body.index()?)?))
     }
 
+    #[inline]
+    pub fn is_class(self, index: PoolIndex) -> bool {
+        self.tag(index) == tag::CLASS
+    }
+
+    #[inline]
+    pub fn member_kind(self, index: PoolIndex) -> Option<MemberKind> {
+        match self.tag(index) {
+            tag::FIELD => Some(MemberKind::Field),
+            tag::METHOD => Some(MemberKind::Method),
+            tag::INTERFACE_METHOD => Some(MemberKind::InterfaceMethod),
+            _ => None,
+        }
+    }
+
     pub fn member_ref(self, index: PoolIndex) -> Option<MemberRef<'a>> {
-        let (tag, mut body) = self.entry(index)?;
-        let kind = match tag {
-            tag::FIELD => MemberKind::Field,
-            tag::METHOD => MemberKind::Method,
-            tag::INTERFACE_METHOD => MemberKind::InterfaceMethod,
-            _ => return None,
-        };
+        let (kind, (_, mut body)) = (self.member_kind(index)?, self.entry(index)?);
         let class = body.index()?;
         let (name, descriptor) = self.name_and_type(body.index()?)?;
         Some(MemberRef { kind, class, name, descriptor })

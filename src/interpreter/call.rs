@@ -155,7 +155,7 @@ pub unsafe fn begin(thread: &mut Thread, anchor: &Anchor, caller: &Frame, mut me
         thread.poll();
         let may_leave = may_replace_frame(thread);
         if may_leave || method.code.compiled().is_none() {
-            events::METHOD_ENTERED.listeners().for_each(|listener| listener(thread, code));
+            events::METHOD_ENTERED.listeners().for_each(|listener| listener(thread, code, caller.code.is_some()));
         }
         // Machine code that has appeared meanwhile belongs to the method's latest revision.
         if method.code.compiled().is_none() || !may_leave || code.is_obsolete() {

@@ -6,7 +6,9 @@ use crate::thread::{Handle, Thread};
 
 /// A method has been entered while its countdown of calls was at zero. The listener refills the countdown, and may have
 /// the method compiled.
-pub static METHOD_ENTERED: Event<fn(&mut Thread, &RegisterCode)> = Event::new();
+///
+/// The flag tells whether the caller is an interpreted method.
+pub static METHOD_ENTERED: Event<fn(&mut Thread, &RegisterCode, bool)> = Event::new();
 
 /// The loop at this position has run the given number of iterations since it was last reported.
 pub static LOOP_ITERATED: Event<fn(&mut Thread, &RegisterCode, Pc, u32)> = Event::new();

@@ -9,7 +9,7 @@ use super::saved::{self, Restoration};
 use super::vm::SpeculationLevel;
 use super::{cache, eviction};
 use crate::code::compiled::CompiledCode;
-use crate::code::{EngineOptions, ExecutionMode, Pc, RegisterCode};
+use crate::code::{EngineOptions, ExecutionMode, Form, Pc, RegisterCode};
 use crate::thread::Thread;
 use crate::{class, interpreter};
 
@@ -90,7 +90,7 @@ pub fn is_lukewarm(code: &RegisterCode) -> bool {
 
 /// The interpreter has entered a method whose countdown of calls has run out. This refills the countdown, and installs
 /// saved code or asks for a compilation when it is time.
-fn method_entered(thread: &mut Thread, code: &RegisterCode) {
+fn method_entered(thread: &mut Thread, code: &RegisterCode, is_from_interpreter: bool) {
     let (counters, history) = (&code.method().code, History::of(code.method()));
     if history.unpark() && eviction::revive(code) {
         return;
@@ -110,9 +110,23 @@ fn method_entered(thread: &mut Thread, code: &RegisterCode) {
         if history.try_queue() {
             queue::compile_now(thread, task);
         }
-    } else if warm(code, granted.min(grant)) && history.try_queue() {
+    } else if !(is_from_interpreter && is_best_interpreted(code))
+        && warm(code, granted.min(grant))
+        && history.try_queue()
+    {
         request_first(thread, task);
     }
+}
+
+/// Whether interpreting the method costs an interpreted caller less than entering machine code would, as with a getter.
+/// Most compiled callers inline it, so it is compiled only once those that do not have made it hot.
+fn is_best_interpreted(code: &RegisterCode) -> bool {
+    const LONGEST: usize = 6;
+    let options = EngineOptions::get();
+    code.instructions.len() <= LONGEST
+        && code.positions().all(|pc| code.form(pc) != Form::Invoke)
+        && !options.waits_for_compiler
+        && options.compile_threshold.is_none()
 }
 
 /// Asks for the code of a method that has become hot. If another program has left some, that runs in the meantime.

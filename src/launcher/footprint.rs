@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use crate::heap::{address_space, c_allocator};
+use crate::heap::address_space::{self, HUGE_PAGE};
+use crate::heap::c_allocator;
 
 /// How much address space the allocator takes at a time.
 const ARENA_STRETCH: usize = 8 << 20;
@@ -17,17 +18,17 @@ pub fn pad_main_arena() {
     c_allocator::pad_next_arena(MAIN_STRETCH as i32);
 }
 
-/// Has the calling thread's allocations come from huge pages, after those that the smallest program makes. Fewer faults
+/// Has the calling thread's allocations come from huge pages, after those that a small program makes. Fewer faults
 /// and fewer misses in the processor's table of pages take 5% off an application's start.
 pub fn move_to_huge_pages() {
-    const HUGE_PAGE: usize = 2 << 20;
-    const SMALL_PART: usize = 1 << 20;
+    const SMALL_PART: usize = 3 << 20;
+    const USED_BY_EVERY_START: usize = 768 << 10;
     let leak = |size| std::hint::black_box(Box::leak(Box::<[u8]>::new_uninit_slice(size))).as_ptr_range().end.addr();
     // What lies before the small part is skipped, by leaking an allocation that is never touched.
     let top = leak(16 << 10);
     let start = (top + SMALL_PART).next_multiple_of(HUGE_PAGE);
-    address_space::prefer_huge_pages(start..start + MAIN_STRETCH - 2 * HUGE_PAGE, 0);
-    address_space::populate(start - SMALL_PART..start - SMALL_PART / 4);
+    address_space::prefer_huge_pages(start..start + MAIN_STRETCH - SMALL_PART - HUGE_PAGE, 0);
+    address_space::populate(start - SMALL_PART..start - SMALL_PART + USED_BY_EVERY_START);
     leak(start - SMALL_PART - top);
     c_allocator::pad_arenas(ARENA_STRETCH as i32);
 }

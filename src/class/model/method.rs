@@ -318,7 +318,8 @@ impl Method {
     pub(in crate::class) fn note_override(&self, thread: &mut Thread) {
         // The watch stays set until the listeners are done, so a thread that links another overrider meanwhile calls
         // them too.
-        if self.state.fetch_or(OVERRIDDEN, Ordering::AcqRel) & WATCHED != 0 {
+        let is_news = self.state.load(Ordering::Acquire) & (OVERRIDDEN | WATCHED) != OVERRIDDEN;
+        if is_news && self.state.fetch_or(OVERRIDDEN, Ordering::AcqRel) & WATCHED != 0 {
             events::METHOD_OVERRIDDEN.listeners().for_each(|listener| listener(thread, self));
             self.state.fetch_and(!WATCHED, Ordering::AcqRel);
         }

@@ -49,6 +49,9 @@ impl<'c> Revision<'c> {
 
     /// The class that declares a field or method, if resolving the entry would have no visible effect.
     pub fn resolve_member_eagerly(self, thread: &Thread, index: PoolIndex) -> Option<&'c Class> {
+        if let known @ Some(_) = self.resolved_declarer(index) {
+            return known;
+        }
         let member = self.file()?.pool().member_ref(index)?;
         let class = self.resolve_class_eagerly(thread, member.class)?;
         let (declarer, access) = match member.kind {

@@ -55,6 +55,10 @@ impl<'c> Revision<'c> {
         self.file().and_then(|file| file.pool().member_ref(index)).ok_or_else(|| self.bad_entry(thread, index))
     }
 
+    fn member_kind(self, index: PoolIndex) -> Option<MemberKind> {
+        self.file()?.pool().member_kind(index)
+    }
+
     /// The cell at `address`, which must come from one of this revision's outcomes.
     fn cell_at(self, address: u32) -> CellRef<'c> {
         // SAFETY: the revision owns the cells that its outcomes name.
@@ -107,9 +111,17 @@ impl<'c> Revision<'c> {
 
     /// The class, if the entry is resolved already.
     pub fn resolved_class(self, index: PoolIndex) -> Option<&'c Class> {
-        self.file()?.pool().class_name(index)?;
+        self.file()?.pool().is_class(index).then_some(())?;
         // SAFETY: a Class entry's word is zero, or a class that this one's loader or this revision keeps alive.
         unsafe { Class::in_word(self.resolved().get()?[index.as_usize()].load(Ordering::Acquire)) }
+    }
+
+    /// The class that declares the field, if the entry is that of a field and is resolved already.
+    pub(super) fn resolved_declarer(self, index: PoolIndex) -> Option<&'c Class> {
+        self.member_kind(index).filter(|&kind| kind == MemberKind::Field)?;
+        let word = self.resolved().get()?[index.as_usize()].load(Ordering::Acquire);
+        // SAFETY: a Fieldref's word is zero, or a field of a class that this one's loader keeps alive.
+        (word != 0).then(|| unsafe { Field::from_address(word) }.class())
     }
 
     /// Makes `class` the outcome of an entry, unless its resolution has failed.
@@ -179,8 +191,7 @@ impl<'c> Revision<'c> {
     }
 
     fn resolve_field_entry(self, thread: &mut Thread, index: PoolIndex) -> Result<&'c Field> {
-        let member = self.member_entry(thread, index)?;
-        if member.kind != MemberKind::Field {
+        if self.member_kind(index) != Some(MemberKind::Field) {
             return Err(self.bad_entry(thread, index));
         }
         let word = self.word(index).load(Ordering::Acquire);
@@ -188,6 +199,7 @@ impl<'c> Revision<'c> {
             // SAFETY: a Fieldref's word is a field of a class that this one's loader keeps alive.
             return Ok(unsafe { Field::from_address(word) });
         }
+        let member = self.member_entry(thread, index)?;
         let class = self.resolve_class(thread, member.class)?;
         let field = resolution::resolve_field(thread, Some(self.class), class, member.name, member.descriptor)?;
         self.word(index).store(field.address(), Ordering::Release);
@@ -197,8 +209,7 @@ impl<'c> Revision<'c> {
     /// Resolves the target of an invoke instruction, with all of its linking checks. The target's class is left
     /// uninitialised, unless the JDK links the call to an adapter.
     pub fn resolve_call(self, thread: &mut Thread, index: PoolIndex, kind: InvokeKind) -> Result<CallTarget<'c>> {
-        let member = self.member_entry(thread, index)?;
-        if member.kind == MemberKind::Field {
+        if matches!(self.member_kind(index), None | Some(MemberKind::Field)) {
             return Err(self.bad_entry(thread, index));
         }
         let word = self.word(index).load(Ordering::Acquire);
@@ -208,6 +219,7 @@ impl<'c> Revision<'c> {
             return Ok(form(unsafe { Method::from_address(word & !CALL_FORM_MASK) }));
         }
 
+        let member = self.member_entry(thread, index)?;
         let class = self.resolve_class(thread, member.class)?;
         if matches!(kind, InvokeKind::Static | InvokeKind::Special) {
             check_member_kind(thread, class, member)?;
