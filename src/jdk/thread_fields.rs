@@ -44,3 +44,14 @@ pub fn virtual_thread_group<'t>(thread: &'t Thread) -> Option<Ref<'t>> {
     let holder = Loader::boot().find_loaded(b"java/lang/Thread$Constants")?;
     holder.mirror(thread).get_ref(holder.typed_field("VTHREAD_GROUP")?)
 }
+
+pub const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+
+java_fields!("java/util/concurrent/locks/AbstractOwnableSynchronizer" { pub OWNER = "exclusiveOwnerThread" });
+
+/// Whether the current thread is about to park for a lock of `java.util.concurrent` that has an owner.
+pub fn waits_for_owned_lock(thread: &Thread) -> bool {
+    let blocker = thread.current_thread().and_then(|current| PARK_BLOCKER.get_ref(current));
+    let is_ownable = |&blocker: &Ref| Class::of(blocker).superclass_chain().any(|class| class.is_jdk_class(OWNABLE));
+    blocker.filter(is_ownable).and_then(|lock| OWNER.get_ref(lock)).is_some()
+}

@@ -35,6 +35,8 @@ const MISSES_BEFORE_RECOMPILING: u32 = 40;
 const MISSES_BEFORE_RETIRING: u32 = 2_000;
 /// The same for a stand-in. It goes sooner, so that the interpreter adds what it lacks to the profile.
 const MISSES_OF_STAND_IN: u32 = 8;
+/// A miss costs about as much as this many calls in the interpreter.
+const HOTNESS_OF_MISS: u32 = 32;
 /// After this many recompilations a method is compiled without its profile, and after twice as many with no
 /// speculation.
 const PROFILED_RETRIES: u32 = 10;
@@ -170,6 +172,8 @@ pub fn count_miss(thread: &mut Thread, compiled: &CompiledCode) {
     if compiled.is_retired() {
         return;
     }
+    // Among recompilations that wait, the one whose code misses most often then goes first.
+    warm(compiled.root, HOTNESS_OF_MISS);
     if compiled.is_stand_in {
         if misses >= MISSES_OF_STAND_IN {
             cache::retire(compiled);

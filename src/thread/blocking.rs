@@ -155,17 +155,18 @@ impl Thread<'_> {
         result
     }
 
-    /// `Unsafe.park`: waits for the permit, an interrupt or the timeout. May return early.
-    pub fn park(&mut self, timeout: Option<Duration>) {
+    /// `Unsafe.park`: waits for the permit, an interrupt or the timeout. May return early. `wants_lock` tells whether
+    /// the thread waits for a lock that another holds.
+    pub fn park(&mut self, timeout: Option<Duration>, wants_lock: impl FnOnce(&Thread) -> bool) {
         let permit = &self.state().control().parking;
         if permit.try_take() || self.is_interrupted() || timeout == Some(Duration::ZERO) {
             return;
         }
         let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
-        let spinner = &self.state().control().spinner;
+        let (spinner, wants_lock) = (&self.state().control().spinner, wants_lock(self));
         self.in_status(status, |thread| {
             thread.safe_region(|| {
-                spinner.await_briefly(permit);
+                spinner.await_briefly(permit, wants_lock);
                 permit.take(timeout);
             });
         });

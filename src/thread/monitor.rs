@@ -230,7 +230,7 @@ fn await_notification(thread: &mut Thread, object: Handle, deadline: Deadline) -
             return Patience::GiveUp;
         }
         if !std::mem::replace(&mut has_spun, true) {
-            state.control().spinner.await_briefly(&state.control().parker.signal);
+            state.control().spinner.await_briefly(&state.control().parker.signal, false);
         }
         Patience::Sleep(deadline.remaining())
     });

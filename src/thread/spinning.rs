@@ -3,6 +3,9 @@
 //! When two threads hand work back and forth, going to sleep and being woken take longer than the work. So a thread first
 //! watches its permit for about as long as those would take. Each time that this is in vain it does without for twice as
 //! many waits, so a thread whose waits are long, or whose partner has no processor, hardly ever spins.
+//!
+//! A thread that waits for a lock does not come back at once, though. The owner usually wants the lock again, as when it
+//! fills a queue, and the two would fight over every element.
 
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
@@ -26,27 +29,28 @@ pub(super) struct Spinner {
 }
 
 impl Spinner {
-    /// Returns when the permit is there, or after a few microseconds at most. It does not take the permit.
-    pub fn await_briefly(&self, permit: &Permit) {
+    /// Returns when the permit is there, or after a few microseconds at most. It does not take the permit. With
+    /// `stays_away` it does not return sooner for the permit.
+    pub fn await_briefly(&self, permit: &Permit, stays_away: bool) {
         if let skips_left @ 1.. = self.skips_left.load(Relaxed) {
             return self.skips_left.store(skips_left - 1, Relaxed);
         }
-        let has_arrived = heap::processor_count() > 1 && spin_for(permit);
+        let has_arrived = heap::processor_count() > 1 && spin_for(permit, stays_away);
         let backoff = if has_arrived { 0 } else { (2 * self.backoff.load(Relaxed) + 1).min(MOST_SKIPPED) };
         self.backoff.store(backoff, Relaxed);
         self.skips_left.store(backoff, Relaxed);
     }
 }
 
-fn spin_for(permit: &Permit) -> bool {
+fn spin_for(permit: &Permit, stays_away: bool) -> bool {
     let start = Instant::now();
     while start.elapsed() < LONGEST_SPIN {
         for _ in 0..LOOKS {
-            if permit.is_present() {
+            if !stays_away && permit.is_present() {
                 return true;
             }
             std::hint::spin_loop();
         }
     }
-    false
+    permit.is_present()
 }

@@ -7,11 +7,8 @@ use crate::classfile::Bci;
 use crate::code::stack::{self, JavaFrame};
 use crate::heap::Ref;
 use crate::jdk::backtrace::{Backtrace, Shown};
-use crate::jdk::fields::java_fields;
-use crate::jdk::thread_fields::{DAEMON, ID, NAME, PARK_BLOCKER, PRIORITY, STATUS};
+use crate::jdk::thread_fields::{DAEMON, ID, NAME, OWNABLE, OWNER, PARK_BLOCKER, PRIORITY, STATUS};
 use crate::thread::{Control, Handle, Result, Status, Thread, ThreadState, frameless_locks, monitor, safepoint};
-
-java_fields!("java/util/concurrent/locks/AbstractOwnableSynchronizer" { OWNER = "exclusiveOwnerThread" });
 
 /// How much to find out.
 #[derive(Clone, Copy, Default)]
@@ -58,8 +55,6 @@ impl Snapshot<'_> {
         self.status == Status::Blocked as i32
     }
 }
-
-const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 
 /// Looks at every live thread, with the world stopped.
 pub fn of_all<'s>(thread: &mut Thread<'s>, detail: Detail) -> Result<Vec<Snapshot<'s>>> {

@@ -93,13 +93,14 @@ fn throw(thread: &mut Thread, _: Unused, throwable: Handle) -> Result<()> {
 /// `time` is a deadline in milliseconds since the epoch, or a span in nanoseconds, in which zero means for ever.
 fn park(thread: &mut Thread, _: Unused, is_absolute: bool, time: i64) {
     let start = PARKED.has_listeners().then(std::time::Instant::now);
-    thread.park(match time {
+    let timeout = match time {
         _ if is_absolute => {
             Some(Duration::from_millis(time.saturating_sub(crate::events::clock::current_time_millis()).max(0) as u64))
         }
         0 => None,
         _ => Some(Duration::from_nanos(time.max(0) as u64)),
-    });
+    };
+    thread.park(timeout, super::thread_fields::waits_for_owned_lock);
     if let Some(start) = start {
         let limit = match time {
             _ if is_absolute => ParkLimit::Deadline(time),
