@@ -5,6 +5,7 @@ final class Statements {
 
     private final Method method;
     private final Dice dice;
+    private int nesting;
 
     Statements(Method method) {
         this.method = method;
@@ -24,6 +25,13 @@ final class Statements {
     String conditionalBlock(int depth) { return method.scope.nested(0, () -> block(depth)); }
 
     String any(int depth) {
+        // Some idioms hold statements at any depth, so a taste for them could nest them without end.
+        String text = ++nesting > 12 ? record("19") : choose(depth);
+        nesting--;
+        return text;
+    }
+
+    private String choose(int depth) {
         if (method.isIdiomatic ? !dice.oneIn(3) : dice.oneIn(16)) return method.idioms.any(depth);
         if (method.isLean ? !dice.oneIn(4) : !method.isNumeric && dice.oneIn(2)) return method.objects.any(depth);
         boolean mayNest = depth > 0;
