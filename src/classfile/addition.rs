@@ -1,5 +1,6 @@
 //! Adds a static method without branches to a class file.
 
+use super::new_constants::NewConstants;
 use super::pool::tag;
 use super::{AccessFlags, BasicType, ClassFile, ParseOptions, PoolIndex, Writer};
 
@@ -21,8 +22,7 @@ const T_BYTE: u8 = 8;
 /// A method that is being written, with the constants that it needs. It returns a reference.
 pub struct Addition<'a> {
     file: &'a ClassFile,
-    constants: Writer,
-    pool_count: usize,
+    constants: NewConstants,
     code: Writer,
     /// Set once something does not fit the format.
     is_too_large: bool,
@@ -40,27 +40,12 @@ impl ClassFile {
 
 impl<'a> Addition<'a> {
     pub fn to(file: &'a ClassFile) -> Self {
-        let (constants, code) = Default::default();
-        Addition { file, constants, pool_count: file.pool().count(), code, is_too_large: false }
-    }
-
-    fn constant(&mut self, tag: u8, words: &[u16]) -> u16 {
-        self.constants.u8(tag);
-        words.iter().for_each(|&word| self.constants.u16(word));
-        self.pool_count += 1;
-        (self.pool_count - 1) as u16
-    }
-
-    fn utf8(&mut self, text: &[u8]) -> u16 {
-        self.is_too_large |= text.len() > u16::MAX.into();
-        let index = self.constant(tag::UTF8, &[text.len() as u16]);
-        self.constants.0.extend_from_slice(text);
-        index
+        Addition { file, constants: NewConstants::for_file(file), code: Writer::default(), is_too_large: false }
     }
 
     pub fn class(&mut self, name: &[u8]) -> PoolIndex {
-        let name = self.utf8(name);
-        PoolIndex(self.constant(tag::CLASS, &[name]))
+        let name = self.constants.utf8(name);
+        PoolIndex(self.constants.add(tag::CLASS, &[name]))
     }
 
     fn with_index(&mut self, opcode: u8, index: u16) {
@@ -69,9 +54,9 @@ impl<'a> Addition<'a> {
     }
 
     fn invoke(&mut self, opcode: u8, class: PoolIndex, name: &[u8], descriptor: &[u8]) {
-        let texts = [self.utf8(name), self.utf8(descriptor)];
-        let signature = self.constant(tag::NAME_AND_TYPE, &texts);
-        let method = self.constant(tag::METHOD, &[class.0, signature]);
+        let texts = [self.constants.utf8(name), self.constants.utf8(descriptor)];
+        let signature = self.constants.add(tag::NAME_AND_TYPE, &texts);
+        let method = self.constants.add(tag::METHOD, &[class.0, signature]);
         self.with_index(opcode, method);
     }
 
@@ -90,8 +75,8 @@ impl<'a> Addition<'a> {
     }
 
     pub fn push_string(&mut self, text: &[u8]) {
-        let text = self.utf8(text);
-        let string = self.constant(tag::STRING, &[text]);
+        let text = self.constants.utf8(text);
+        let string = self.constants.add(tag::STRING, &[text]);
         self.with_index(LDC_W, string);
     }
 
@@ -135,7 +120,13 @@ impl<'a> Addition<'a> {
     pub fn finish(mut self, name: &[u8], descriptor: &[u8], slots: usize) -> Option<Vec<u8>> {
         self.code.u8(ARETURN);
         let access = AccessFlags::PRIVATE | AccessFlags::STATIC | AccessFlags::SYNTHETIC;
-        let header = [access.bits(), self.utf8(name), self.utf8(descriptor), 1, self.utf8(b"Code")];
+        let header = [
+            access.bits(),
+            self.constants.utf8(name),
+            self.constants.utf8(descriptor),
+            1,
+            self.constants.utf8(b"Code"),
+        ];
         let slots = u16::try_from(slots).ok()?;
         let mut code = Writer::default();
         code.u16(slots);
@@ -144,13 +135,10 @@ impl<'a> Addition<'a> {
         // Neither handlers nor attributes.
         code.u32(0);
 
-        // The flags and two class indices lie between the pool and the interfaces, and three words start a member.
-        let (bytes, layout) = (self.file.bytes(), &self.file.layout);
-        let (pool_end, attributes) = (layout.interfaces as usize - 6, layout.attributes as usize);
+        let (bytes, attributes) = (self.file.bytes(), self.file.layout.attributes as usize);
+        // Three words start a member.
         let methods = self.file.methods().next().map_or(attributes, |first| first.member.attributes as usize - 6);
-        let mut writer = Writer(bytes[..8].to_vec());
-        writer.u16(self.pool_count.try_into().ok()?);
-        writer.0.extend([&bytes[10..pool_end], &self.constants.0, &bytes[pool_end..methods - 2]].concat());
+        let mut writer = self.constants.start_of(self.file, methods - 2)?;
         writer.u16((self.file.methods().len() + 1).try_into().ok()?);
         writer.0.extend_from_slice(&bytes[methods..attributes]);
         header.into_iter().for_each(|word| writer.u16(word));

@@ -1,5 +1,6 @@
 //! Adds fields and trivial methods to a class file, and lets subclasses override its methods.
 
+use super::new_constants::NewConstants;
 use super::pool::tag;
 use super::{AccessFlags, ClassFile, MethodInfo, Writer, descriptor};
 
@@ -17,8 +18,7 @@ const MEMBER_HEADER: usize = 6;
 /// The members that are being added to a class file, with the constants that they need.
 pub struct Extension<'a> {
     file: &'a ClassFile,
-    constants: Writer,
-    pool_count: usize,
+    constants: NewConstants,
     fields: Vec<Writer>,
     methods: Vec<Writer>,
 }
@@ -26,29 +26,14 @@ pub struct Extension<'a> {
 impl<'a> Extension<'a> {
     /// `file` is as it was parsed: its methods have not been moved.
     pub fn of(file: &'a ClassFile) -> Self {
-        let (constants, fields, methods) = Default::default();
-        Extension { file, constants, pool_count: file.pool().count(), fields, methods }
-    }
-
-    /// `text` is short, or comes from a class file.
-    fn utf8(&mut self, text: impl AsRef<[u8]>) -> u16 {
-        let index = self.constant(tag::UTF8, &[text.as_ref().len() as u16]);
-        self.constants.0.extend_from_slice(text.as_ref());
-        index
-    }
-
-    fn constant(&mut self, tag: u8, operands: &[u16]) -> u16 {
-        self.constants.u8(tag);
-        operands.iter().for_each(|&operand| self.constants.u16(operand));
-        self.pool_count += 1;
-        (self.pool_count - 1) as u16
+        Extension { file, constants: NewConstants::for_file(file), fields: Vec::new(), methods: Vec::new() }
     }
 
     fn member(&mut self, access: AccessFlags, name: impl AsRef<[u8]>, descriptor: impl AsRef<[u8]>) -> Writer {
         let mut member = Writer::default();
         member.u16(access.bits());
-        member.u16(self.utf8(name));
-        member.u16(self.utf8(descriptor));
+        member.u16(self.constants.utf8(name));
+        member.u16(self.constants.utf8(descriptor));
         member
     }
 
@@ -68,15 +53,17 @@ impl<'a> Extension<'a> {
     /// Adds a method like `model`, which is of another file. It throws a `NoSuchMethodError` with this message.
     pub fn add_missing_method(&mut self, model: MethodInfo<'_>, message: &'static str) {
         let texts = ["java/lang/NoSuchMethodError", "<init>", "(Ljava/lang/String;)V", message];
-        let [class_name, name, parameters, message] = texts.map(|text| self.utf8(text));
-        let (class, signature) =
-            (self.constant(tag::CLASS, &[class_name]), self.constant(tag::NAME_AND_TYPE, &[name, parameters]));
+        let [class_name, name, parameters, message] = texts.map(|text| self.constants.utf8(text));
+        let (class, signature) = (
+            self.constants.add(tag::CLASS, &[class_name]),
+            self.constants.add(tag::NAME_AND_TYPE, &[name, parameters]),
+        );
         let mut bytecode = Writer(vec![NEW]);
         bytecode.u16(class);
         bytecode.0.extend([DUP, LDC_W]);
-        bytecode.u16(self.constant(tag::STRING, &[message]));
+        bytecode.u16(self.constants.add(tag::STRING, &[message]));
         bytecode.u8(INVOKESPECIAL);
-        bytecode.u16(self.constant(tag::METHOD, &[class, signature]));
+        bytecode.u16(self.constants.add(tag::METHOD, &[class, signature]));
         bytecode.u8(ATHROW);
         let method = self.member(model.access() - AccessFlags::NATIVE, model.name(), model.descriptor());
         self.add_method(method, descriptor::parameter_slots(model.descriptor()) as u16 + 1, &bytecode.0);
@@ -93,7 +80,7 @@ impl<'a> Extension<'a> {
         code.u32(0);
 
         method.u16(attribute_count);
-        method.u16(self.utf8("Code"));
+        method.u16(self.constants.utf8("Code"));
         method.bytes(&code.0);
         self.methods.push(method);
     }
@@ -101,16 +88,12 @@ impl<'a> Extension<'a> {
     /// The new class file, in which the added members follow the others. None if they do not fit the format.
     pub fn finish(self) -> Option<Vec<u8>> {
         let (file, bytes) = (self.file, self.file.bytes());
-        // The flags and two class indices lie between the pool and the interfaces.
-        let pool_end = file.layout.interfaces as usize - 6;
         let fields = file.layout.interfaces as usize + 2 + 2 * file.interfaces().len();
         let attributes = file.layout.attributes as usize;
         let first_method = file.methods().next().map(|first| first.member.attributes as usize - MEMBER_HEADER);
         let methods = first_method.unwrap_or(attributes) - 2;
 
-        let mut writer = Writer(bytes[..8].to_vec());
-        writer.u16(self.pool_count.try_into().ok()?);
-        writer.0.extend([&bytes[10..pool_end], &self.constants.0, &bytes[pool_end..fields]].concat());
+        let mut writer = self.constants.start_of(file, fields)?;
         let tables = [
             (file.fields().len(), &bytes[fields + 2..methods], &self.fields),
             (file.methods().len(), &bytes[methods + 2..attributes], &self.methods),

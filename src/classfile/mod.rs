@@ -22,6 +22,7 @@ mod extension;
 mod flags;
 mod members;
 pub mod mutf8;
+mod new_constants;
 mod parse;
 mod pool;
 mod reader;

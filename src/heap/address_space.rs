@@ -60,6 +60,24 @@ pub(super) unsafe fn discard(range: Range<usize>) -> bool {
     unsafe { libc::madvise(range.start as _, range.len(), libc::MADV_DONTNEED) == 0 }
 }
 
+pub fn page_size() -> usize {
+    // SAFETY: `sysconf` has no precondition.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// Gives the whole pages within `range` back to the system, and leaves them mapped.
+///
+/// # Safety
+/// `range` is anonymous memory whose contents are no longer needed.
+pub unsafe fn discard_within(range: Range<usize>) {
+    let page = page_size();
+    let pages = range.start.next_multiple_of(page)..range.end / page * page;
+    if !pages.is_empty() {
+        // SAFETY: the caller's promise.
+        unsafe { discard(pages) };
+    }
+}
+
 /// Sets every byte of `range`.
 ///
 /// # Safety

@@ -61,12 +61,9 @@ mod tests {
     const BLOCK: usize = 120 << 10;
 
     fn is_resident(address: usize) -> bool {
-        let mut state = 0;
+        let (mut state, page) = (0, crate::heap::address_space::page_size());
         // SAFETY: the call reads no memory, and writes one byte for the one page.
-        unsafe {
-            let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            libc::mincore((address / page * page) as _, 1, &mut state) == 0 && state & 1 != 0
-        }
+        unsafe { libc::mincore((address / page * page) as _, 1, &mut state) == 0 && state & 1 != 0 }
     }
 
     #[test]

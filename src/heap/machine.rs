@@ -77,7 +77,7 @@ fn processors_by_affinity() -> usize {
 /// The machine's memory in bytes, or the control group's limit if that is less.
 pub fn physical_memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.
-    let installed = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let installed = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize * super::address_space::page_size();
     controller("memory").memory_limit().map_or(installed, |limit| limit.min(installed))
 }
 

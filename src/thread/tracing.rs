@@ -54,12 +54,13 @@ impl ThreadState {
     pub fn interrupt_allocation_after(&self, bytes: usize) {
         /// For a shorter distance than this, the thread takes each object from the heap.
         const SMALLEST_BUFFER: usize = 1 << 10;
-        const LARGEST_BUFFER: usize = 32 << 10;
+        /// A longer distance is covered in steps of this size.
+        const LONGEST_STEP: usize = 32 << 10;
         if self.allocation_end.get() - self.allocation_top.get() > bytes {
             self.retire_buffer();
         }
         let beyond_buffer = bytes - (self.allocation_end.get() - self.allocation_top.get());
-        self.buffer_size.set(beyond_buffer.min(LARGEST_BUFFER) / SMALLEST_BUFFER * SMALLEST_BUFFER);
+        self.buffer_size.set(beyond_buffer.min(LONGEST_STEP) / SMALLEST_BUFFER * SMALLEST_BUFFER);
     }
 }
 

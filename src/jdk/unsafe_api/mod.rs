@@ -53,8 +53,7 @@ pub const NATIVES: &[VmNative] = vm_natives! {
 };
 
 pub fn page_size() -> i32 {
-    // SAFETY: `sysconf` has no precondition.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as i32 }
+    crate::heap::address_space::page_size() as i32
 }
 
 /// The address that a base and an offset name. With a base, it is good until the next collection.

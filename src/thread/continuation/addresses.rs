@@ -52,16 +52,3 @@ pub(super) unsafe fn unmap(range: Range<usize>) -> bool {
     // SAFETY: the caller's promise.
     unsafe { libc::munmap(range.start as _, range.len()) == 0 }
 }
-
-/// Gives the whole pages within `range` back to the system, and leaves them mapped.
-///
-/// # Safety
-/// Nothing needs the content of `range`.
-pub(super) unsafe fn discard(range: Range<usize>) {
-    // SAFETY: `sysconf` has no precondition, and the rest is the caller's promise.
-    unsafe {
-        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        let pages = range.start.next_multiple_of(page)..range.end / page * page;
-        libc::madvise(pages.start as _, pages.len(), libc::MADV_DONTNEED);
-    }
-}

@@ -7,7 +7,8 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Continuation, addresses};
+use super::Continuation;
+use crate::heap::address_space::discard_within;
 use crate::thread::stack::LIMIT_STEP;
 
 /// The sum of all places' slack: the bytes that may have been touched and are not in use.
@@ -39,8 +40,8 @@ impl Continuation {
         }
         // SAFETY: neither stack has a frame beyond its top, and the continuation is not running.
         unsafe {
-            addresses::discard(self.memory().start..machine_pointer);
-            addresses::discard(interpreter_top..self.memory().end);
+            discard_within(self.memory().start..machine_pointer);
+            discard_within(interpreter_top..self.memory().end);
         }
         self.set_slack(0);
         state.narrow_limits(machine_pointer);

@@ -10,7 +10,7 @@ use parking_lot::MutexGuard;
 use super::LockedHeap;
 use super::evacuation::Candidate;
 use super::marks::{is_dead, marks};
-use crate::heap::address_space::discard;
+use crate::heap::address_space::discard_within;
 use crate::heap::collector::cards::ObjectStarts;
 use crate::heap::collector::check;
 use crate::heap::collector::holes::{Hole, Holes};
@@ -84,13 +84,8 @@ pub fn step(heap: &mut LockedHeap) -> bool {
 
 /// Gives the system the whole pages of a hole, after the word that makes it a gap.
 fn release(hole: Hole) {
-    // SAFETY: `sysconf` has no precondition.
-    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    let pages = (hole.start() + 1).next_multiple_of(page)..(hole.start() + hole.size()) / page * page;
-    if !pages.is_empty() {
-        // SAFETY: nothing is alive in a hole.
-        unsafe { discard(pages) };
-    }
+    // SAFETY: nothing is alive in a hole.
+    unsafe { discard_within(hole.start() + 1..hole.start() + hole.size()) };
 }
 
 fn reset_marks(heap: &mut LockedHeap) -> bool {
