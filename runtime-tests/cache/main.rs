@@ -175,6 +175,11 @@ fn a_small_program_gathers_its_part_of_a_large_boot_archive() {
     }
     let is_large = |run: usize| sizes[run + 1].saturating_sub(sizes[run]) > 1 << 20;
     assert_eq!([0, 1, 2, 3].map(is_large), [false, true, false, false], "{sizes:?}");
+
+    // The subject needs more of the JDK.
+    let before = size();
+    user.check("");
+    assert!(size().saturating_sub(before) < 1 << 20);
 }
 
 #[test]

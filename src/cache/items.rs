@@ -80,14 +80,16 @@ impl Item {
     }
 }
 
-/// The JDK's tables from which this run is to gather. A first run gathers nothing, since many programs have no second, and
-/// a large program [releases](release_pages) what it has read.
+/// The JDK's tables from which this run is to gather. A first run gathers nothing, since many programs have no second. Nor
+/// does a larger program, whose copies would crowd others out of the folder: it [releases](release_pages) what it has read.
 fn sparse_boot_tables() -> impl Iterator<Item = &'static Table> {
-    const MOST_USED: usize = 8 << 20;
+    const LARGEST_PROGRAM: usize = 256 << 10;
+    const MOST_USED: usize = 4 << 20;
     const LEAST_UNUSED: usize = 2 << 20;
-    let has_run_before = programs::own().iter().any(|program| program.classes.is_some());
+    let own_size = programs::own().iter().filter_map(|program| program.classes.as_ref()).map(Table::size).max();
+    let is_small_and_known = own_size.is_some_and(|size| size <= LARGEST_PROGRAM);
     let is_sparse = |used: usize, size: usize| used <= MOST_USED && size - used >= LEAST_UNUSED.max(used);
-    boot_tables().iter().filter(move |table| has_run_before && is_sparse(table.used_size(), table.size()))
+    boot_tables().iter().filter(move |table| is_small_and_known && is_sparse(table.used_size(), table.size()))
 }
 
 /// Unmaps the pages of all tables. Those that are needed again come back.
