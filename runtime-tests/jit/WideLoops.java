@@ -6,7 +6,7 @@ import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 
 public class WideLoops {
-    static final int SIZE = 1400;
+    static final int SIZE = 4400;
 
     static void bytes0(byte[] a, byte[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i + to] = (byte) (a[i + from] + b[i + to] - k); }
     static void bytes0Down(byte[] a, byte[] b, int n, int from, int to, int k) { for (int i = n - 1; i >= 0; i--) b[i + to] = (byte) (a[i + from] + b[i + to] - k); }

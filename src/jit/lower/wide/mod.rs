@@ -27,7 +27,7 @@ use crate::jit::ir::{Loop, Op, Value};
 use crate::thread::ThreadState;
 
 /// The fewest bytes that repay the call and the edges.
-const LEAST_BYTES: i64 = 512;
+const LEAST_BYTES: i64 = 2 << 10;
 /// The routine has no poll. Longer arrays are not in the nearest caches, and gain little from wider vectors.
 const MOST_BYTES: i64 = 1 << 20;
 const WIDTH: i64 = WIDE_BYTES as i64;
