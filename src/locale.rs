@@ -7,11 +7,10 @@
 //! LC_ALL=de_DE.ISO-8859-1    -cp k\xf6ln.jar    =>    java.class.path = "köln.jar"    =>    open("k\xf6ln.jar")
 //! ```
 //!
-//! The C locale gives no meaning to bytes outside ASCII, so there they are taken as UTF-8. ASCII text is the same in every
-//! locale, and never makes this module load one. It must know nothing of the VM.
+//! The C locale gives no meaning to bytes outside ASCII, so there they are taken as UTF-8. This module must know nothing of the VM.
 
 use std::borrow::Cow;
-use std::ffi::{CStr, CString, OsStr, OsString};
+use std::ffi::{CStr, OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 use std::ptr;
@@ -42,24 +41,24 @@ pub fn path(text: &str) -> PathBuf {
 
 /// The locale's encoding, unless `bytes` need no conversion from it or to it.
 fn legacy_encoding_for(bytes: &[u8]) -> Option<&'static CStr> {
-    static ENCODING: OnceLock<Option<CString>> = OnceLock::new();
     if bytes.is_ascii() {
         return None;
     }
-    ENCODING.get_or_init(encoding_of_environment).as_deref().filter(|&name| name != UTF_8 && name != ASCII)
+    load().filter(|&name| name != UTF_8 && name != ASCII)
+}
+
+/// Has the C library read the locale's files, once, and gives its encoding. The JDK's own request then finds them loaded.
+pub fn load() -> Option<&'static CStr> {
+    static ENCODING: OnceLock<Option<&'static CStr>> = OnceLock::new();
+    *ENCODING.get_or_init(encoding_of_environment)
 }
 
 /// Asks as the JDK will when it sets `sun.jnu.encoding`, but leaves the process's own locale alone.
-fn encoding_of_environment() -> Option<CString> {
-    // SAFETY: the name is a C string. The encoding's name is copied before the locale that owns it is freed.
+fn encoding_of_environment() -> Option<&'static CStr> {
+    // SAFETY: the name is a C string. The locale, which owns the encoding's name, is never freed.
     unsafe {
         let locale = libc::newlocale(libc::LC_ALL_MASK, c"".as_ptr(), ptr::null_mut());
-        if locale.is_null() {
-            return None;
-        }
-        let name = CStr::from_ptr(libc::nl_langinfo_l(libc::CODESET, locale)).to_owned();
-        libc::freelocale(locale);
-        Some(name)
+        (!locale.is_null()).then(|| CStr::from_ptr(libc::nl_langinfo_l(libc::CODESET, locale)))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Loading the classes without which no object can exist.
 
 use super::link::errors;
-use super::load::{array, definition, unloading};
+use super::load::{array, definition, derived, unloading};
+use super::model::module::JAVA_BASE;
 use super::model::offsets::{
     CLASS, CLASS_LOADER, InvokeOffsets, MEMBER_NAME, METHOD_HANDLE, MODULE, ModuleOffsets, OFFSETS, Offsets,
 };
@@ -13,30 +14,35 @@ use crate::heap::ShapeKind;
 use crate::release::{self, Feature};
 use crate::thread::{Result, Thread};
 
-/// Loads the core classes and gives them mirrors, without running Java. Fails with a message for the user.
-pub fn bootstrap(thread: &mut Thread, mut path: BootClassPath, options: Options) -> std::result::Result<(), String> {
+/// Loads the core classes and gives them mirrors, without running Java. Fails with a message for the user. From
+/// the call of `start_preparing` on, other threads may [prepare](super::prepared) classes.
+pub fn bootstrap(
+    thread: &mut Thread,
+    mut path: BootClassPath,
+    options: Options,
+    start_preparing: fn(),
+) -> std::result::Result<(), String> {
     crate::thread::events::COLLECTED.subscribe(unloading::after_collection);
     space::set_limit(options.max_metaspace);
     for (module, entries) in &options.patches {
         // As on HotSpot, an entry that cannot be opened is passed over.
         entries.iter().for_each(|entry| _ = path.patch(module, entry));
     }
-    let found = path.find_patched(b"java.base", offsets::CLASS).map_err(|error| error.to_string())?;
+    let found = derived::find_in_module(&path, JAVA_BASE, offsets::CLASS).map_err(|error| error.to_string())?;
     let (bytes, _) = found.ok_or("the JDK has no java.lang.Class")?;
     let class_file = definition::parse_core_class(bytes).map_err(|error| error.to_string())?;
     let mirror_size = layout::mirror_size(&class_file);
     let settings = Settings { path, options, newest_major: class_file.version().major, mirror_size };
     SETTINGS.set(settings).map_err(|_| "the VM is already started")?;
-    thread.scope(load_core_classes).map_err(|_| "the heap is too small for the core classes".to_owned())
+    thread
+        .scope(|thread| load_core_classes(thread, start_preparing))
+        .map_err(|_| "the heap is too small for the core classes".to_owned())
 }
 
-fn load_core_classes(thread: &mut Thread) -> Result<()> {
+fn load_core_classes(thread: &mut Thread, start_preparing: fn()) -> Result<()> {
     let boot = Loader::boot();
     let object = boot.load_class(thread, b"java/lang/Object")?;
-    let class = boot.load_class(thread, offsets::CLASS)?;
-    assert!(class.shape.kind == ShapeKind::Mirror && class.shape.size == settings().mirror_size);
-    find_offsets(thread)?;
-
+    // These come before anything that may vary, because cached register code has the addresses of their array classes.
     let mut primitives = Vec::new();
     for basic_type in BasicType::PRIMITIVES {
         let primitive = array::define_primitive(thread, basic_type)?;
@@ -44,6 +50,11 @@ fn load_core_classes(thread: &mut Thread) -> Result<()> {
         primitives.push(primitive);
     }
     primitives.extend([object, array::define_primitive(thread, BasicType::Void)?]);
+    start_preparing();
+
+    let class = boot.load_class(thread, offsets::CLASS)?;
+    assert!(class.shape.kind == ShapeKind::Mirror && class.shape.size == settings().mirror_size);
+    find_offsets(thread)?;
     let well_known = WellKnown {
         object,
         object_array: object.array_class(thread)?,

@@ -98,6 +98,8 @@ pub struct RegisterCode {
     pub frame_size: usize,
     /// How many registers, from the first on, are local variables.
     pub local_count: u16,
+    /// How many methods the program had needed when it first needed this one. Zero until then.
+    pub(super) first_use: AtomicU32,
     pub origins: Box<[Origin]>,
     pub handlers: Box<[Box<[Handler]>]>,
     pub switches: Box<[SwitchTable]>,

@@ -15,6 +15,7 @@
 //! This module must not know the interpreter or the compiler. It sees machine code only through the tables in
 //! `compiled`.
 
+mod ahead;
 pub mod arithmetic;
 mod body;
 pub mod compiled;
@@ -38,6 +39,7 @@ mod stored;
 mod translate;
 mod visible;
 
+pub use ahead::{prepare_method, usage_of};
 pub use arithmetic::{Binary, Condition, Unary};
 pub use body::{CallKind, Handler, Origin, RegisterCode, SwitchTable, argument_kinds};
 pub use compiled::compilation_time;
@@ -49,7 +51,7 @@ pub use method_code::MethodCode;
 pub use options::{EngineOptions, ExecutionMode};
 #[cfg(feature = "bench")]
 pub use stored::with_translation;
-pub use stored::{body_of, original_body_of, prepare_body};
+pub use stored::{body_of, original_body_of};
 pub use translate::TranslateError;
 
 pub use crate::classfile::bytecode::Kind;

@@ -13,9 +13,9 @@ use crate::thread::StoppedWorld;
 static OBSOLETE: Mutex<Vec<Box<RegisterCode>>> = Mutex::new(Vec::new());
 
 /// Holds up [`retire`] while `action` runs. It is for a thread that stopping the world does not stop.
-pub(super) fn without_retiring(action: impl FnOnce()) {
+pub(super) fn without_retiring<T>(action: impl FnOnce() -> T) -> T {
     let _bodies = OBSOLETE.lock();
-    action();
+    action()
 }
 
 /// Sets aside the register code of a class that has just been redefined, and resets the counters of its methods. Their

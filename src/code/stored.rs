@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32};
 
 use super::body::Owner;
 use super::translate::{TranslateError, translate};
-use super::{CallKind, Handler, Instruction, Kind, Origin, Pc, RegisterCode, SwitchTable, marks, obsolete};
+use super::{CallKind, Handler, Instruction, Kind, Origin, Pc, RegisterCode, SwitchTable, marks};
 use crate::class::{Derived, Method, Revision};
 use crate::classfile::bytecode::InvokeKind;
 use crate::classfile::{Bci, PoolIndex, Reader, Writer};
@@ -38,20 +38,19 @@ pub fn body_of<'t>(thread: &'t Thread, method: &'t Method) -> Result<&'t Registe
 /// Like [`body_of`], unless the class has been redefined. The original code lasts as long as the method. The caller must
 /// hold off redefinitions, as any running Java thread does.
 pub fn original_body_of(method: &Method) -> Option<&RegisterCode> {
-    // SAFETY: the code is used only if the class turns out never to have been redefined.
-    let body = || unsafe { method.code.unguarded_body() }.filter(|_| !method.class().is_redefined());
-    if body().is_none() && !method.class().is_redefined() {
-        method.code.publish(load_or_translate(method, method.class().original()).ok()?);
-    }
-    body()
+    make_original_body(method).inspect(|code| code.note_use())
 }
 
-/// Gives a method its register code ahead of its first call. The calling thread need not be a Java thread.
-///
-/// A redefinition marks the class and then retires each method's code under a lock. So with that lock, either the mark is
-/// seen here, or the code that is published here is retired.
-pub fn prepare_body(method: &Method) {
-    obsolete::without_retiring(|| _ = original_body_of(method));
+pub(super) fn make_original_body(method: &Method) -> Option<&RegisterCode> {
+    if existing_original_body(method).is_none() && !method.class().is_redefined() {
+        method.code.publish(load_or_translate(method, method.class().original()).ok()?);
+    }
+    existing_original_body(method)
+}
+
+pub(super) fn existing_original_body(method: &Method) -> Option<&RegisterCode> {
+    // SAFETY: the code is used only if the class turns out never to have been redefined.
+    unsafe { method.code.unguarded_body() }.filter(|_| !method.class().is_redefined())
 }
 
 /// Translates a method afresh, and shows the code to `look`.
@@ -156,5 +155,6 @@ fn read(reader: &mut Reader<'_>, owner: Owner) -> Option<RegisterCode> {
         handlers: reader.list(|reader| reader.list(handler).map(Box::from))?.into(),
         switches: reader.list(switch)?.into(),
         liveness: OnceLock::new(),
+        first_use: AtomicU32::new(0),
     })
 }

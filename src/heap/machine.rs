@@ -16,6 +16,8 @@ static HEEDS_CONTROL_GROUP: AtomicBool = AtomicBool::new(true);
 static GIVEN_PROCESSORS: OnceLock<usize> = OnceLock::new();
 /// The latest count of processors, or zero until they have been counted.
 static COUNTED_PROCESSORS: AtomicUsize = AtomicUsize::new(0);
+/// Its lock is held while the affinity is read or changed.
+static LAST_COUNTED: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// Sets `-XX:-UseContainerSupport`. Must precede every question about the machine.
 pub fn ignore_control_group() {
@@ -51,7 +53,6 @@ pub fn processor_count() -> usize {
 
 /// Like [`processor_count`], but notices that the affinity or the quota has changed while the program runs.
 pub fn recount_processors() -> usize {
-    static LAST_COUNTED: Mutex<Option<Instant>> = Mutex::new(None);
     let mut last_counted = LAST_COUNTED.lock();
     if last_counted.is_none_or(|time| time.elapsed() >= RECOUNT_INTERVAL) {
         let count = || processors_by_affinity().min(controller("cpu").processor_quota().unwrap_or(usize::MAX));
@@ -61,17 +62,39 @@ pub fn recount_processors() -> usize {
     COUNTED_PROCESSORS.load(Relaxed)
 }
 
-fn processors_by_affinity() -> usize {
+/// That of the process's first thread, because native code may have tied the calling one to a processor.
+fn affinity() -> Option<libc::cpu_set_t> {
     // SAFETY: zeros are a valid set, and the kernel is told its size.
-    let count = unsafe {
+    unsafe {
         let mut set: libc::cpu_set_t = std::mem::zeroed();
-        // The process is named, because native code may have tied the calling thread to one processor.
-        match libc::sched_getaffinity(libc::getpid(), size_of_val(&set), &mut set) {
-            0 => libc::CPU_COUNT(&set).into(),
-            _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN),
-        }
+        (libc::sched_getaffinity(libc::getpid(), size_of_val(&set), &mut set) == 0).then_some(set)
+    }
+}
+
+fn processors_by_affinity() -> usize {
+    // SAFETY: neither function has a precondition.
+    let count = unsafe {
+        affinity().map_or_else(|| libc::sysconf(libc::_SC_NPROCESSORS_ONLN), |set| libc::CPU_COUNT(&set).into())
     };
     count.max(1) as usize
+}
+
+/// Keeps the process's first thread off the caller's processor while `wake` runs. In a virtual machine Linux often queues
+/// a thread behind its waker until the next tick, although a processor is idle.
+pub fn wake_first_thread_elsewhere(wake: impl FnOnce()) {
+    let _affinity = LAST_COUNTED.lock();
+    // SAFETY: neither has a precondition.
+    let (is_filtered, own) = unsafe { (libc::prctl(libc::PR_GET_SECCOMP) != 0, libc::sched_getcpu()) };
+    // A filter of system calls may answer a change of affinity by killing the process.
+    let Some((all, own)) = affinity().filter(|_| !is_filtered).zip(usize::try_from(own).ok()) else { return wake() };
+    // SAFETY: the kernel is told the set's size. It refuses an empty one.
+    let set = |set: &libc::cpu_set_t| unsafe { libc::sched_setaffinity(libc::getpid(), size_of_val(set), set) == 0 };
+    let mut others = all;
+    // SAFETY: a set that the kernel has filled has room for every processor.
+    unsafe { libc::CPU_CLR(own, &mut others) };
+    let is_narrowed = set(&others);
+    wake();
+    is_narrowed.then(|| set(&all));
 }
 
 /// The machine's memory in bytes, or the control group's limit if that is less.

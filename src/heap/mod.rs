@@ -48,7 +48,7 @@ pub use config::{Config, InitializeError, MemoryShares, Tuning, config};
 pub use kept::Kept;
 pub use machine::{
     address_space_limit, heeds_control_group, ignore_control_group, processor_count, raise_open_file_limit,
-    recount_processors, set_processor_count,
+    recount_processors, set_processor_count, wake_first_thread_elsewhere,
 };
 pub use object::alignment::{aligned, alignment};
 pub use object::{FieldOffset, Object, Primitive, Ref, ReferenceStrength, Shape, ShapeKind, TypedField, header};

@@ -153,6 +153,7 @@ pub unsafe fn begin(thread: &mut Thread, anchor: &Anchor, caller: &Frame, mut me
         let frame = unsafe { Frame::push(place, caller, code) };
         expose(state, anchor, frame);
         thread.poll();
+        code.note_use();
         let may_leave = may_replace_frame(thread);
         if may_leave || method.code.compiled().is_none() {
             events::METHOD_ENTERED.listeners().for_each(|listener| listener(thread, code, caller.code.is_some()));

@@ -118,8 +118,7 @@ fn start_runtime(config: &Config) -> std::result::Result<Thread<'static>, String
     };
     let mut thread = Thread::attach(false).map_err(|error| format!("cannot set up the main thread: {error}"))?;
     startup::open(&startup_options(config));
-    class::bootstrap(&mut thread, path, options)?;
-    startup::preload();
+    class::bootstrap(&mut thread, path, options, startup::preload)?;
     connect_jni();
     jni::initialize(&config.java_home.join(release::current().library_folder()))?;
     Ok(thread)

@@ -54,7 +54,8 @@ const IS_PACKED: usize = 1 << 62;
 /// The stubs test this as the word's sign.
 const IS_VM: usize = 1 << 63;
 
-static VM_NATIVES: RwLock<Vec<&[VmNative]>> = RwLock::new(Vec::new());
+/// Sorted by the length of the name, which narrows a search without reading any.
+static VM_NATIVES: RwLock<Vec<&VmNative>> = RwLock::new(Vec::new());
 /// By [`AgentKind`].
 static PREFIXES: RwLock<[Vec<Vec<u8>>; 2]> = RwLock::new([Vec::new(), Vec::new()]);
 
@@ -66,7 +67,9 @@ pub enum AgentKind {
 
 /// Adds native methods that the VM supplies. It must be done before their first call.
 pub fn register_vm_natives(tables: &[&'static [VmNative]]) {
-    VM_NATIVES.write().extend(tables);
+    let mut natives = VM_NATIVES.write();
+    natives.extend(tables.iter().copied().flatten());
+    natives.sort_by_key(|native| native.name.len());
 }
 
 /// Sets the prefixes that agents have put before the names of native methods, in the order in which they were applied.
@@ -77,7 +80,9 @@ pub fn set_native_prefixes(agents: AgentKind, prefixes: Vec<Vec<u8>>) {
 /// The VM's own function for a method. `name` is the method's name in the JDK, which an agent may have changed.
 fn find_vm_native(method: &Method, name: &[u8]) -> Option<&'static VmNative> {
     let name = crate::release::names::native_method(method.class().name(), name);
-    VM_NATIVES.read().iter().copied().flatten().find(|native| native.implements(method, name))
+    let natives = VM_NATIVES.read();
+    let longer = natives[natives.partition_point(|native| native.name.len() < name.len())..].iter().copied();
+    longer.take_while(|native| native.name.len() == name.len()).find(|native| native.implements(method, name))
 }
 
 impl Binding {

@@ -12,6 +12,8 @@ use crate::thread::{Exception, Result, Thread};
 static LIBJAVA: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 
 fn open(path: &CStr) -> std::result::Result<*mut c_void, String> {
+    // Another thread may be loading the locale. That reads the environment, which a library is free to change.
+    crate::locale::load();
     // SAFETY: whoever names a library vouches for its initialisers.
     let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
     if library.is_null() {
@@ -22,11 +24,16 @@ fn open(path: &CStr) -> std::result::Result<*mut c_void, String> {
     }
 }
 
-/// Loads the library with the natives of `java.base`. Must precede any Java code. Fails with a message for the user.
-pub fn initialize(library_folder: &Path) -> std::result::Result<(), String> {
+/// Loads the library with the natives of `java.base`, and the locale that it will ask for. Any thread may do so ahead of [`initialize`].
+pub fn load_libjava(library_folder: &Path) -> std::result::Result<(), String> {
     let path = CString::new(library_folder.join("libjava.so").into_os_string().into_vec());
-    let library = path.map_err(|error| error.to_string()).and_then(|path| open(&path));
-    LIBJAVA.store(library.map_err(|error| format!("cannot load the JDK's native code: {error}"))?, Ordering::Release);
+    LIBJAVA.store(path.map_err(|error| error.to_string()).and_then(|path| open(&path))?, Ordering::Release);
+    Ok(())
+}
+
+/// Must precede any Java code. Fails with a message for the user.
+pub fn initialize(library_folder: &Path) -> std::result::Result<(), String> {
+    load_libjava(library_folder).map_err(|error| format!("cannot load the JDK's native code: {error}"))?;
     invocation::set_life(Life::Running);
     Ok(())
 }

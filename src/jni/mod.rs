@@ -43,7 +43,7 @@ pub use fields::FieldId;
 pub use invocation::{
     Life, accepts_init_arguments, attach_as_daemon, destroy_vm, detach_current_thread, hand_to_c, java_vm, life,
 };
-pub use library::{AgentLibrary, initialize};
+pub use library::{AgentLibrary, initialize, load_libjava};
 pub use methods::{MethodId, method_id, method_of_id};
 pub use native_call::{call_native, conclude, extend};
 pub use reference::JObject;

@@ -19,18 +19,19 @@ pub fn pad_main_arena() {
 }
 
 /// Has the calling thread's allocations come from huge pages, after those that a small program makes. Fewer faults
-/// and fewer misses in the processor's table of pages take 5% off an application's start.
-pub fn move_to_huge_pages() {
+/// and fewer misses in the processor's table of pages take 5% off an application's start. Returns the addresses that every
+/// start is going to use.
+pub fn move_to_huge_pages() -> Range<usize> {
     const SMALL_PART: usize = 3 << 20;
-    const USED_BY_EVERY_START: usize = 768 << 10;
+    const USED_BY_EVERY_START: usize = 512 << 10;
     let leak = |size| std::hint::black_box(Box::leak(Box::<[u8]>::new_uninit_slice(size))).as_ptr_range().end.addr();
     // What lies before the small part is skipped, by leaking an allocation that is never touched.
     let top = leak(16 << 10);
     let start = (top + SMALL_PART).next_multiple_of(HUGE_PAGE);
     address_space::prefer_huge_pages(start..start + MAIN_STRETCH - SMALL_PART - HUGE_PAGE, 0);
-    address_space::populate(start - SMALL_PART..start - SMALL_PART + USED_BY_EVERY_START);
     leak(start - SMALL_PART - top);
     c_allocator::pad_arenas(ARENA_STRETCH as i32);
+    start - SMALL_PART..start - SMALL_PART + USED_BY_EVERY_START
 }
 
 /// Unmaps the pages of the executable's table of relocations, which the dynamic loader has read and nothing reads again.

@@ -31,6 +31,8 @@ use error::LaunchError;
 use settings::{Program, Query, Stream};
 use tools::Tool;
 
+use crate::startup::errands;
+
 /// Does what `java` would with these arguments, and ends the process with the program's exit status.
 ///
 /// The JDK's native libraries look for the VM among the symbols of the executable, so that must be linked as this
@@ -84,6 +86,7 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
         _ => {}
     }
     let jdk = find_jdk()?;
+    let libraries = jdk.home.join(jdk.release.library_folder());
     settings.adapt_to(jdk)?;
     cache_commands::check_filling(settings.config.cache_options())?;
 
@@ -93,15 +96,19 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     // The stack of a process's first thread has whatever size the shell chose, so Java's `main` gets another thread.
     let stack_size = crate::thread::machine_stack_size(settings.config.stack_size.unwrap_or(0));
     let main = std::thread::Builder::new().name("main".into()).stack_size(stack_size);
+    let run_errands = errands::volunteer();
     let main = main.spawn(move || {
-        footprint::move_to_huge_pages();
+        let first_allocations = footprint::move_to_huge_pages();
+        errands::send(move || {
+            crate::heap::address_space::populate(first_allocations);
+            // A failure shows when the main thread gets to the same step.
+            let _ = crate::jni::load_libjava(&libraries);
+        });
         exit(run::run(settings))
     });
-    let main = main.map_err(LaunchError::MainThread)?;
-    match main.join() {
-        Ok(never) => never,
-        Err(panic) => std::panic::resume_unwind(panic),
-    }
+    main.map_err(LaunchError::MainThread)?;
+    run_errands();
+    unreachable!("the main thread ends the process")
 }
 
 fn answer(stream: Stream, text: &str) -> Result<i32, LaunchError> {

@@ -2,6 +2,7 @@
 //!
 //! - `archive` keeps the objects of the module system.
 //! - `preloader` keeps the order in which the JDK's classes are needed, for a second thread to build them.
+//! - `errands` runs that thread's work.
 //! - `species` keeps classes that `java.lang.invoke` generates.
 //! - `call_site` links lambdas and string concatenations without `java.lang.invoke`.
 //! - `residue` unmaps what has been read.
@@ -12,6 +13,7 @@
 
 pub mod archive;
 mod call_site;
+pub mod errands;
 mod preloader;
 mod residue;
 mod saving;

@@ -1,84 +1,143 @@
-//! The preloader: a second thread that builds the boot loader's classes ahead of the program, and takes their page
-//! faults. It follows a class list, which is the order in which an earlier run needed them. Then it gets the
-//! register code of the methods that ran there.
+//! The preloader: a second thread that goes ahead of the program through the JDK's classes, and takes their page faults.
+//! It follows an *itinerary*, which lists classes and methods in the order in which an earlier run first needed them. It
+//! builds each class, gets each method's register code, and resolves the constants which that code names.
 //!
-//! A class list holds only names and positions, and a class is published only when the program asks for it. So a list that is out of
-//! date costs time and nothing else.
-
-use std::sync::atomic::Ordering::Relaxed;
+//! An itinerary holds only names and positions, and a class is published only when the program asks for it. So one that is
+//! out of date costs time and nothing else.
 
 use parking_lot::Mutex;
 
 use crate::cache::{self, Scope};
-use crate::class::{self, Class, Method, prepared};
+use crate::class::{self, Class, Loader, prepared};
 use crate::classfile::{Reader, Writer};
+use crate::heap::c_allocator;
 use crate::{code, heap};
 
 const NAME: &str = "itinerary";
 const MOST_CLASSES: usize = 4096;
-/// When the program has caught up, the preloader leaves it this many classes, so that neither waits for the other.
-const LEAD: usize = 24;
+/// When the program has caught up, the preloader leaves it this many methods, so that neither waits for the other.
+const LEAD: usize = 40;
+/// About how many classes the VM loads before it runs any Java.
+const EARLY_CLASSES: usize = 92;
 
-/// The length of the class list that the cache has for this run, and whose list that is.
+/// The length of the itinerary that the cache has for this run, and whose itinerary that is.
 static KNOWN: Mutex<Option<(Scope, usize)>> = Mutex::new(None);
 
-/// Starts the preloader on this program's class list, or else on the part that all programs have in common. In that case
+struct Itinerary<'n> {
+    classes: Vec<&'n [u8]>,
+    stops: Vec<Stop>,
+}
+
+/// A method of an itinerary.
+struct Stop {
+    /// The position of its class in the itinerary.
+    class: u16,
+    /// Its own position in that class.
+    method: u16,
+    /// As [`code::usage_of`] gave it.
+    unreached: u32,
+}
+
+impl<'n> Itinerary<'n> {
+    fn read(reader: &mut Reader<'n>) -> Option<Itinerary<'n>> {
+        let stop =
+            |reader: &mut Reader| Some(Stop { class: reader.u16()?, method: reader.u16()?, unreached: reader.u32()? });
+        Some(Itinerary { classes: reader.list(Reader::bytes)?, stops: reader.list(stop)? })
+    }
+
+    fn store(&self, scope: Scope) {
+        let mut writer = Writer::default();
+        writer.list(&self.classes, |writer, name| writer.bytes(name));
+        writer.list(&self.stops, |writer, stop| {
+            writer.u16(stop.class);
+            writer.u16(stop.method);
+            writer.u32(stop.unreached);
+        });
+        cache::store(scope, NAME, &writer.0);
+    }
+
+    /// That of this run, as far as `classes` go.
+    fn through(classes: &[&'n Class]) -> Itinerary<'n> {
+        let mut used = Vec::new();
+        for (number, class) in (0..=u16::MAX).zip(classes) {
+            for (position, method) in (0..=u16::MAX).zip(class.methods()) {
+                let stop = |unreached| Stop { class: number, method: position, unreached };
+                used.extend(code::usage_of(method).map(|usage| (usage.rank, stop(usage.unreached))));
+            }
+        }
+        used.sort_unstable_by_key(|&(rank, _)| rank);
+        let stops = used.into_iter().map(|(_, stop)| stop).collect();
+        Itinerary { classes: classes.iter().map(|class| class.name()).collect(), stops }
+    }
+
+    /// Its beginning, which needs only the first `count` classes.
+    fn up_to(mut self, count: usize) -> Itinerary<'n> {
+        self.classes.truncate(count);
+        let end = self.stops.iter().position(|stop| usize::from(stop.class) >= count);
+        self.stops.truncate(end.unwrap_or(self.stops.len()));
+        self
+    }
+
+    fn follow(&self) {
+        // The main thread needs these at once. So both threads build them, from opposite ends.
+        self.build_classes((0..EARLY_CLASSES).rev().take_while(|&number| !self.is_loaded(number)));
+        prepared::await_core_classes();
+        prepared::is_caught_up();
+
+        let (mut next, mut built) = (0, EARLY_CLASSES);
+        while let Some(stop) = self.stops.get(next) {
+            let number = usize::from(stop.class);
+            self.build_classes(built..number);
+            let class = self.classes.get(number).and_then(|name| prepared::prepare(name));
+            if let Some(method) = class.and_then(|class| class.methods().get(usize::from(stop.method))) {
+                code::prepare_method(method, stop.unreached);
+            }
+            built = built.max(number);
+            next += if prepared::is_caught_up() { LEAD } else { 1 };
+        }
+        self.build_classes(built..self.classes.len());
+    }
+
+    fn is_loaded(&self, number: usize) -> bool {
+        self.classes.get(number).is_none_or(|name| Loader::boot().find_loaded(name).is_some())
+    }
+
+    fn build_classes(&self, numbers: impl Iterator<Item = usize>) {
+        /// About what so many classes take from the allocator, with their methods.
+        const BATCH: (usize, usize) = (24, 100 << 10);
+        for (number, name) in numbers.map_while(|number| Some((number, self.classes.get(number)?))) {
+            if number.is_multiple_of(BATCH.0) {
+                c_allocator::populate_ahead(BATCH.1);
+            }
+            prepared::prepare(name);
+        }
+    }
+}
+
+/// Starts the preloader on this program's itinerary, or else on the part that all programs have in common. In that case
 /// it starts again if the program turns out to have run under another name.
 pub fn start() {
-    if follow(Scope::Program).is_none() {
-        follow(Scope::Jdk);
+    if start_on(Scope::Program).is_none() {
+        start_on(Scope::Jdk);
         cache::events::RELATIVE_FOUND.subscribe(|| {
             if !matches!(*KNOWN.lock(), Some((Scope::Program, _))) {
-                follow(Scope::Program);
+                start_on(Scope::Program);
             }
         });
     }
 }
 
-/// A class, and the positions of those of its methods that ran.
-struct Stop {
-    name: &'static [u8],
-    methods: &'static [u8],
-}
-
-fn follow(scope: Scope) -> Option<()> {
-    let stop = |reader: &mut Reader<'static>| Some(Stop { name: reader.bytes()?, methods: reader.bytes()? });
-    let stops = Reader::new(cache::load(scope, NAME)?.leak()).list(stop)?;
-    *KNOWN.lock() = Some((scope, stops.len()));
-    if !stops.is_empty() && heap::processor_count() > 1 {
-        prepared::expect(stops.iter().map(|stop| stop.name));
-        // Without the thread, each class is built when it is needed.
-        let _ = std::thread::Builder::new().name("preloader".into()).spawn(move || preload(&stops));
+fn start_on(scope: Scope) -> Option<()> {
+    let itinerary = Itinerary::read(&mut Reader::new(cache::load(scope, NAME)?.leak()))?;
+    *KNOWN.lock() = Some((scope, itinerary.classes.len()));
+    if !itinerary.classes.is_empty() && heap::processor_count() > 1 {
+        prepared::expect(itinerary.classes.iter().copied());
+        super::errands::send(move || itinerary.follow());
     }
     Some(())
 }
 
-fn preload(stops: &[Stop]) {
-    let mut next = 0;
-    while let Some(stop) = stops.get(next) {
-        prepared::prepare(stop.name);
-        next += 1;
-        if prepared::is_caught_up() {
-            next += LEAD;
-        }
-    }
-    for stop in stops.iter().filter(|stop| !stop.methods.is_empty()) {
-        let Some(class) = prepared::prepare(stop.name) else { continue };
-        let positions = stop.methods.as_chunks().0.iter().map(|&bytes| u16::from_be_bytes(bytes));
-        for method in positions.filter_map(|position| class.methods().get(usize::from(position))) {
-            code::prepare_body(method);
-        }
-    }
-}
-
-/// The positions of the methods that have register code and were called.
-fn methods_run(class: &Class) -> Vec<u8> {
-    let has_run = |method: &Method| !method.is_native() && method.code.granted.load(Relaxed) > 0;
-    let positions = (0..=u16::MAX).zip(class.methods()).filter(|(_, method)| has_run(method));
-    positions.take(usize::from(u16::MAX) / 2).flat_map(|(position, _)| position.to_be_bytes()).collect()
-}
-
-/// Stores this run's class list, unless the cache has one that is about as long.
+/// Stores this run's itinerary, unless the cache has one that is about as long.
 pub fn save() {
     if !cache::is_on(Scope::Jdk) {
         return;
@@ -91,20 +150,17 @@ pub fn save() {
         }
         _ => {}
     });
-    let store = |scope, classes: &[&Class]| {
-        let mut writer = Writer::default();
-        writer.list(classes, |writer, class| {
-            writer.bytes(class.name());
-            writer.bytes(&if scope == Scope::Program { methods_run(class) } else { Vec::new() });
-        });
-        cache::store(scope, NAME, &writer.0);
-    };
-    let known = *KNOWN.lock();
-    if known.is_none() && super::archive::is_default() {
-        store(Scope::Jdk, &classes[..common.unwrap_or(classes.len())]);
+    let (known, common) = (*KNOWN.lock(), common.unwrap_or(classes.len()));
+    let is_about = |length: usize, count: usize| count.abs_diff(length) <= length / 50;
+    if known.is_some_and(|(_, length)| is_about(length, classes.len())) {
+        return;
     }
-    if known.is_none_or(|(_, length)| classes.len().abs_diff(length) > length / 50) {
-        store(Scope::Program, &classes);
-        *KNOWN.lock() = Some((Scope::Program, classes.len()));
+    let knows_start = known.is_some_and(|(scope, length)| scope == Scope::Jdk && is_about(length, common));
+    let (stores_own, stores_start) = (cache::can_store(Scope::Program), !knows_start && super::archive::is_default());
+    if stores_own || stores_start {
+        let itinerary = Itinerary::through(&classes);
+        itinerary.store(Scope::Program);
+        stores_start.then(|| itinerary.up_to(common).store(Scope::Jdk));
     }
+    *KNOWN.lock() = Some((Scope::Program, classes.len()));
 }

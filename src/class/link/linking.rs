@@ -76,7 +76,9 @@ impl Class {
         for (index, inherited) in self.superclass().into_iter().flat_map(Class::vtable) {
             let own = self.vtable_entry(index);
             if own != inherited {
-                constraints::impose(thread, own.descriptor(), self, inherited.class(), Occasion::Override(own))?;
+                if !self.is_boot() {
+                    constraints::impose(thread, own.descriptor(), self, inherited.class(), Occasion::Override(own))?;
+                }
                 inherited.note_override(thread);
             }
         }

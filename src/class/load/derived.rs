@@ -6,9 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::cache::{self, Digest, Item, Scope};
 use crate::class::model::Class;
-use crate::class::model::settings::boot_class_path;
 use crate::classfile::{ClassFile, FormatError, ParseOptions, Writer};
-use crate::classpath::{ClassPathError, Found, Source};
+use crate::classpath::{BootClassPath, ClassPathError, Found, Source};
 use crate::events::Cached;
 use crate::release::{self, Feature};
 
@@ -47,7 +46,11 @@ fn digest_of(bytes: &[u8], is_mapped: bool, shared_name: Option<&[u8]>) -> Diges
 
 /// Searches a module of the JDK. The files that are needed first have copies in the cache, side by side: in the image
 /// they are so scattered that reading them maps more than twice their size.
-pub(in crate::class) fn find_in_module(module: &'static str, name: &[u8]) -> Result<Option<Found>, ClassPathError> {
+pub(in crate::class) fn find_in_module(
+    path: &BootClassPath,
+    module: &'static str,
+    name: &[u8],
+) -> Result<Option<Found>, ClassPathError> {
     const MOST_COPIES: usize = 768;
     static SEARCHES: AtomicUsize = AtomicUsize::new(0);
     let is_early = release::has(Feature::Modules) && SEARCHES.fetch_add(1, Ordering::Relaxed) < MOST_COPIES;
@@ -55,7 +58,7 @@ pub(in crate::class) fn find_in_module(module: &'static str, name: &[u8]) -> Res
     if let Some(bytes) = item.and_then(|item| item.get(Cached::ClassFileCopy)) {
         return Ok(Some((bytes.into(), Source::Module(module.as_bytes()))));
     }
-    let found = boot_class_path().find_patched(module.as_bytes(), name)?;
+    let found = path.find_patched(module.as_bytes(), name)?;
     if let Some((item, (bytes, _))) = item.zip(found.as_ref()) {
         // The preloader makes the order of searches vary, so most runs find a few without a copy.
         item.put_incidental(bytes);

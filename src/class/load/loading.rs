@@ -131,7 +131,7 @@ pub(in crate::class) fn search_boot_path(name: &[u8]) -> std::result::Result<Opt
     let package = Loader::boot().existing_package(descriptor::package_name(name));
     let module = package.and_then(|package| package.module()?.name());
     match module.or(Module::base().is_none().then_some(JAVA_BASE)) {
-        Some(module) => derived::find_in_module(module, name),
+        Some(module) => derived::find_in_module(&settings().path, module, name),
         None => settings().path.find_appended(name),
     }
 }

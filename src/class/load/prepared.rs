@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use hashbrown::HashMap;
 
@@ -13,7 +13,7 @@ use super::definition::allocate_mirror;
 use super::derived;
 use super::loading::search_boot_path;
 use crate::class::model::module::JAVA_BASE;
-use crate::class::model::settings::settings;
+use crate::class::model::settings::{self, settings};
 use crate::class::model::{Class, Definition, Loader, registry};
 use crate::classfile::ParseOptions;
 use crate::classpath::{Found, Source};
@@ -40,6 +40,11 @@ pub fn prepare(name: &[u8]) -> Option<&'static Class> {
     Loader::boot().find_loaded(name).or_else(|| expected(name))
 }
 
+/// Waits until the core classes are complete. Methods cannot be translated before that.
+pub fn await_core_classes() {
+    settings::WELL_KNOWN.wait();
+}
+
 /// Whether the program has asked for a class that was not ready, since the last call.
 pub fn is_caught_up() -> bool {
     HAS_WAITED.load(Relaxed) && HAS_WAITED.swap(false, Relaxed)
@@ -64,8 +69,12 @@ fn expected(name: &[u8]) -> Option<&'static Class> {
 }
 
 fn build_in(place: &Place, name: &[u8]) -> Option<&'static Class> {
+    if let Some(&known) = place.get() {
+        return known;
+    }
+    // A class is not found until its module has been defined, so that failure is not remembered.
+    let (bytes, Source::Module(_)) = search_boot_path(name).ok()?? else { return None };
     *place.get_or_init(|| {
-        let (bytes, Source::Module(_)) = search_boot_path(name).ok()?? else { return None };
         let (newest_major, preview) = (settings().newest_major, settings().options.preview);
         let file = derived::parse(bytes, ParseOptions { trusted: true, newest_major, preview, name: Some(name) }, true)
             .ok()?;
@@ -75,7 +84,9 @@ fn build_in(place: &Place, name: &[u8]) -> Option<&'static Class> {
         let blueprint = Loader::boot().plan(file, name.into(), Some(superclass), interfaces, None);
         let block = blueprint.try_reserve()?;
         // SAFETY: the boot loader's named classes are never unloaded.
-        Some(unsafe { blueprint.build(block) })
+        let class = unsafe { blueprint.build(block) };
+        class.is_withheld.store(true, Relaxed);
+        Some(class)
     })
 }
 
@@ -88,13 +99,14 @@ pub(in crate::class) fn publish(thread: &mut Thread, definition: &Definition<'_>
             return Ok(None);
         }
     }
-    let mirror = allocate_mirror(thread, class.static_layout)?;
+    let mirror = settings::is_done().then(|| allocate_mirror(thread, class.static_layout)).transpose()?;
     let mut registry = registry::lock();
     if registry.check_definition(thread, Loader::boot(), class.name()).is_err() {
         return Ok(None);
     }
-    class.attach_mirror(thread, mirror);
+    mirror.into_iter().for_each(|mirror| class.attach_mirror(thread, mirror));
     registry.add(class);
+    class.is_withheld.store(false, Release);
     registry.record_definition(class);
     drop(registry);
     registry::report_load(thread, class, definition.source.unwrap_or_default());

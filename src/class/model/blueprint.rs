@@ -3,7 +3,7 @@
 use std::mem::size_of;
 use std::ptr::NonNull;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use parking_lot::Mutex;
 
@@ -104,6 +104,7 @@ impl<'c> Blueprint<'c> {
             hash: place.hash,
             mirror_cell: RootCell::new(None, Strength::Owned),
             progress: Progress::new(if self.file.is_some() { State::Loaded } else { State::Initialized }),
+            is_withheld: AtomicBool::new(false),
             display_index: if let super::supertypes::SubtypeTest::Display(depth) = place.test {
                 depth as u8
             } else {

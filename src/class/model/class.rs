@@ -3,7 +3,7 @@
 use std::fmt;
 use std::mem::size_of;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use bitflags::bitflags;
@@ -96,6 +96,8 @@ pub struct Class {
     /// zero.
     pub(in crate::class) resolved: OnceLock<Box<[AtomicU32]>>,
     pub(in crate::class) progress: Progress,
+    /// Set while the class is only [prepared](crate::class::prepared).
+    pub(in crate::class) is_withheld: AtomicBool,
     pub(in crate::class) accrued: Mutex<Accrued>,
     pub(super) assigns_finals_late: OnceLock<bool>,
 }
@@ -423,6 +425,11 @@ impl Class {
     pub fn fields(&self) -> &[Field] {
         // SAFETY: the fields lie in this class's block.
         unsafe { self.fields.as_ref() }
+    }
+
+    #[inline]
+    pub(in crate::class) fn is_published(&self) -> bool {
+        !self.is_withheld.load(Ordering::Acquire)
     }
 
     #[inline]

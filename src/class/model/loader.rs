@@ -59,6 +59,10 @@ impl Tables {
         self.packages.find(spread(hash_bytes(name)), |package| package.name() == name).map(|package| &**package)
     }
 
+    pub fn reserve_packages(&mut self, count: usize) {
+        self.packages.reserve(count, |package| spread(hash_bytes(package.name())));
+    }
+
     pub fn package(&mut self, name: &[u8]) -> &Package {
         let hash = |name: &[u8]| spread(hash_bytes(name));
         let entry = self.packages.entry(hash(name), |package| package.name() == name, |package| hash(package.name()));

@@ -189,7 +189,10 @@ impl Module {
             return Err(thread.throw(Exception::IllegalArgumentException, "from_module cannot be found"));
         };
         let Some(name) = module.name() else { return Ok(()) };
-        match loader.existing_package(&internal_form(package)).filter(|package| package.module() == Some(module)) {
+        match loader
+            .existing_package(&internal_form(package.to_vec()))
+            .filter(|package| package.module() == Some(module))
+        {
             Some(package) => {
                 package.exports.add(audience);
                 Ok(())
@@ -225,7 +228,7 @@ impl Module {
             return Err((Exception::IllegalArgumentException, "Class loader must be the boot class loader".into()));
         }
         let names = packages.iter().flat_map(|array| (0..array.length() as usize).map(|index| array.element(index)));
-        let names: Option<Vec<_>> = names.map(|name| Some(internal_form(&string::to_mutf8(name?)))).collect();
+        let names: Option<Vec<_>> = names.map(|name| Some(internal_form(string::to_mutf8(name?)))).collect();
         let names = names.ok_or_else(|| (Exception::IllegalArgumentException, "Bad package name".to_owned()))?;
 
         let registry = registry::lock();
@@ -256,6 +259,7 @@ impl Module {
         let module = unsafe { &*record };
         module.cell.get_or_init(|| RootCell::new(Some(object), Strength::Owned));
         object.set(module_offsets().record, record as u64);
+        tables.reserve_packages(names.len());
         for package in &names {
             // SAFETY: the package and the module belong to one loader.
             tables.package(package).module.get_or_init(|| unsafe { Kept::new(module) });
@@ -282,8 +286,9 @@ impl PartialEq for Module {
 
 impl Eq for Module {}
 
-fn internal_form(package: &[u8]) -> Vec<u8> {
-    package.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect()
+fn internal_form(mut package: Vec<u8>) -> Vec<u8> {
+    package.iter_mut().for_each(|byte| *byte = if *byte == b'.' { b'/' } else { *byte });
+    package
 }
 
 impl Class {

@@ -148,6 +148,11 @@ pub fn mutf8_length(string: Ref<'_>) -> usize {
 
 /// Converts a string to Rust's form. A lone surrogate becomes U+FFFD.
 pub fn to_string(string: Ref<'_>) -> String {
+    if let Text { coder: LATIN1, bytes } = Text::of(string)
+        && bytes.is_ascii()
+    {
+        return String::from_utf8_lossy(&bytes).into_owned();
+    }
     char::decode_utf16(units(string)).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }
 
@@ -159,9 +164,12 @@ fn find<'t>(table: &WeakSet, _: &'t Thread, text: &Text<'_>, hash: u32) -> Optio
 /// Returns the interned string with the same text, as `String.intern` does.
 pub fn intern<'t>(thread: &'t Thread, string: Ref<'t>) -> Ref<'t> {
     let text = Text::of(string);
-    let hash = hash_bytes(&text.bytes);
+    intern_hashed(thread, string, &text, hash_bytes(&text.bytes))
+}
+
+fn intern_hashed<'t>(thread: &'t Thread, string: Ref<'t>, text: &Text<'_>, hash: u32) -> Ref<'t> {
     let mut table = WeakSet::interned();
-    find(&table, thread, &text, hash).unwrap_or_else(|| {
+    find(&table, thread, text, hash).unwrap_or_else(|| {
         table.insert(hash, string);
         string
     })
@@ -175,12 +183,13 @@ pub fn is_interned(thread: &Thread, string: Ref<'_>) -> bool {
 /// The interned string with this text.
 pub fn intern_mutf8<'s>(thread: &mut Thread<'s>, bytes: &[u8]) -> Result<Handle<'s>> {
     let text = Text::from_mutf8(bytes);
-    let known = find(&WeakSet::interned(), thread, &text, hash_bytes(&text.bytes));
+    let hash = hash_bytes(&text.bytes);
+    let known = find(&WeakSet::interned(), thread, &text, hash);
     if let Some(known) = known {
         return Ok(thread.root(known));
     }
     thread.scope_returning(|thread| {
         let string = text.allocate(thread)?;
-        Ok(thread.root(intern(thread, thread.get(string))))
+        Ok(thread.root(intern_hashed(thread, thread.get(string), &text, hash)))
     })
 }

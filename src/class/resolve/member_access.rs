@@ -17,14 +17,18 @@ impl Class {
         declarer: &Class,
         access: AccessFlags,
     ) -> Result<bool> {
+        Ok(self.can_access_without_nest(named, declarer, access)
+            || access.is_private() && self.is_nestmate_of(thread, declarer)?)
+    }
+
+    /// Like [`Class::can_access_member`], but false for the private members of other classes.
+    pub(super) fn can_access_without_nest(&self, named: &Class, declarer: &Class, access: AccessFlags) -> bool {
         if access.is_public() || self == declarer || self.is_unchecked() {
-            return Ok(true);
-        }
-        if access.is_private() {
-            return self.is_nestmate_of(thread, declarer);
+            return true;
         }
         let related = || access.is_static() || named.is_subtype_of(self) || self.is_subtype_of(named);
-        Ok(self.is_same_package(declarer) || access.is_protected() && self.is_subtype_of(declarer) && related())
+        !access.is_private()
+            && (self.is_same_package(declarer) || access.is_protected() && self.is_subtype_of(declarer) && related())
     }
 
     /// The host of this class's nest. A class whose claim to a host does not hold is its own host. Only a

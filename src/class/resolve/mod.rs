@@ -4,6 +4,7 @@
 //! and initialise classes, and run Java code. It makes the linking checks of the instructions, but must not know how an
 //! engine executes them.
 
+mod ahead;
 pub mod dynamic;
 pub mod eager;
 pub mod member_access;

@@ -38,6 +38,14 @@ const CALL_FORMS: [CallForm; 6] = [
 const CALL_FORM_MASK: u32 = align_of::<Method>() as u32 - 1;
 const _: () = assert!(CALL_FORMS.len() <= align_of::<Method>());
 
+/// The word of an entry that has been resolved to `target` for a call of this kind.
+pub(super) fn call_word(kind: InvokeKind, target: CallTarget<'_>) -> Option<u32> {
+    let is_its_form = |(other, form): &CallForm| {
+        *other == kind && std::mem::discriminant(&form(target.method())) == std::mem::discriminant(&target)
+    };
+    Some(target.method().address() | CALL_FORMS.iter().position(is_its_form)? as u32)
+}
+
 impl<'c> Revision<'c> {
     fn constant(self, index: PoolIndex) -> Option<Constant<'c>> {
         self.file()?.pool().get(index)
@@ -111,6 +119,12 @@ impl<'c> Revision<'c> {
 
     /// The class, if the entry is resolved already.
     pub fn resolved_class(self, index: PoolIndex) -> Option<&'c Class> {
+        self.anticipated_class(index).filter(|class| class.is_published())
+    }
+
+    /// Like [`Revision::resolved_class`], but also gives a class that has been resolved [ahead](super::ahead) and is not
+    /// published yet.
+    pub(super) fn anticipated_class(self, index: PoolIndex) -> Option<&'c Class> {
         self.file()?.pool().is_class(index).then_some(())?;
         // SAFETY: a Class entry's word is zero, or a class that this one's loader or this revision keeps alive.
         unsafe { Class::in_word(self.resolved().get()?[index.as_usize()].load(Ordering::Acquire)) }
@@ -119,9 +133,27 @@ impl<'c> Revision<'c> {
     /// The class that declares the field, if the entry is that of a field and is resolved already.
     pub(super) fn resolved_declarer(self, index: PoolIndex) -> Option<&'c Class> {
         self.member_kind(index).filter(|&kind| kind == MemberKind::Field)?;
+        self.resolved_field(index).map(Field::class)
+    }
+
+    /// The field, if the entry is resolved already. It must be a Fieldref.
+    fn resolved_field(self, index: PoolIndex) -> Option<&'c Field> {
         let word = self.resolved().get()?[index.as_usize()].load(Ordering::Acquire);
         // SAFETY: a Fieldref's word is zero, or a field of a class that this one's loader keeps alive.
-        (word != 0).then(|| unsafe { Field::from_address(word) }.class())
+        (word != 0).then(|| unsafe { Field::from_address(word) }).filter(|field| field.class().is_published())
+    }
+
+    /// Whether the entry exists, and has no word yet.
+    pub(super) fn is_open(self, index: PoolIndex) -> bool {
+        self.file().is_some_and(|file| index.as_usize() < file.pool().count())
+            && self.word(index).load(Ordering::Relaxed) == 0
+    }
+
+    /// Gives an entry the word that has been worked out [ahead](super::ahead), unless it has an outcome by now.
+    pub(super) fn anticipate(self, index: PoolIndex, word: u32) {
+        if !self.class.accrued.lock().outcomes.contains_key(&(self.id(), Site::Entry(index))) {
+            let _ = self.word(index).compare_exchange(0, word, Ordering::Release, Ordering::Relaxed);
+        }
     }
 
     /// Makes `class` the outcome of an entry, unless its resolution has failed.
@@ -194,10 +226,8 @@ impl<'c> Revision<'c> {
         if self.member_kind(index) != Some(MemberKind::Field) {
             return Err(self.bad_entry(thread, index));
         }
-        let word = self.word(index).load(Ordering::Acquire);
-        if word != 0 {
-            // SAFETY: a Fieldref's word is a field of a class that this one's loader keeps alive.
-            return Ok(unsafe { Field::from_address(word) });
+        if let Some(field) = self.resolved_field(index) {
+            return Ok(field);
         }
         let member = self.member_entry(thread, index)?;
         let class = self.resolve_class(thread, member.class)?;
@@ -214,9 +244,10 @@ impl<'c> Revision<'c> {
         }
         let word = self.word(index).load(Ordering::Acquire);
         let (cached_kind, form) = CALL_FORMS[(word & CALL_FORM_MASK) as usize];
-        if word != 0 && cached_kind == kind {
-            // SAFETY: a Methodref's word holds a method of a class that this one's loader keeps alive.
-            return Ok(form(unsafe { Method::from_address(word & !CALL_FORM_MASK) }));
+        // SAFETY: a Methodref's word is zero, or holds a method of a class that this one's loader keeps alive.
+        let cached = (word != 0).then(|| unsafe { Method::from_address(word & !CALL_FORM_MASK) });
+        if let Some(method) = cached.filter(|method| cached_kind == kind && method.class().is_published()) {
+            return Ok(form(method));
         }
 
         let member = self.member_entry(thread, index)?;
@@ -230,11 +261,8 @@ impl<'c> Revision<'c> {
             return dynamic::link_polymorphic_call(thread, self, index, method, member.descriptor);
         }
         let target = resolution::resolve_method(thread, Some(self.class), class, member.name, member.descriptor, kind)?;
-        let is_its_form = |(other, form): &CallForm| {
-            *other == kind && std::mem::discriminant(&form(target.method())) == std::mem::discriminant(&target)
-        };
-        if let Some(form) = CALL_FORMS.iter().position(is_its_form) {
-            self.word(index).store(target.method().address() | form as u32, Ordering::Release);
+        if let Some(word) = call_word(kind, target) {
+            self.word(index).store(word, Ordering::Release);
         }
         Ok(target)
     }

@@ -39,9 +39,29 @@ pub fn resolve_method<'c>(
     kind: InvokeKind,
 ) -> Result<CallTarget<'c>> {
     let method = find_method(thread, caller, class, name, descriptor, kind)?;
-    Ok(match kind {
+    Ok(match plain_target(caller, class, method, kind) {
+        Some(target) => target,
+        None if kind == InvokeKind::Special => CallTarget::Direct(select_special(thread, caller, class, method)?),
+        None => CallTarget::Interface(thread.with_metaspace(|| method.inherited_by(class))?),
+    })
+}
+
+/// What a call of `method` through `class` runs. `None` if the call is wrong, needs another search, or names a method that
+/// an interface inherits.
+pub(super) fn plain_target<'c>(
+    caller: Option<&Class>,
+    class: &Class,
+    method: &'c Method,
+    kind: InvokeKind,
+) -> Option<CallTarget<'c>> {
+    let is_nearest = || caller.is_none_or(|caller| caller == class || caller.superclass() == Some(class));
+    let has_own_body = || !method.is_abstract() && (method.class() == class || !method.class().is_interface());
+    Some(match kind {
+        _ if method.is_static() != (kind == InvokeKind::Static) => return None,
         InvokeKind::Static => CallTarget::Direct(method),
-        InvokeKind::Special => CallTarget::Direct(select_special(thread, caller, class, method)?),
+        InvokeKind::Special if method.is_constructor() || method.linker.is_some() => CallTarget::Direct(method),
+        InvokeKind::Special if is_nearest() && has_own_body() => CallTarget::Direct(method),
+        InvokeKind::Virtual if class.is_interface() => return None,
         InvokeKind::Virtual if method.class().is_interface() => CallTarget::Interface(method),
         InvokeKind::Virtual if method.vtable_index == VtableIndex::NONE || method.access.is_final() => {
             CallTarget::Direct(method)
@@ -49,8 +69,8 @@ pub fn resolve_method<'c>(
         // No array class overrides a method.
         InvokeKind::Virtual if class.is_array() || class.access().is_final() => CallTarget::Direct(method),
         InvokeKind::Virtual => CallTarget::Virtual(method),
-        InvokeKind::Interface if method.class() == class => CallTarget::Interface(method),
-        InvokeKind::Interface => CallTarget::Interface(thread.with_metaspace(|| method.inherited_by(class))?),
+        InvokeKind::Interface if class.is_interface() && method.class() == class => CallTarget::Interface(method),
+        InvokeKind::Special | InvokeKind::Interface => return None,
     })
 }
 
@@ -98,16 +118,13 @@ fn find_method<'c>(
     Err(thread.throw(Exception::IncompatibleClassChangeError, format!("{expectation} method '{method}'")))
 }
 
-/// The method that `invokespecial` runs.
+/// The method that `invokespecial` runs, where that is no constructor.
 fn select_special<'c>(
     thread: &mut Thread,
     caller: Option<&'c Class>,
     class: &'c Class,
     resolved: &'c Method,
 ) -> Result<&'c Method> {
-    if resolved.is_constructor() || resolved.linker.is_some() {
-        return Ok(resolved);
-    }
     let mut start = class;
     if let Some(caller) = caller.filter(|&caller| caller != class && !caller.is_unchecked()) {
         if class.is_interface() && !caller.interfaces().contains(&class) {

@@ -368,6 +368,7 @@ impl<'a> Translator<'a> {
             handlers: self.handlers.into(),
             switches: self.switches.into(),
             liveness: OnceLock::new(),
+            first_use: 0.into(),
         })
     }
 }

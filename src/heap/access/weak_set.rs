@@ -13,6 +13,7 @@ use crate::heap::collector::region::{self, is_young};
 
 /// A table with room for fewer entries than this is not worth shrinking.
 const SMALL_TABLE: usize = 256;
+const INTERNED_BY_EVERY_START: usize = 3000;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -79,6 +80,9 @@ impl WeakSet {
     pub fn insert(&mut self, hash: u32, object: Ref<'_>) {
         let entry = Entry { hash, object: encode(object.address()) };
         if is_young(object.address()) {
+            if self.young.capacity() == 0 && self.old.is_empty() {
+                self.young.reserve(INTERNED_BY_EVERY_START, |entry| widen(entry.hash));
+            }
             add(&mut self.young, entry);
         } else {
             region::spare(object.address());

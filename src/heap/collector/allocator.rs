@@ -15,7 +15,7 @@ use super::policy::{Policy, Timestamp};
 use super::region::{Kind, LARGEST_SMALL_OBJECT, REGION_SIZE, Region};
 use super::space::Space;
 use crate::heap::access::CARD_SHIFT;
-use crate::heap::address_space::{CARDS, CELLS, HEAP, fill, prefer_huge_pages, reserve};
+use crate::heap::address_space::{CARDS, CELLS, HEAP, fill, populate, prefer_huge_pages, reserve};
 use crate::heap::object::alignment::choose_alignment;
 use crate::heap::{Collections, Config, InitializeError, Statistics};
 
@@ -25,6 +25,7 @@ const EMERGENCY_REGIONS: usize = 2;
 const CLASS_FOOTPRINT: usize = 8 << 10;
 /// The part at each end of the heap that gets no huge pages. It has room for the first nursery and its survivors.
 const HUGE_PAGE_MARGIN: usize = 6 << 20;
+const SMALL_PAGES_END: usize = HEAP.start + HUGE_PAGE_MARGIN;
 
 pub struct Heap {
     pub space: Space,
@@ -139,7 +140,12 @@ impl Heap {
             }
             self.allowance = self.allowance.saturating_sub(REGION_SIZE);
             self.cycle.pacer.charge(REGION_SIZE);
+            let resident = self.space.resident();
             self.eden = self.space.take(Kind::Nursery);
+            let is_fresh = |region: Region| self.space.resident() > resident && region.end() <= SMALL_PAGES_END;
+            self.eden
+                .filter(|&(region, _)| is_fresh(region))
+                .inspect(|(region, _)| populate(region.start()..region.end()));
         }
         let (region, zero) = self.eden?;
         let piece = region.top()..region.end().min(region.top() + most);

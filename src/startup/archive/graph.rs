@@ -4,6 +4,7 @@
 //! reference is its object's number. The fields that the VM injects are left out, as they point into one process.
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use crate::class::{self, Class, Loader, string};
 use crate::classfile::{BasicType, Reader, Writer};
@@ -216,14 +217,16 @@ impl Graph<'_> {
         } else {
             let offsets = words(object);
             let (contents, _) = reader.take(offsets.len() * size_of::<u32>())?.as_chunks();
-            let references = &object.shape().references;
-            // A new object is all zeros, and zero is also the number of null.
-            for (offset, word) in offsets.zip(contents).filter(|&(_, &word)| word != [0; 4]) {
-                match u32::from_ne_bytes(*word) {
-                    number if references.contains(&offset) => object.set_reference_at(offset, target(number)),
-                    // SAFETY: the word lies among the object's fields or elements, and is no reference.
-                    bits => unsafe { object.write(offset, bits) },
-                }
+            let mut contents = SmallVec::<[u32; 32]>::from_iter(contents.iter().map(|&word| u32::from_ne_bytes(word)));
+            for &offset in object.shape().references.iter() {
+                let number = std::mem::take(contents.get_mut((offset.0 - header::SIZE) as usize / size_of::<u32>())?);
+                // SAFETY: the shape has a reference there.
+                unsafe { object.write_ref(offset, target(number)) };
+            }
+            // A new object is all zeros.
+            for (offset, bits) in offsets.zip(contents).filter(|&(_, bits)| bits != 0) {
+                // SAFETY: the word lies among the object's fields or elements, and is no reference.
+                unsafe { object.write(offset, bits) };
             }
         }
         Some(())
