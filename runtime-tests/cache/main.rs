@@ -1,5 +1,6 @@
 //! The cache changes nothing but speed: whatever it holds, a run prints what it does with `-Xshare:off`.
 
+mod ahead;
 mod images;
 mod sharing;
 
@@ -17,7 +18,7 @@ static JDK: LazyLock<Jdk> = LazyLock::new(|| Jdk::find().unwrap());
 
 const NOBODY: u32 = 65534;
 
-/// Holds the folder `subject`, the program `worker.jar`, and the two versions of the library as `first.jar` and `second.jar`.
+/// Holds the folder `subject`, the programs `worker.jar` and `ahead.jar`, and the two versions of the library as `first.jar` and `second.jar`.
 static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     let built = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache-fixtures");
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime-tests/cache/fixtures");
@@ -31,10 +32,13 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         tool("javac", &format!("-d {version}"), Some(fixtures.join(version).join("Library.java")));
         tool("jar", &format!("c0Mf {version}.jar -C {version} ."), None);
     }
-    fs::copy(fixtures.join("Worker.java"), built.join("Worker.java")).unwrap();
-    fs::copy(fixtures.join("Greeter.java"), built.join("Greeter.java")).unwrap();
-    tool("javac", "-cp first -d subject Worker.java Greeter.java", Some(fixtures.join("Subject.java")));
+    for source in ["Worker.java", "Greeter.java", "Ahead.java"] {
+        fs::copy(fixtures.join(source), built.join(source)).unwrap();
+    }
+    fs::write(built.join("manifest"), "Premain-Class: Ahead\n").unwrap();
+    tool("javac", "-cp first -d subject Worker.java Greeter.java Ahead.java", Some(fixtures.join("Subject.java")));
     tool("jar", "cfe worker.jar Worker -C subject Worker.class -C subject Worker$Neighbour.class", None);
+    tool("jar", "cfm ahead.jar manifest -C subject Ahead.class", None);
     built
 });
 

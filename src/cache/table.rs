@@ -8,8 +8,8 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::ops::{Deref, Range};
 use std::os::unix::fs::FileExt;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use memmap2::{Mmap, UncheckedAdvice};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -149,6 +149,7 @@ pub(super) struct Table<Bytes = Mmap> {
     pub identity: (u64, u64),
     /// For each slot, whether this run has taken its entry.
     is_used: Box<[AtomicBool]>,
+    used_size: AtomicUsize,
 }
 
 impl<Bytes: Deref<Target = [u8]>> Table<Bytes> {
@@ -156,7 +157,7 @@ impl<Bytes: Deref<Target = [u8]>> Table<Bytes> {
     pub fn new(bytes: Bytes, seed: u64, identity: (u64, u64)) -> Option<Self> {
         let header = Header::decode(*bytes.first_chunk()?, seed).filter(|it| it.entries_start() <= bytes.len())?;
         let is_used = (0..header.slot_count).map(|_| AtomicBool::new(false)).collect();
-        Some(Table { bytes, seed, header, identity, is_used })
+        Some(Table { bytes, seed, header, identity, is_used, used_size: AtomicUsize::new(0) })
     }
 
     pub fn size(&self) -> usize {
@@ -190,7 +191,9 @@ impl<Bytes: Deref<Target = [u8]>> Table<Bytes> {
             return slot.unchecked_entry(stored).filter(|entry| entry.has_digest(digest)).map(|entry| entry.bytes);
         }
         let entry = slot.entry_of(digest, stored, self.seed)?;
-        self.is_used[number].store(true, Relaxed);
+        if !self.is_used[number].swap(true, Relaxed) {
+            self.used_size.fetch_add(stored.len(), Relaxed);
+        }
         Some(entry.bytes)
     }
 
@@ -201,8 +204,7 @@ impl<Bytes: Deref<Target = [u8]>> Table<Bytes> {
 
     /// The size of the entries that this run has taken.
     pub fn used_size(&self) -> usize {
-        let used = (0..self.header.slot_count).filter(|&number| self.is_used[number].load(Relaxed));
-        used.map(|number| self.slot(number).length as usize).sum()
+        self.used_size.load(Relaxed)
     }
 
     /// The entries that are whole, in the order of the file: all, or only those that this run has taken.

@@ -114,7 +114,12 @@ macro_rules! opcodes {
             #[inline(always)]
             pub const fn form(self) -> Form {
                 use {Binary::*, Condition::*, Kind::*, Unary::*, super::Function::*};
-                match self { $(Op::$first $(| Op::$quickened)* => Form::$form $(($($details)*))?,)* }
+                const fn look_up(op: Op) -> Form {
+                    match op { $(Op::$first $(| Op::$quickened)* => Form::$form $(($($details)*))?,)* }
+                }
+                // A table, because the `match` would be a jump that is hard to predict.
+                const FORMS: &[Form] = &[$(look_up(Op::$first), $(look_up(Op::$quickened),)*)*];
+                FORMS[self as usize]
             }
 
             /// The opcode that the translator emits for `form`, if there is one.

@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::history::History;
 use super::queue::{self, Task};
 use super::saved::{self, Restoration};
-use super::{Effort, policy, receivers};
+use super::{Effort, countdown, policy};
 use crate::code::EngineOptions;
 use crate::code::compiled::CompiledCode;
 use crate::thread::Thread;
@@ -37,16 +37,16 @@ pub fn effort(task: Task, backlog: usize) -> Effort {
 /// A draft has reached its entry or a loop's head, and called the runtime. That is a sample if the thread's countdown has
 /// run out. May collect.
 pub fn visit(thread: &mut Thread, draft: &CompiledCode) {
-    if !receivers::has_countdown_expired(thread) {
+    if !countdown::has_expired(thread) {
         return;
     }
     let samples = draft.samples.fetch_add(1, Relaxed).saturating_add(1);
-    receivers::restart_countdown(thread, samples);
+    countdown::restart(thread, samples);
     let (method, task) = (draft.root.method(), Task { code: draft.root, loop_entry: None });
     if draft.is_retired() {
         return;
     }
-    method.code.hotness.store(method.code.hotness.load(Relaxed).saturating_add(HOTNESS_PER_SAMPLE), Relaxed);
+    policy::warm(draft.root, HOTNESS_PER_SAMPLE);
     // An earlier run's better code may have been waiting for classes that are loaded by now.
     if samples.is_power_of_two() && saved::restore(thread, task) == Restoration::Installed {
         return;
@@ -55,13 +55,8 @@ pub fn visit(thread: &mut Thread, draft: &CompiledCode) {
     if samples >= enough {
         let history = History::of(method);
         history.mark_proven();
-        if !history.try_queue() {
-            return;
-        }
-        if EngineOptions::get().waits_for_compiler {
-            queue::compile_now(thread, task);
-        } else {
-            queue::submit_upgrade(task);
+        if history.try_queue() {
+            policy::request(thread, task, queue::submit_upgrade);
         }
     }
 }

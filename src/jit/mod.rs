@@ -21,6 +21,7 @@ mod budget;
 mod build;
 mod cache;
 mod compile;
+mod countdown;
 pub mod debugging;
 mod deoptimize;
 mod drafts;

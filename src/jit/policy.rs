@@ -76,7 +76,7 @@ pub fn threshold() -> u32 {
 
 /// Adds to a method's hotness, and tells whether it is hot. What the VM's own start runs does not count, so that the
 /// smallest programs need no compiler.
-fn warm(code: &RegisterCode, amount: u32) -> bool {
+pub fn warm(code: &RegisterCode, amount: u32) -> bool {
     if !IS_STARTED.load(Relaxed) {
         return false;
     }
@@ -136,12 +136,13 @@ fn request_first(thread: &mut Thread, task: Task) {
     if !EngineOptions::get().waits_for_compiler && saved::install_stand_in(thread, task) {
         queue::submit_deferred(task);
     } else {
-        request(thread, task);
+        request(thread, task, queue::submit);
     }
 }
 
-fn request(thread: &mut Thread, task: Task) {
-    if EngineOptions::get().waits_for_compiler { queue::compile_now(thread, task) } else { queue::submit(task) }
+/// Has the task compiled: by way of `submit`, unless the options ask to wait for it.
+pub fn request(thread: &mut Thread, task: Task, submit: fn(Task)) {
+    if EngineOptions::get().waits_for_compiler { queue::compile_now(thread, task) } else { submit(task) }
 }
 
 fn loop_iterated(thread: &mut Thread, code: &RegisterCode, pc: Pc, iterations: u32) {
@@ -160,7 +161,7 @@ fn loop_iterated(thread: &mut Thread, code: &RegisterCode, pc: Pc, iterations: u
     let is_long = code.iterations(pc) >= threshold().saturating_mul(LOOP_FACTOR)
         && (is_compiled || code.iterations(pc) / calls.max(1) >= LONG_LOOP);
     if is_long && code[pc].y() == 0 {
-        request(thread, Task { code, loop_entry: Some(pc) });
+        request(thread, Task { code, loop_entry: Some(pc) }, queue::submit);
     }
 }
 
@@ -191,7 +192,7 @@ pub fn count_miss(thread: &mut Thread, compiled: &CompiledCode) {
     if is_due {
         history.count_retry();
         if compiled.loop_entry.is_some() || history.try_queue() {
-            request(thread, task);
+            request(thread, task, queue::submit);
         }
     } else if misses >= MISSES_BEFORE_RETIRING << patience && !history.is_refused() {
         cache::retire(compiled);

@@ -20,9 +20,6 @@ use crate::class::{Class, Method};
 use crate::code::compiled::{CallPath, CompiledCode, PathReceiver};
 use crate::thread::Thread;
 
-/// The least number of calls between two samples. A varying amount is added, so that no pattern of calls is missed.
-const PERIOD: u32 = 768;
-const JITTER: u32 = 512;
 /// A path is judged from this many samples on, and only so many classes are counted at it.
 const ENOUGH_SAMPLES: u32 = 16;
 const MAX_CLASSES: usize = 6;
@@ -64,28 +61,18 @@ impl PathSamples {
     }
 }
 
-/// Whether compiled code has counted down past zero.
-pub fn has_countdown_expired(thread: &Thread) -> bool {
-    thread.state().sample_countdown.get() == u32::MAX
-}
-
-/// Sets the time to the next sample. It varies with `seed`.
-pub fn restart_countdown(thread: &Thread, seed: u32) {
-    thread.state().sample_countdown.set(PERIOD + (seed.wrapping_mul(0x9e37_79b1) >> 16) % JITTER);
-}
-
 /// Notes one receiver, and asks for a new compilation if that has come to pay. It does not stop at a safepoint.
 pub fn sample(thread: &Thread, code: &CompiledCode, path: CallPath, resolved: &Method, class: &Class) {
     /// The counts stop here, where they cannot overflow as percentages.
     const MAX_TOTAL: u32 = 1 << 20;
-    thread.state().sample_countdown.set(PERIOD + JITTER);
+    super::countdown::restart(thread, 0);
     let Some(mut all) = SAMPLES.try_lock().filter(|_| !code.is_retired()) else { return };
     let samples = all.entry(code.number).or_default();
     if samples.has_asked || samples.total == MAX_TOTAL {
         return;
     }
     samples.total += 1;
-    restart_countdown(thread, samples.total);
+    super::countdown::restart(thread, samples.total);
     let at_path = samples.paths.entry(path).or_default();
     at_path.total += 1;
     if let Some((_, _, count)) = at_path.classes.iter_mut().find(|entry| entry.0 == class.address()) {
