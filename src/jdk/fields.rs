@@ -95,7 +95,7 @@ fn find_field(class: &Class, owner: &str, name: &str) -> Option<FieldPath> {
 
 /// Declares a [`JavaField`] for each listed field of one class.
 macro_rules! java_fields {
-    ($class:literal { $($visibility:vis $constant:ident = $name:literal),* $(,)? }) => {
+    ($class:tt { $($visibility:vis $constant:ident = $name:literal),* $(,)? }) => {
         $($visibility static $constant: $crate::jdk::fields::JavaField =
             $crate::jdk::fields::JavaField::new($class, $name);)*
     };

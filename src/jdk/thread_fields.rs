@@ -1,5 +1,7 @@
 //! The fields of `java.lang.Thread`, its subclass for virtual threads, and `java.lang.ThreadGroup`.
 
+use std::sync::OnceLock;
+
 use super::fields::java_fields;
 use crate::class::{Class, Loader};
 use crate::heap::Ref;
@@ -47,11 +49,20 @@ pub fn virtual_thread_group<'t>(thread: &'t Thread) -> Option<Ref<'t>> {
 
 pub const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 
-java_fields!("java/util/concurrent/locks/AbstractOwnableSynchronizer" { pub OWNER = "exclusiveOwnerThread" });
+java_fields!(OWNABLE { pub OWNER = "exclusiveOwnerThread" });
 
 /// Whether the current thread is about to park for a lock of `java.util.concurrent` that has an owner.
 pub fn waits_for_owned_lock(thread: &Thread) -> bool {
     let blocker = thread.current_thread().and_then(|current| PARK_BLOCKER.get_ref(current));
-    let is_ownable = |&blocker: &Ref| Class::of(blocker).superclass_chain().any(|class| class.is_jdk_class(OWNABLE));
-    blocker.filter(is_ownable).and_then(|lock| OWNER.get_ref(lock)).is_some()
+    let lock = blocker.zip(ownable_class()).filter(|&(blocker, ownable)| Class::of(blocker).is_subtype_of(ownable));
+    lock.and_then(|(lock, _)| OWNER.get_ref(lock)).is_some()
+}
+
+/// None until the class has been loaded.
+fn ownable_class() -> Option<&'static Class> {
+    static LOADED: OnceLock<&'static Class> = OnceLock::new();
+    if let Some(&class) = LOADED.get() {
+        return Some(class);
+    }
+    Loader::boot().find_loaded(OWNABLE.as_bytes()).map(|class| *LOADED.get_or_init(|| class))
 }

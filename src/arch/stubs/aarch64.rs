@@ -80,52 +80,47 @@ pub unsafe extern "C" fn throw_from_stub() {
     stub_asm!("b {unwind}")
 }
 
+/// The body of a stub that preserves the registers which a C function may change. It makes a frame.
+macro_rules! preserving_all {
+    ($($line:literal),* $(,)?) => {
+        stub_asm!(
+            "stp x29, x30, [sp, #-16]!; mov x29, sp; sub sp, sp, #640",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+            "str x\\n, [sp, #512 + 8 * \\n]",
+            ".endr",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+            "str q\\n, [sp, #16 * \\n]",
+            ".endr",
+            $($line,)*
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+            "ldr x\\n, [sp, #512 + 8 * \\n]",
+            ".endr",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+            "ldr q\\n, [sp, #16 * \\n]",
+            ".endr",
+            "mov sp, x29; ldp x29, x30, [sp], #16; ret",
+        )
+    };
+}
+
 #[unsafe(naked)]
 pub unsafe extern "C" fn slow_path() {
-    stub_asm!(
-        "stp x29, x30, [sp, #-16]!; mov x29, sp; sub sp, sp, #640",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
-        "str x\\n, [sp, #512 + 8 * \\n]",
-        ".endr",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
-        "str q\\n, [sp, #16 * \\n]",
-        ".endr",
+    preserving_all!(
         "ldr x9, [x21, #{anchor}]; str x29, [x9]",
         "mov x0, x21; mov x1, x29",
         "bl {serve}",
         "ldr x9, [x21, #{exception}]; cbz x9, 1f; b {unwind}",
         "1: dmb ish",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
-        "ldr x\\n, [sp, #512 + 8 * \\n]",
-        ".endr",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
-        "ldr q\\n, [sp, #16 * \\n]",
-        ".endr",
-        "mov sp, x29; ldp x29, x30, [sp], #16; ret",
     )
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn cold_leaf() {
-    stub_asm!(
-        "stp x29, x30, [sp, #-16]!; mov x29, sp; sub sp, sp, #640",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
-        "str x\\n, [sp, #512 + 8 * \\n]",
-        ".endr",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
-        "str q\\n, [sp, #16 * \\n]",
-        ".endr",
+    preserving_all!(
         "add x9, x21, #{arguments}; mov x0, x21",
         "ldp x1, x2, [x9]; ldp x3, x4, [x9, #16]; ldp x5, x16, [x9, #32]",
         "blr x16",
         "str x0, [x21, #{result}]",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
-        "ldr x\\n, [sp, #512 + 8 * \\n]",
-        ".endr",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
-        "ldr q\\n, [sp, #16 * \\n]",
-        ".endr",
-        "mov sp, x29; ldp x29, x30, [sp], #16; ret",
     )
 }
 

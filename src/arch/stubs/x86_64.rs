@@ -72,47 +72,44 @@ pub unsafe extern "C" fn throw_from_stub() {
     stub_asm!("and rsp, -16", "jmp {unwind}")
 }
 
+/// The body of a stub that preserves the registers which a C function may change. It makes a frame.
+macro_rules! preserving_all {
+    ($($line:literal),* $(,)?) => {
+        stub_asm!(
+            "push rbp; mov rbp, rsp",
+            "push rax; push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
+            "sub rsp, 264",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+            "movaps [rsp + 16 * \\n], xmm\\n",
+            ".endr",
+            $($line,)*
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+            "movaps xmm\\n, [rsp + 16 * \\n]",
+            ".endr",
+            "add rsp, 264",
+            "pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax",
+            "pop rbp; ret",
+        )
+    };
+}
+
 #[unsafe(naked)]
 pub unsafe extern "C" fn slow_path() {
-    stub_asm!(
-        "push rbp; mov rbp, rsp",
-        "push rax; push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
-        "sub rsp, 264",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
-        "movaps [rsp + 16 * \\n], xmm\\n",
-        ".endr",
+    preserving_all!(
         "mov rax, [r15 + {anchor}]; mov [rax], rbp",
         "mov rdi, r15; mov rsi, rbp",
         "call {serve}",
         "cmp qword ptr [r15 + {exception}], 0; jne {unwind}",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
-        "movaps xmm\\n, [rsp + 16 * \\n]",
-        ".endr",
-        "add rsp, 264",
-        "pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax",
-        "pop rbp; ret",
     )
 }
 
 #[unsafe(naked)]
 pub unsafe extern "C" fn cold_leaf() {
-    stub_asm!(
-        "push rbp; mov rbp, rsp",
-        "push rax; push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
-        "sub rsp, 264",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
-        "movaps [rsp + 16 * \\n], xmm\\n",
-        ".endr",
+    preserving_all!(
         "lea rax, [r15 + {arguments}]; mov rdi, r15",
         "mov rsi, [rax]; mov rdx, [rax + 8]; mov rcx, [rax + 16]; mov r8, [rax + 24]; mov r9, [rax + 32]",
         "call qword ptr [rax + 40]",
         "mov [r15 + {result}], rax",
-        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
-        "movaps xmm\\n, [rsp + 16 * \\n]",
-        ".endr",
-        "add rsp, 264",
-        "pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax",
-        "pop rbp; ret",
     )
 }
 

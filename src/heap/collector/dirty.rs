@@ -12,7 +12,6 @@ use super::cards;
 use super::concurrent::is_dead;
 use super::region::{Kind, Piece, Region};
 use super::space::Space;
-use crate::heap::{Ref, ShapeKind};
 
 /// Tags the task of searching a stretch. It has the first region above the tag, and above that the head of its span,
 /// or zero for ordinary regions.
@@ -39,9 +38,8 @@ impl Search {
             let firsts = regions.step_by(STRETCH_LENGTH as usize);
             tasks.extend(firsts.map(|first| (head.0 as usize) << 32 | (first as usize) << 2 | STRETCH));
         };
-        let has_slots =
-            |head: &&Region| !is_dead(head.start()) && Ref::at(head.start()).shape().kind != ShapeKind::PrimitiveArray;
-        for &head in space.large_old.iter().filter(has_slots).chain(&space.packed) {
+        let large = space.large_old.iter().filter(|head| !is_dead(head.start()) && head.large_object_has_slots());
+        for &head in large.chain(&space.packed) {
             add(head, head.0..head.0 + head.span().len() as u32);
         }
         let ordinary = space.small_regions();

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 
-use crate::heap::Ref;
 use crate::heap::address_space::HEAP;
+use crate::heap::{Ref, ShapeKind};
 
 pub const REGION_SHIFT: u32 = 18;
 pub const REGION_SIZE: usize = 1 << REGION_SHIFT;
@@ -83,6 +83,11 @@ impl Region {
     pub fn kind(self) -> Kind {
         // SAFETY: the table only ever holds kinds.
         unsafe { std::mem::transmute::<u8, Kind>(KINDS[self.0 as usize % REGIONS].load(Relaxed)) }
+    }
+
+    /// Whether the large object that starts in this region can hold references.
+    pub fn large_object_has_slots(self) -> bool {
+        Ref::at(self.start()).shape().kind != ShapeKind::PrimitiveArray
     }
 
     pub fn set_kind(self, kind: Kind) {

@@ -13,6 +13,7 @@ use std::time::Duration;
 use parking_lot::MutexGuard;
 
 use super::{CELLS_PER_STEP, LockedHeap, Sweep};
+use crate::heap::WeakSet;
 use crate::heap::access::cell_table::CellTable;
 use crate::heap::access::{CARD_SHIFT, Slot};
 use crate::heap::collector::cards::{self, ObjectStarts};
@@ -20,7 +21,6 @@ use crate::heap::collector::holes::Hole;
 use crate::heap::collector::region::{self, Kind, Piece, REGION_SIZE, Region};
 use crate::heap::collector::space::Space;
 use crate::heap::collector::{slots, walk, young};
-use crate::heap::{Ref, ShapeKind, WeakSet};
 
 /// What a young collection is taken to spend on a card, and on a kilobyte that it copies.
 const CARD_COST: Duration = Duration::from_nanos(200);
@@ -82,8 +82,8 @@ impl Evacuation {
     pub fn start(space: &Space, mut candidates: Vec<Candidate>) -> Evacuation {
         candidates.sort_unstable_by_key(|candidate| candidate.region);
         candidates.iter().for_each(|candidate| candidate.region.set_kind(Kind::Candidate));
-        let has_slots = |head: &&Region| Ref::at(head.start()).shape().kind != ShapeKind::PrimitiveArray;
-        let large = space.large_old.iter().filter(has_slots).flat_map(|&head| Piece::all_of(head));
+        let large = space.large_old.iter().filter(|head| head.large_object_has_slots());
+        let large = large.flat_map(|&head| Piece::all_of(head));
         // The pass must not come across a mirror that is half made, so the next young collection reads that region.
         let pieces = space.small_pieces().filter(|piece| Some(piece.region) != space.mirrors).chain(large).collect();
         for region in space.mirrors.iter() {
