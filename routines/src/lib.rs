@@ -12,6 +12,7 @@ pub mod aes;
 pub mod base64;
 pub mod big_integer;
 pub mod bits;
+pub mod byte_order;
 pub mod chacha20;
 pub mod checksums;
 pub mod digests;

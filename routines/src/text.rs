@@ -282,12 +282,33 @@ fn narrow_any(source: &[u16], target: &mut [u8], limit: u16) -> usize {
 
 #[inline]
 pub fn widen(source: &[u8], target: &mut [u16]) {
-    let Some(starts) = short_pieces(source.len(), target.len()) else { return widen_any(source, target) };
-    for at in starts {
-        for (unit, &byte) in target[at..at + 4].iter_mut().zip(&source[at..at + 4]) {
-            *unit = byte.into();
+    let count = source.len();
+    if let Some(starts) = short_pieces(count, target.len()) {
+        for at in starts {
+            let piece = *source[at..].first_chunk().expect("a piece lies in the text");
+            target[at..at + 4].copy_from_slice(&widen_piece(piece));
         }
+    } else if (1..*PIECEWISE.start()).contains(&count) && count == target.len() {
+        for at in [0, count / 2, count - 1] {
+            target[at] = source[at].into();
+        }
+    } else {
+        widen_any(source, target);
     }
+}
+
+#[inline(always)]
+fn widen_piece(bytes: [u8; 4]) -> [u16; 4] {
+    // Rust's compiler would copy the bytes one by one.
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE2 is part of x86-64, and any bits will do for each of these types.
+    unsafe {
+        use std::arch::x86_64::*;
+        let units = _mm_unpacklo_epi8(_mm_cvtsi32_si128(i32::from_le_bytes(bytes)), _mm_setzero_si128());
+        std::mem::transmute::<i64, [u16; 4]>(_mm_cvtsi128_si64(units))
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    bytes.map(u16::from)
 }
 
 #[inline(never)]

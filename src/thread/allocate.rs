@@ -88,7 +88,11 @@ impl ThreadState {
         }
         self.allocation_end.set(buffer.end);
         self.count_allocation(buffer.len());
-        self.bump(size)
+        // It is mostly long arrays that do not fit, and those are zeroed faster by a call than by `bump`.
+        let object = self.allocation_top.replace(self.allocation_top.get() + size);
+        // SAFETY: the memory is this thread's, since the buffer has room for at least `size` bytes.
+        unsafe { (object as *mut u8).write_bytes(0, size) };
+        Some(object)
     }
 }
 

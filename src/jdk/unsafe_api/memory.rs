@@ -73,15 +73,7 @@ pub fn copy_swapped(
     }
     // SAFETY: the contract of `Unsafe`.
     let bytes = unsafe { std::slice::from_raw_parts_mut(location(thread, target, to), size) };
-    let reverse = || match element_size {
-        2 => reverse_each::<2>(bytes),
-        4 => reverse_each::<4>(bytes),
-        _ => reverse_each::<8>(bytes),
-    };
+    let reverse = || rjvm_routines::byte_order::swap_each(bytes, element_size);
     // SAFETY: reversing has nothing to clean up.
     unsafe { thread.state().abandon_on_fault(reverse) }
-}
-
-fn reverse_each<const N: usize>(bytes: &mut [u8]) {
-    bytes.as_chunks_mut::<N>().0.iter_mut().for_each(|element| element.reverse());
 }

@@ -1,6 +1,6 @@
 //! What the leaf functions of intrinsics take and give: arrays, whose every use is checked, and answers.
 
-use crate::heap::{Primitive, Ref, ShapeKind};
+use crate::heap::{Primitive, Ref, ShapeKind, header};
 
 /// The result of a *routine*: a leaf function that may refuse its arguments. It has then changed nothing, and the Java
 /// method runs in its place, and throws whatever is due.
@@ -8,12 +8,12 @@ use crate::heap::{Primitive, Ref, ShapeKind};
 pub struct Answer(i64);
 
 impl Answer {
-    /// No `int` is this small.
-    pub const REFUSED: i64 = i64::MIN;
+    /// Any other answer is an `int` with zeros above it.
+    pub const REFUSED: i64 = -1;
 
     #[inline(always)]
     pub fn of(attempt: impl FnOnce() -> Option<i32>) -> Answer {
-        Answer(attempt().map_or(Answer::REFUSED, i64::from))
+        Answer(attempt().map_or(Answer::REFUSED, |result| i64::from(result as u32)))
     }
 
     /// For a routine with no result.
@@ -34,8 +34,11 @@ pub struct Array<'t>(Option<Ref<'t>>);
 impl<'t> Array<'t> {
     #[inline(always)]
     fn units<T: Primitive>(self) -> Option<*mut [T]> {
-        let array = self.0.filter(|array| array.shape().kind == ShapeKind::PrimitiveArray)?;
-        let size = (array.length() as usize) << array.shape().element_shift;
+        let array = self.0?;
+        let shape = Some(array.shape()).filter(|shape| shape.kind == ShapeKind::PrimitiveArray)?;
+        // SAFETY: it is an array. `Ref::length` would read the header again to check that.
+        let length = unsafe { ((array.address() + header::ARRAY_LENGTH as usize) as *const u32).read() };
+        let size = (length as usize) << shape.element_shift;
         Some(std::ptr::slice_from_raw_parts_mut(array.data().cast(), size / size_of::<T>()))
     }
 
