@@ -44,6 +44,22 @@ public class ShortRanges {
         return Arrays.hashCode(strings);
     }
 
+    /** The characters around the range must stay. `odd` is put at one place of it, and may not fit a byte. */
+    static int convert(String latin1, int from, int count, char odd) {
+        char[] chars = new char[count + 6];
+        Arrays.fill(chars, '.');
+        latin1.getChars(from, from + count, chars, 3);
+        chars[3 + count * from / 7] = odd;
+        String narrowed = new String(chars, 3, count);
+        return Arrays.hashCode(chars) + 31 * narrowed.hashCode() + ("\u0161" + narrowed).hashCode();
+    }
+
+    static int moveWithin(int from, int to, int count) {
+        byte[] bytes = BYTES.clone();
+        System.arraycopy(bytes, from, bytes, to, count);
+        return Arrays.hashCode(bytes);
+    }
+
     static int recurse(int depth) { return depth == 0 ? ++calls + new int[calls & 63].length : recurse(depth - 1) + 1; }
 
     /** Most rounds make no call. The last run reaches a path that the profile has never seen. */
@@ -65,11 +81,12 @@ public class ShortRanges {
         for (int i = 0; i < BYTES.length; i++) BYTES[i] = (byte) (255 - i);
         Arrays.setAll(LONGS, i -> -1 - i * 0x1_0000_0001L);
         String text = "a,bcdefghijklmnopqrstuv\u00e9wxyz,0123456789\0abcdefghijklmnop";
+        String latin1 = text + text + text;
         long copies = 0, searches = 0, types = 0;
         for (int round = 0; round < 12_000; round++) {
             int count = round % 111, from = round % 7;
             copies = copies * 31 + Arrays.hashCode(slice(from, count, round % 13 == 0 ? round % 11 : 0)) + Arrays.hashCode(words(from, count % 14));
-            copies += clones(round);
+            copies += clones(round) + moveWithin(from, round % 5, round % 37) + convert(latin1, from, round % 139, "a\u00e9\u0100".charAt(round % 3));
             String part = text.substring(from, from + round % 47);
             searches = searches * 31 + search(part, round % 53 - 2) + part.hashCode();
             Object object = OBJECTS[round % OBJECTS.length];

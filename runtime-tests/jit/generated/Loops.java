@@ -24,6 +24,8 @@ final class Loops {
             .add(8, () -> around(body))
             .addIf(isLong, 1, () -> around(() -> invariantBranch() + (dice.oneIn(2) ? body.get() : "")))
             .addIf(isLong, 1, () -> withFirstIteration(body))
+            .addIf(isLong, 2, () -> around(() -> sideExit() + (dice.oneIn(2) ? lanes() : "")))
+            .addIf(isLong, 1, () -> around(() -> lanes() + sideExit()))
             .addIf(isLong, 1, () -> around(() -> longCheck() + body.get()))
             .addIf(isLong, 2, () -> countingInLongs(() -> (dice.oneIn(3) ? longCheck() : "") + body.get()))
             .roll();
@@ -32,6 +34,15 @@ final class Loops {
     private String invariantBranch() {
         return "if (" + dice.pick(method.inputs.flag(), "k > 1", "(n & 1) == 0") + ") "
             + method.statements.conditionalBlock(0) + "else " + method.statements.conditionalBlock(0);
+    }
+
+    /** Leaves a search at some element, and notes where. The counter's part makes sure that it is sometimes left. */
+    private String sideExit() {
+        String counter = scope.counters.get(scope.counters.size() - 1);
+        String found = "(int) " + method.numbers.element(method.numbers.anyType()) + dice.pick(" == k", " == 3", " == n");
+        String test = dice.pick(found, found + " || " + counter + " == n - k - 3", counter + " + k == n - 5");
+        return "if (" + test + ") {\n" + method.statements.record(counter)
+            + dice.pick("break;\n", "break;\n", "return " + counter + ";\n") + "}\n";
     }
 
     private String withFirstIteration(Supplier<String> code) {

@@ -14,6 +14,8 @@ use crate::jit::vm::{CallPath, Class, Dispatch, Method};
 const DOMINANT_SHARE: f32 = 0.7;
 /// The frequency from which a call that is left indirect samples its receivers.
 const WORTH_SAMPLING: f32 = 0.05;
+/// The frequency from which such a call of `hashCode` first tests for that of `Object`.
+const WORTH_IDENTITY_TEST: f32 = 0.25;
 
 /// A guess at a call's receiver.
 struct Guess<'c> {
@@ -203,6 +205,20 @@ impl<'c> Builder<'_, 'c> {
             return self.call(Callee::Interface(resolved), class, arguments);
         }
         let method = self.ir.emit(Op::VirtualMethod(resolved), Kind::Int, &[arguments[0], class]);
-        self.call(Callee::Method, method, arguments)
+        let is_hash = resolved.class() == Class::object() && resolved.name() == b"hashCode";
+        if !is_hash || self.frequency() < WORTH_IDENTITY_TEST || !self.may_inline_more() {
+            return self.call(Callee::Method, method, arguments);
+        }
+        // Many classes of keys inherit the identity hash, which is a few instructions inline and a native call otherwise.
+        let inherited = self.ir.method(resolved);
+        let is_inherited = self.ir.compare(Condition::Eq, method, inherited);
+        let ([inherits, overrides], mut results) = (self.split(is_inherited, 0.3), Results::new());
+        if self.enter(inherits).is_some() {
+            results.extend(self.call_method(resolved, arguments));
+        }
+        if self.enter(overrides).is_some() {
+            results.extend(self.call(Callee::Method, method, arguments));
+        }
+        results
     }
 }

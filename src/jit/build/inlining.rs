@@ -14,13 +14,16 @@ use crate::jit::vm::{Code, Method};
 
 /// Sizes are in instructions that have been linked or need no linking.
 const TRIVIAL_SIZE: usize = 6;
+/// That of a getter with one test.
+const ACCESSOR_SIZE: usize = 8;
 const SMALL_SIZE: usize = 20;
 const HOT_SIZE: usize = 110;
 /// A call's frequency is how often it runs for each entry into the compiled code.
 const WARM: f32 = 0.02;
 const HOT: f32 = 0.25;
+const IN_LOOP: f32 = 2.0;
 /// Sizes of the graph, in nodes. Past `SOFT_BUDGET` only small methods and very frequent calls are inlined, past
-/// `BUDGET` only trivial methods, and past `FORCED_BUDGET` nothing, even with `@ForceInline`.
+/// `BUDGET` only trivial ones and hot accessors, and past `FORCED_BUDGET` nothing, even with `@ForceInline`.
 const SOFT_BUDGET: u32 = 700;
 const BUDGET: u32 = 2_000;
 const FORCED_BUDGET: u32 = 8_000;
@@ -31,6 +34,8 @@ const BIG_COMPILATION: u32 = 250;
 const QUICK_SIZE: usize = 16;
 const QUICK_BUDGET: u32 = 150;
 const MAX_DEPTH: usize = 15;
+/// The same for accessors, and for calls in a loop. A stream is a dozen methods deep before it runs its first lambda.
+const MAX_HOT_DEPTH: usize = 24;
 const MAX_FORCED_DEPTH: usize = 60;
 /// How often a method may be inlined into itself.
 const MAX_RECURSION: usize = 1;
@@ -67,7 +72,8 @@ impl<'c> Builder<'_, 'c> {
         let is_own = |code: Code| !code.method().annotations().contains(VmAnnotations::FORCE_INLINE);
         let recursion = self.scopes.iter().filter(|scope| scope.code == code).count();
         let (size, frequency) = (code.linked_size(4 * HOT_SIZE), self.frequency());
-        if self.scopes.iter().filter(|scope| is_own(scope.code)).count() >= MAX_DEPTH || depth >= MAX_FORCED_DEPTH {
+        let max_depth = if size <= ACCESSOR_SIZE || frequency > IN_LOOP { MAX_HOT_DEPTH } else { MAX_DEPTH };
+        if self.scopes.iter().filter(|scope| is_own(scope.code)).count() >= max_depth || depth >= MAX_FORCED_DEPTH {
             return None;
         }
         let is_fresh = |&argument: &Value| matches!(self.ir.graph[argument].op, Op::New(_) | Op::Object(..));
@@ -79,8 +85,9 @@ impl<'c> Builder<'_, 'c> {
         }
         let limit = match frequency {
             _ if is_big => 0,
+            HOT.. if used > BUDGET => ACCESSOR_SIZE,
             _ if used > BUDGET => TRIVIAL_SIZE,
-            HOT.. if used < SOFT_BUDGET || frequency > 2.0 => HOT_SIZE,
+            HOT.. if used < SOFT_BUDGET || frequency > IN_LOOP => HOT_SIZE,
             WARM.. => SMALL_SIZE,
             _ => TRIVIAL_SIZE,
         };

@@ -176,6 +176,7 @@ impl<'c> Builder<'_, 'c> {
         if matches!(form, Form::PutField | Form::PutStatic) {
             let is_boolean = field.basic_type() == BasicType::Boolean;
             let value = if is_boolean { self.ir.binary(Binary::And, operands[0], Value::ONE) } else { operands[0] };
+            self.mark_first_store(holder);
             self.ir.effect(Op::Store(Access::field(field)), &[holder, value]);
             return Some(Value::ZERO);
         }
@@ -208,7 +209,9 @@ impl<'c> Builder<'_, 'c> {
 
     pub(super) fn allocate_instance(&mut self, class: Class<'c>) -> Value {
         self.ir.vm.keep(class);
-        self.emit_with_state(Op::New(class), Some(Kind::Reference), &[])
+        let object = self.emit_with_state(Op::New(class), Some(Kind::Reference), &[]);
+        self.unfilled.insert(object);
+        object
     }
 
     pub(super) fn allocate_array(&mut self, class: Value, length: Value) -> Value {
@@ -243,6 +246,22 @@ impl<'c> Builder<'_, 'c> {
                 && frequency < SINKING_SHARE * graph[graph[value].block].frequency
         };
         if self.effort != Effort::Plain && values.iter().any(is_made_oftener) {
+            self.emit_with_state(Op::Checkpoint, None, &[]);
+        }
+    }
+
+    /// Comes before a store to a field of `holder`. If that is the first into a new object, and a check, a branch or a
+    /// safepoint has come in between, the allocation may be moved here.
+    fn mark_first_store(&mut self, holder: Value) {
+        if !self.unfilled.remove(&holder) || self.effort == Effort::Plain || self.has_declined.get() {
+            return;
+        }
+        let graph = &*self.ir.graph;
+        let latest = graph[self.ir.block].nodes.iter().rev().find(|&&value| {
+            let op = graph[value].op;
+            op.is_safepoint() || matches!(op, Op::Guard(_))
+        });
+        if latest != Some(&holder) && !self.is_covered() {
             self.emit_with_state(Op::Checkpoint, None, &[]);
         }
     }
@@ -291,8 +310,9 @@ impl<'c> Builder<'_, 'c> {
             return Some(());
         }
         self.guard(is_not_null, Speculations::CLASS)?;
-        let is_costly = !wanted.is_exact() && (wanted.is_interface() || wanted.is_array());
-        self.speculate_on_class(object, profile.filter(|_| is_costly))
+        // Any other test reads the object's class from memory, which is often not in the processor's cache.
+        let is_decided = self.ir.prover().decide_type(object, RefType::non_null(Bound::of(wanted))).is_some();
+        self.speculate_on_class(object, profile.filter(|_| !wanted.is_exact() && !is_decided))
     }
 
     fn check_cast(&mut self, object: Value, wanted: Class<'c>) -> Option<()> {

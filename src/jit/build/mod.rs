@@ -21,7 +21,7 @@ mod intrinsics;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use self::flow::{Flow, Header};
@@ -82,6 +82,8 @@ struct Builder<'e, 'c> {
     loop_entry: Option<Pc>,
     /// How many tails have been duplicated.
     tails: u32,
+    /// The new instances that nothing has been stored into yet.
+    unfilled: HashSet<Value>,
     /// Whether full effort would have inlined more.
     has_declined: Cell<bool>,
 }
@@ -105,6 +107,7 @@ pub fn build<'c>(
         effort,
         loop_entry,
         tails: 0,
+        unfilled: HashSet::new(),
         has_declined: Cell::new(false),
     };
     let registers = if loop_entry.is_some() { builder.loop_inputs(code, entry) } else { builder.parameters(code) };

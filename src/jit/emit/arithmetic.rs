@@ -89,6 +89,9 @@ impl Emitter<'_, '_> {
             return self.simplify_with_constant(op, kind, left, constant);
         }
         match op {
+            Binary::Shl | Binary::Shr | Binary::Ushr => {
+                self.as_constant(right).map(|count| self.binary(op, left, count))
+            }
             Binary::Sub | Binary::Xor if left == right => Some(self.graph.constant(kind, 0)),
             Binary::And | Binary::Or if left == right => Some(left),
             Binary::Sub if self.graph[left].op == Op::Binary(Binary::Add) => match self.graph[left].arguments[..] {

@@ -142,7 +142,17 @@ impl<'e, 'c> Emitter<'e, 'c> {
         if simpler.is_some() || !node.op.is_movable() {
             return simpler;
         }
-        self.find_equivalent(node)
+        let equivalent = self.find_equivalent(node)?;
+        // A field that is read again has often been compared with a constant since, as a string's coder has.
+        let is_field = matches!(node.op, Op::Load(access) if access.as_field().is_some());
+        Some(if is_field { self.as_constant(equivalent).unwrap_or(equivalent) } else { equivalent })
+    }
+
+    /// The constant that an `int` is known to equal here.
+    fn as_constant(&mut self, value: Value) -> Option<Value> {
+        (self.graph.kind(value) == Kind::Int).then_some(())?;
+        let (low, high) = self.range(value);
+        (low == high).then(|| self.graph.int(low as i32))
     }
 
     /// Value numbering: an existing node that dominates this place, and computes the same as `node`.

@@ -1,5 +1,7 @@
 //! Copies between arrays, and into arrays that have just been allocated and not yet been zeroed.
 
+use rjvm_routines::text;
+
 use super::Caller;
 use crate::heap::{REGION_SIZE, Ref, header};
 use crate::{arch, class};
@@ -42,6 +44,38 @@ pub extern "C" fn move_bytes(_: Caller, source: Ref<'_>, from: usize, target: Re
         }
     }
     0
+}
+
+/// The `count` units of an array from the byte `offset` of its elements on.
+fn units<T>(array: Ref<'_>, offset: usize, count: usize) -> *mut [T] {
+    std::ptr::slice_from_raw_parts_mut(array.data().wrapping_add(offset).cast(), count)
+}
+
+/// Copies unsigned bytes to `count` characters in another array. The offsets are in bytes.
+pub extern "C" fn widen_bytes(
+    _: Caller,
+    source: Ref<'_>,
+    from: usize,
+    target: Ref<'_>,
+    to: usize,
+    count: usize,
+) -> i32 {
+    // SAFETY: the code that calls this has checked both ranges, and that the arrays differ.
+    unsafe { text::widen(&*units(source, from, count), &mut *units(target, to, count)) };
+    0
+}
+
+/// The converse of [`widen_bytes`]. It stops at the first character above `LIMIT`, and gives the number before that.
+pub extern "C" fn narrow_chars<const LIMIT: u16>(
+    _: Caller,
+    source: Ref<'_>,
+    from: usize,
+    target: Ref<'_>,
+    to: usize,
+    count: usize,
+) -> i32 {
+    // SAFETY: likewise.
+    unsafe { text::narrow(&*units(source, from, count), &mut *units(target, to, count), LIMIT) as i32 }
 }
 
 /// Zeroes the bytes of a new array that lie outside `filled`, which counts from its first element.

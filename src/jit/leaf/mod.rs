@@ -73,6 +73,9 @@ leaves! {
     MoveBytes(copies::move_bytes): WritesArrays;
     TryCopyToNew(copies::try_copy_to_new): WritesArrays;
     MoveBytesToNew(copies::move_bytes_to_new): WritesArrays;
+    WidenBytes(copies::widen_bytes): WritesArrays;
+    NarrowToAscii(copies::narrow_chars::<0x7f>): WritesArrays;
+    NarrowToLatin1(copies::narrow_chars::<0xff>): WritesArrays;
     ZeroNewArray(copies::zero_new_array): WritesArrays;
     Modifiers(services::modifiers): Hidden;
     TryClone(services::try_clone): WritesEverything;

@@ -1,10 +1,12 @@
 //! Allocation from the thread's buffer, with the zeroing of the new object.
 
 use std::mem::offset_of;
+use std::ops::Range;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 
+use super::zeroing::unwritten_bytes;
 use super::{Lowering, Symbol, TRUSTED};
 use crate::arch::stubs::WEAKLY_ORDERED;
 use crate::class::{self, boxing};
@@ -17,6 +19,7 @@ use crate::thread::ThreadState;
 
 /// The smallest number that has a shared box.
 const FIRST_SHARED: i64 = -128;
+const WORD_SIZE: i32 = size_of::<u64>() as i32;
 /// The bytes that one store zeroes, and the size of the largest object that is zeroed without a loop.
 const VECTOR_SIZE: i32 = 16;
 const MAX_UNROLLED_SIZE: i64 = 160;
@@ -54,10 +57,40 @@ impl<'c> Lowering<'_, 'c> {
         self.load_thread(types::I64, offset_of!(ThreadState, result))
     }
 
+    fn zero_vector(&mut self) -> clif::Value {
+        let zeros = self.b.func.dfg.constants.insert([0; VECTOR_SIZE as usize].as_slice().into());
+        self.b.ins().vconst(types::I64X2, zeros)
+    }
+
+    /// Zeroes the words of an object that hold these fields, which are in ascending order.
+    fn zero_fields(&mut self, object: clif::Value, fields: &[Range<u32>]) {
+        let mut words: Vec<i32> = fields.iter().map(|field| field.start as i32 / WORD_SIZE * WORD_SIZE).collect();
+        words.dedup();
+        let (vector, word) = (self.zero_vector(), self.b.ins().iconst(types::I64, 0));
+        let mut words = words.into_iter().peekable();
+        while let Some(offset) = words.next() {
+            let is_pair = words.next_if_eq(&(offset + WORD_SIZE)).is_some();
+            self.b.ins().store(UNALIGNED, if is_pair { vector } else { word }, object, offset);
+        }
+    }
+
+    /// What must be zeroed in the small object that `value` allocates, if that is not all of it.
+    fn fields_to_zero(&self, value: Value, size: Size) -> Option<Vec<Range<u32>>> {
+        matches!(size, Size::Known(..=MAX_UNROLLED_SIZE)).then_some(())?;
+        let (graph, operands) = (self.graph, &self.graph[value].arguments);
+        match graph[value].op {
+            Op::New(class) => unwritten_bytes(graph, value, class, 0),
+            Op::NewArray => {
+                unwritten_bytes(graph, value, graph.as_class(operands[0])?, graph.integer(operands[1])? as usize)
+            }
+            // A box has one field, which is written before the box is published.
+            _ => Some(Vec::new()),
+        }
+    }
+
     /// Zeroes all of an object after its header, and perhaps that too.
     fn zero(&mut self, object: clif::Value, end: clif::Value, size: Size) {
-        let zeros = self.b.func.dfg.constants.insert([0; VECTOR_SIZE as usize].as_slice().into());
-        let zeros = self.b.ins().vconst(types::I64X2, zeros);
+        let zeros = self.zero_vector();
         if let Size::Known(size @ ..=MAX_UNROLLED_SIZE) = size {
             for offset in (size as i32 % VECTOR_SIZE..size as i32).step_by(VECTOR_SIZE as usize) {
                 self.b.ins().store(UNALIGNED, zeros, object, offset);
@@ -101,7 +134,10 @@ impl<'c> Lowering<'_, 'c> {
         });
         self.store_thread(end, offset_of!(ThreadState, allocation_top));
         if self.unzeroed != Some(value) {
-            self.zero(object, end, size);
+            match self.fields_to_zero(value, size) {
+                Some(fields) => self.zero_fields(object, &fields),
+                None => self.zero(object, end, size),
+            }
         }
         initialize(self, object);
         self.b.ins().jump(done, &[object.into()]);
@@ -135,9 +171,16 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn write_array_header(&mut self, array: clif::Value, class: Value, length: Value) {
-        let (length, class) = (self.get(length), self.pointer(class));
+        let class = self.pointer(class);
         self.b.ins().store(TRUSTED, class, array, 0);
-        let length = self.b.ins().uextend(types::I64, length);
+        // Cranelift would load an extended constant from memory.
+        let length = match self.graph.bits(length) {
+            Some(bits) => self.b.ins().iconst(types::I64, bits as i64),
+            None => {
+                let length = self.get(length);
+                self.b.ins().uextend(types::I64, length)
+            }
+        };
         self.b.ins().store(TRUSTED, length, array, header::ARRAY_LENGTH as i32);
     }
 

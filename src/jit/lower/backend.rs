@@ -103,6 +103,7 @@ impl Backend {
             null_check: None,
             unzeroed: None,
             widened: HashMap::new(),
+            widened_at: HashMap::new(),
             frame,
             slot_count: 0,
             departure: None,

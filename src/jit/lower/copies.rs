@@ -3,6 +3,8 @@
 //! Such an array is *unzeroed* from its allocation to the copy. Nothing in between can see it: there is no safepoint and
 //! no access to it, and a guard that fails zeroes it before it leaves.
 
+use std::ops::RangeInclusive;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 
@@ -20,7 +22,7 @@ const MAX_INLINE_CLONE: i64 = 256;
 /// The same without a loop, if the size is known.
 const MAX_SPELT_OUT_CLONE: i64 = 128;
 /// How often a copy of unknown length must run, for each entry into the code, to be given inline paths.
-const FREQUENT: f32 = 2.0;
+const FREQUENT: f32 = 0.5;
 /// The same for one that fills a new array, and the most bytes that its inline path takes.
 const WARM: f32 = 0.1;
 const MAX_INLINE_FILL: i64 = 96;
@@ -222,22 +224,47 @@ impl Lowering<'_, '_> {
         self.move_pieces(piece, offsets.map(|offset| (ends, offset)).collect());
     }
 
-    /// From 4 to 32 bytes are copied as two pieces, one at each end. Other lengths go to the leaf function.
+    /// Up to 32 bytes are copied as a piece at each end, or as three single bytes. More go to the leaf function.
     fn move_if_short(&mut self, ends: [clif::Value; 2], operands: &[clif::Value]) {
         let (count, done) = (operands[4], self.next_block());
-        for piece in [types::I64, types::I32, types::I64X2] {
-            let (size, other) = (i64::from(piece.bytes()), self.next_block());
-            let excess = self.b.ins().iadd_imm_s(count, -size);
-            let fits = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, excess, size);
-            self.require(fits, other);
-            let far_ends = ends.map(|end| self.b.ins().iadd(end, excess));
-            self.move_pieces(piece, vec![(ends, 0), (far_ends, 0)]);
-            self.b.ins().jump(done, &[]);
-            self.continue_in(other);
-        }
+        let move_ends = |this: &mut Self, piece: clif::Type| {
+            let size = i64::from(piece.bytes());
+            this.for_counts(count, size..=2 * size, done, |this| {
+                let far_ends = ends.map(|end| this.b.ins().iadd(end, count));
+                this.move_pieces(piece, vec![(ends, 0), (far_ends, -size)]);
+            });
+        };
+        move_ends(self, types::I64);
+        move_ends(self, types::I32);
+        self.for_counts(count, 1..=3, done, |this| {
+            let half = this.b.ins().ushr_imm_u(count, 1);
+            let [middles, far_ends] = [half, count].map(|distance| ends.map(|end| this.b.ins().iadd(end, distance)));
+            this.move_pieces(types::I8, vec![(ends, 0), (middles, 0), (far_ends, -1)]);
+        });
+        move_ends(self, types::I64X2);
         self.leaf_call(Leaf::MoveBytes, operands, types::I32);
         self.b.ins().jump(done, &[]);
         self.continue_in(done);
+    }
+
+    pub(super) fn is_within(&mut self, count: clif::Value, counts: RangeInclusive<i64>) -> clif::Value {
+        let excess = self.b.ins().iadd_imm_s(count, -counts.start());
+        self.b.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, excess, counts.end() - counts.start())
+    }
+
+    /// Runs `copy` and goes to `done` if `count` is one of `counts`. The current block goes on with the other counts.
+    pub(super) fn for_counts(
+        &mut self,
+        count: clif::Value,
+        counts: RangeInclusive<i64>,
+        done: clif::Block,
+        copy: impl FnOnce(&mut Self),
+    ) {
+        let (fits, other) = (self.is_within(count, counts), self.next_block());
+        self.require(fits, other);
+        copy(self);
+        self.b.ins().jump(done, &[]);
+        self.continue_in(other);
     }
 
     /// Each place is a source, a target and an offset from both. All loads come first, as the ranges may overlap.

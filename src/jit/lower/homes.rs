@@ -6,6 +6,9 @@
 //! for the case that it returns to find its caller's assumptions broken. All other references stay in registers, and are
 //! stored and reloaded only on the slow paths of polls and allocations. Vectors have no homes.
 //!
+//! A reference that a loop has no use for gets a home too. Otherwise the slow path of the loop's poll would give it a new
+//! value in each iteration, which the register allocator then moves about on the fast path.
+//!
 //! The store is made where the value is defined, or at the start of its [store points](super::store_points). In the latter
 //! case the home is valid only in the blocks that those dominate, and the value is loaded on each edge that leaves them.
 
@@ -18,8 +21,13 @@ use smallvec::SmallVec;
 use super::store_points::{CallBlocks, StorePoints};
 use crate::code::Kind;
 use crate::code::compiled::Slot;
-use crate::jit::ir::{Block, Cfg, Graph, Node, Op, Value};
+use crate::jit::ir::{Block, Cfg, Graph, Loop, Node, Op, Value};
 use crate::jit::leaf::Leaf;
+
+/// The share of a loop's iterations up to which a use does not keep a value in a register.
+pub const SELDOM: f32 = 0.1;
+/// How many iterations for each entry make it worth storing what a loop does not use.
+const LEAST_TRIPS: f32 = 3.0;
 
 /// A set of tracked values, by their numbers.
 #[derive(Clone, Default, PartialEq)]
@@ -246,6 +254,11 @@ impl Homes {
                     live_across.insert(value, live.below(self.reference_count));
                 }
             });
+            // A home that is valid at the end of the block in front of a loop is so throughout the loop.
+            let entered = graph[block].successors.first().and_then(|&next| cfg.loop_at(next));
+            if let Some(found) = entered.filter(|found| found.preheader == Some(block)) {
+                across_calls.unite(&self.idle_in(graph, found));
+            }
             across_calls.iter().for_each(|number| call_blocks[number].add(graph, block));
             homed.unite(&across_calls);
             start = end;
@@ -259,6 +272,20 @@ impl Homes {
         live_across.values().for_each(|live| _ = self.live_at_safepoints.unite(live));
         self.live_across = live_across;
         (spans, homed)
+    }
+
+    /// The references that are live across the safepoints of a hot innermost loop, and that it seldom uses.
+    fn idle_in(&self, graph: &Graph, found: &Loop) -> Set {
+        let (frequency, mut idle) = (graph[found.header].frequency, Set::default());
+        let is_hot = found.preheader.is_some_and(|front| frequency > LEAST_TRIPS * graph[front].frequency);
+        if !found.is_innermost || !is_hot || !found.nodes(graph).any(|value| graph[value].op.is_safepoint()) {
+            return idle;
+        }
+        idle = self.live_in[found.header.index()].below(self.reference_count);
+        for value in found.nodes(graph).filter(|&value| graph[graph[value].block].frequency > SELDOM * frequency) {
+            graph.for_each_operand(value, &mut |used| self.tracked(used).into_iter().for_each(|it| idle.remove(it)));
+        }
+        idle
     }
 
     pub fn tracked(&self, value: Value) -> Option<usize> {

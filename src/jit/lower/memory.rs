@@ -157,6 +157,10 @@ impl<'c> Lowering<'_, 'c> {
             return self.b.ins().iconst(ty, (bits & (u64::MAX >> (64 - ty.bits()))) as i64);
         }
         let wide = self.get(value);
+        // A cast to the stored type changes none of the bits that are stored.
+        let dfg = &self.b.func.dfg;
+        let extension = dfg.value_def(wide).inst().filter(|&it| dfg.insts[it].opcode() == clif::Opcode::Sextend);
+        let wide = extension.map(|it| dfg.inst_args(it)[0]).filter(|&it| self.type_of(it) == ty).unwrap_or(wide);
         if self.type_of(wide) == ty { wide } else { self.b.ins().ireduce(ty, wide) }
     }
 

@@ -8,6 +8,7 @@ mod allocation;
 mod arithmetic;
 mod backend;
 mod calls;
+mod conversions;
 mod copies;
 mod deferred;
 mod fusion;
@@ -25,6 +26,7 @@ mod tables;
 mod unwidened;
 mod vectors;
 mod wide;
+mod zeroing;
 
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, types};
 use cranelift_frontend::{FunctionBuilder, Variable};
@@ -32,7 +34,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 pub use self::backend::{Backend, MachineCode};
-use self::homes::{Homes, Set};
+use self::homes::{Homes, SELDOM, Set};
 use self::symbols::Named;
 pub use self::symbols::{Relocation, Symbol};
 use self::tables::Recorder;
@@ -42,6 +44,8 @@ use crate::code::Kind;
 use crate::code::compiled::Slot;
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+/// The most widened indices that are passed on to the next block.
+const MAX_WIDENED: usize = 2;
 
 struct Lowering<'a, 'c> {
     b: FunctionBuilder<'a>,
@@ -70,8 +74,9 @@ struct Lowering<'a, 'c> {
     unzeroed: Option<Value>,
     /// An object whose next access stands for its null check, and the site for that.
     null_check: Option<(Value, u32)>,
-    /// Indices that have been widened in this block.
+    /// Indices that have been widened since the last merge or call: now, and at the start of blocks yet to be lowered.
     widened: HashMap<Value, clif::Value>,
+    widened_at: HashMap<Block, HashMap<Value, clif::Value>>,
     frame: clif::StackSlot,
     slot_count: usize,
     /// The block that takes the frame off the stack once it has been deoptimised.
@@ -145,7 +150,7 @@ impl Lowering<'_, '_> {
             }
             self.loaded = self.loaded_at[block.index()].clone().unwrap_or_default();
             self.young = self.young_at[block.index()].filter(|_| graph[block].predecessors.len() == 1);
-            self.widened.clear();
+            self.widened = self.widened_at.remove(&block).unwrap_or_default();
             self.block = block;
             for (index, &phi) in graph[block].phis.iter().enumerate() {
                 self.define(phi, self.b.block_params(lowered)[index]);
@@ -175,7 +180,7 @@ impl Lowering<'_, '_> {
     /// The values with a home that a loop keeps in registers: those that it uses, unless it often calls.
     fn loaded_in_loop(&self, cfg: &Cfg, header: Block) -> Set {
         let (graph, mut used) = (self.graph, Set::default());
-        let is_hot = |&value: &Value| graph[graph[value].block].frequency > 0.1 * graph[header].frequency;
+        let is_hot = |&value: &Value| graph[graph[value].block].frequency > SELDOM * graph[header].frequency;
         for node in
             cfg.loop_at(header).into_iter().flat_map(|found| found.nodes(graph)).filter(is_hot).map(|it| &graph[it])
         {
@@ -421,6 +426,11 @@ impl Lowering<'_, '_> {
         }
         for &next in successors {
             self.young_at[next.index()] = self.young;
+            // On a less likely path, keeping them would take registers from the likelier one.
+            let is_likely = graph[next].frequency > 0.7 * graph[node.block].frequency;
+            if is_likely && graph[next].predecessors.len() == 1 && (1..=MAX_WIDENED).contains(&self.widened.len()) {
+                self.widened_at.insert(next, self.widened.clone());
+            }
             self.loaded_at[next.index()].get_or_insert_with(|| self.loaded.clone()).intersect(&self.loaded);
         }
     }
@@ -437,6 +447,8 @@ impl Lowering<'_, '_> {
             Op::Leaf(leaf @ (Leaf::MoveBytes | Leaf::TryArrayCopy | Leaf::CloneElements)) => {
                 Some(self.copy(value, leaf))
             }
+            Op::Leaf(Leaf::WidenBytes) => Some(self.widen_bytes(value)),
+            Op::Leaf(leaf @ (Leaf::NarrowToAscii | Leaf::NarrowToLatin1)) => Some(self.narrow_chars(value, leaf)),
             Op::Parameter(_) | Op::LoopInput(_) | Op::KeepAlive | Op::Is(_) | Op::Fits => None,
             Op::Binary(_) | Op::Unary(_) | Op::Compare(_) | Op::Select | Op::Math(_) => Some(self.arithmetic(node)),
             Op::Vector(op, lane) => Some(self.vector_operation(op, lane, &node.arguments)),

@@ -11,13 +11,21 @@ use super::preheader::{Inserter, Preheader};
 use crate::code::{Condition, Kind};
 use crate::jit::ir::{Block, Graph, Loop, Node, Op, Proof, Rewriter, Value};
 
-/// A counted loop that is left only by the test at its head, and that has a constant step and one latch.
+/// An innermost counted loop with one latch and a constant step, whose test is at its head.
+pub fn loop_tested_at_head(graph: &Graph, found: &Loop) -> Option<Counted> {
+    (found.is_innermost && found.latches.len() == 1 && graph[found.header].frequency > 0.0).then_some(())?;
+    Counted::find(graph, found).filter(|it| it.test_block == found.header && it.constant_step.is_some())
+}
+
+/// Whether a loop can be left other than by the test of its counter.
+pub fn has_side_exit(graph: &Graph, found: &Loop, counted: &Counted) -> bool {
+    let leaves = |block: Block| graph[block].successors.iter().any(|&next| !found.contains(next));
+    found.blocks.iter().any(|&block| block != counted.test_block && leaves(block))
+}
+
+/// Like [`loop_tested_at_head`], for a loop that is left only by that test.
 pub fn simple_loop(graph: &Graph, found: &Loop) -> Option<Counted> {
-    let counted =
-        Counted::find(graph, found).filter(|it| it.test_block == found.header && it.constant_step.is_some())?;
-    let stays = |&block: &Block| graph[block].successors.iter().all(|&next| found.contains(next));
-    let is_simple = found.is_innermost && found.latches.len() == 1 && found.blocks[1..].iter().all(stays);
-    (is_simple && graph[found.header].frequency > 0.0).then_some(counted)
+    loop_tested_at_head(graph, found).filter(|counted| !has_side_exit(graph, found, counted))
 }
 
 /// Maps each value of the original loop to its copy in one iteration.
@@ -115,6 +123,23 @@ impl FrontLoop {
             copies.translate(graph, value)
         };
         copies.0.insert(value, graph.append(block, node));
+    }
+
+    /// Leads more ways out of this loop to the original. Each is an open block, with a value for each of the phis.
+    pub fn join_side_exits(&mut self, graph: &mut Graph, side_exits: &[(Block, Vec<Value>)]) {
+        let (original, merged) = (self.counted.test_block, graph.add_block(graph[self.exit].frequency));
+        let entry = graph.edge_index(self.exit, original);
+        graph[original].predecessors[entry] = merged;
+        graph[merged].successors = std::mem::take(&mut graph[self.exit].successors);
+        for block in [self.exit].into_iter().chain(side_exits.iter().map(|&(block, _)| block)) {
+            graph.append(block, Node::new(Op::Jump, None, &[]));
+            graph.connect(block, merged);
+        }
+        for (number, &(phi, copy)) in self.phis.iter().enumerate() {
+            let inputs: Vec<Value> = [copy].into_iter().chain(side_exits.iter().map(|exit| exit.1[number])).collect();
+            graph[phi].arguments[entry] = graph.add_merging(merged, Node::new(graph[phi].op, graph[phi].kind, &inputs));
+        }
+        self.exit = merged;
     }
 
     /// Ends the loop in `latch`, with the next value of each phi. The caller rebuilds memory SSA.

@@ -98,7 +98,8 @@ pub fn finish<'c>(graph: &mut Graph<'c>, vm: &mut Vm<'c>) -> bool {
     simplify::simplify(graph, vm)
 }
 
-fn drop_refinements(graph: &mut Graph) {
+/// Takes out the proofs that copying would make false, and memory SSA. [`finish`] makes them again.
+pub fn drop_refinements(graph: &mut Graph) {
     memory::erase(graph);
     for value in graph.placed().collect::<Vec<_>>() {
         if graph[value].op.is_refinement() {

@@ -11,8 +11,10 @@ mod counted;
 mod cursors;
 mod escape;
 mod finish;
+mod flatten;
 mod front_loop;
 mod hoist;
+mod iteration;
 mod long_loops;
 mod long_ranges;
 mod loop_copy;
@@ -36,7 +38,7 @@ use super::{Effort, OverBudget};
 
 /// Removing one object can show that another does not escape, or make a test on a field constant.
 const ALLOCATION_ROUNDS: usize = 3;
-/// How many loops are unswitched or peeled, each of which may let more be hoisted.
+/// How many times loops are flattened, unswitched or peeled, each of which may let more be hoisted.
 const MAX_LOOP_COPIES: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -61,12 +63,14 @@ passes! {
     BOXES "boxes" = |graph, _| boxes::unbox(graph);
     TYPE_PHIS "type-phis" = |graph, _| phi_types::type_phis(graph);
     ESCAPE "escape" = |graph, vm| !vm.keeps_objects() && escape::remove_allocations(graph, vm);
+    DELAY "delay" = |graph, vm| !vm.keeps_objects() && escape::delay_allocations(graph);
     CHECKPOINTS "checkpoints" = |graph, _| escape::drop_checkpoints(graph);
     TYPE_VECTORS "type-vectors" = |graph, vm| vector_boxes::type_merges(graph, vm);
     VECTOR_BOXES "vector-boxes" = |graph, _| vector_boxes::unbox(graph);
     SELECTS "selects" = |graph, _| selects::convert_branches(graph);
     COARSEN "coarsen" = |graph, _| coarsen::join_sections(graph);
     HOIST "hoist" = hoist::hoist;
+    FLATTEN "flatten" = flatten::flatten;
     UNSWITCH "unswitch" = unswitch::unswitch;
     PEEL "peel" = peel::peel;
     LONG_LOOPS "long-loops" = long_loops::narrow_counters;
@@ -132,6 +136,7 @@ pub fn optimize<'c>(
             run(graph, SIMPLIFY)?;
         }
     }
+    run(graph, DELAY)?;
     run(graph, CHECKPOINTS)?;
     if has_loops && run(graph, TYPE_VECTORS)? {
         run(graph, SIMPLIFY)?;
@@ -149,7 +154,7 @@ pub fn optimize<'c>(
         if run(graph, HOIST)? {
             run(graph, SIMPLIFY)?;
         }
-        if copies == MAX_LOOP_COPIES || !(run(graph, UNSWITCH)? || run(graph, PEEL)?) {
+        if copies == MAX_LOOP_COPIES || !(run(graph, FLATTEN)? || run(graph, UNSWITCH)? || run(graph, PEEL)?) {
             break;
         }
     }

@@ -26,17 +26,8 @@ fn array_copy<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
         return b.or_call(is_done, Value::ZERO, call);
     };
     b.require_not_null(&[source, target])?;
-    // The range is valid if none of the start, the count and the remaining lengths is negative. All of them are
-    // combined with `or`, so that one test of the sign bit checks both arrays.
-    let mut signs = Value::ZERO;
-    for (array, start) in [(source, from), (target, to)] {
-        let length = b.ir.length(array);
-        let rest = b.ir.binary(Binary::Sub, length, start);
-        let room = if rest == count { Value::ZERO } else { b.ir.binary(Binary::Sub, rest, count) };
-        for operand in [start, count, rest, room] {
-            signs = if b.ir.range(operand).0 >= 0 { signs } else { b.ir.binary(Binary::Or, signs, operand) };
-        }
-    }
+    let lengths = [source, target].map(|array| b.ir.length(array));
+    let mut signs = range_signs(b, [(lengths[0], from), (lengths[1], to)], count);
     // A long copy is left to the native method, which stops for safepoints.
     if b.ir.range(count).1 > LONGEST_COPY.into() {
         let longest = b.ir.graph.int(LONGEST_COPY);
@@ -51,4 +42,20 @@ fn array_copy<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
     });
     b.leaf(Leaf::MoveBytes, &[source, from, target, to, count]);
     Ok(Value::ZERO)
+}
+
+/// A number that is negative unless `count` elements fit in both arrays, each given by its length and the start in it.
+///
+/// A range is valid if none of the start, the count and the remaining lengths is negative. All of them are combined with
+/// `or`, so that one test of the sign bit checks both arrays.
+pub(super) fn range_signs(b: &mut Builder, arrays: [(Value, Value); 2], count: Value) -> Value {
+    let mut signs = Value::ZERO;
+    for (length, start) in arrays {
+        let rest = b.ir.binary(Binary::Sub, length, start);
+        let room = if rest == count { Value::ZERO } else { b.ir.binary(Binary::Sub, rest, count) };
+        for operand in [start, count, rest, room] {
+            signs = if b.ir.range(operand).0 >= 0 { signs } else { b.ir.binary(Binary::Or, signs, operand) };
+        }
+    }
+    signs
 }

@@ -1,8 +1,11 @@
 //! Searching, hashing and converting the arrays behind strings.
 
+use super::arraycopy::range_signs;
+use super::routine::Reply;
 use super::{Attempt, Builder, Call, Outcome, Table};
 use crate::arch::features;
-use crate::classfile::BasicType;
+use crate::classfile::{BasicType, descriptor};
+use crate::code::profile::Speculations;
 use crate::code::{Binary, Condition, Kind};
 use crate::heap::header;
 use crate::jit::ir::vector::{VECTOR_BYTES, VectorOp, VectorWriter};
@@ -13,6 +16,8 @@ use crate::release::until;
 
 /// The frequency from which a search begins inline.
 const WARM: f32 = 0.1;
+/// The same for a conversion between bytes and characters.
+const HOT: f32 = 0.4;
 const LAST_ASCII: i32 = 0x7f;
 const LAST_LATIN1: i32 = 0xff;
 
@@ -23,8 +28,8 @@ pub fn register(table: &mut Table) {
     }
     latin1.add("indexOf([BII)I", index_of_byte).standalone();
     latin1.add("indexOf([BIII)I", index_of_byte).standalone();
-    latin1.add_routine("inflate([BI[CII)V", Leaf::Widen);
-    latin1.add_routine("inflate([BI[BII)V", Leaf::Widen);
+    latin1.add("inflate([BI[CII)V", inflate).standalone();
+    latin1.add("inflate([BI[BII)V", inflate).standalone();
 
     let mut utf16 = table.class("java/lang/StringUTF16");
     utf16.add("getChar", access_char);
@@ -135,10 +140,63 @@ fn has_negatives(b: &mut Builder, call: Call) -> Outcome {
     Ok(b.ir.compare(Condition::Lt, positives, call.arguments[2]))
 }
 
+/// Checks the arguments of a hot copy between bytes and characters, so that lowering can do a short one inline. They are
+/// the source, its start, the target, its start and the count. `shifts` are the logarithms of the size of a unit in the
+/// two arrays. The result has the operands of the leaf function, and is None if the routine is to make its own checks.
+fn checked_conversion<'c>(
+    b: &mut Builder<'_, 'c>,
+    call: Call<'_, 'c>,
+    shifts: [i64; 2],
+) -> Outcome<Option<[Value; 5]>> {
+    let [source, from, target, to, count] = call.unpack()?;
+    let is_hot = b.frequency() >= HOT && b.may_inline_more() && !call.is_root;
+    if !is_hot || !b.may_speculate(Speculations::INTRINSIC) || !features::has_vectors() {
+        return Ok(None);
+    }
+    b.require_not_null(&[source, target])?;
+    let declared: Vec<&[u8]> = descriptor::parameters(call.method.descriptor()).collect();
+    if declared[0] == declared[2] {
+        let are_apart = b.ir.compare(Condition::Ne, source, target);
+        b.require(are_apart)?;
+    }
+    let mut length_in_units = |array: Value, declared: &[u8], shift: i64| {
+        b.ir.verified(array, Bound::Array);
+        let length = b.ir.length(array);
+        // A string keeps its characters in bytes.
+        if declared == b"[B" { b.ir.binary_with(Binary::Shr, length, shift) } else { length }
+    };
+    let lengths = [length_in_units(source, declared[0], shifts[0]), length_in_units(target, declared[2], shifts[1])];
+    let signs = range_signs(b, [(lengths[0], from), (lengths[1], to)], count);
+    let fits = b.ir.compare(Condition::Ge, signs, Value::ZERO);
+    b.require(fits)?;
+    let [from, to, count] = [(from, shifts[0]), (to, shifts[1]), (count, 0)].map(|(number, shift)| {
+        let wide = b.ir.convert(number, Kind::Long);
+        b.ir.binary_with(Binary::Shl, wide, shift)
+    });
+    Ok(Some([source, from, target, to, count]))
+}
+
+fn inflate<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
+    let Some(operands) = checked_conversion(b, call, [0, 1])? else {
+        return b.replace_by_routine(Leaf::Widen, call.arguments, call);
+    };
+    b.leaf(Leaf::WidenBytes, &operands);
+    Ok(Value::ZERO)
+}
+
 /// Copies characters to bytes up to the first that is above `limit`, and gives their number.
+fn narrow<'c>(b: &mut Builder<'_, 'c>, limit: i32, call: Call<'_, 'c>) -> Outcome<Reply> {
+    let Some(operands) = checked_conversion(b, call, [1, 0])? else {
+        let limit = b.ir.graph.int(limit);
+        return Ok(b.routine(Leaf::Narrow, &[call.arguments, &[limit]].concat()));
+    };
+    let leaf = if limit == LAST_ASCII { Leaf::NarrowToAscii } else { Leaf::NarrowToLatin1 };
+    Ok(Reply { is_done: Value::ONE, result: b.leaf(leaf, &operands) })
+}
+
 fn encode<'c>(b: &mut Builder<'_, 'c>, limit: i32, call: Call<'_, 'c>) -> Outcome {
-    let limit = b.ir.graph.int(limit);
-    b.replace_by_routine(Leaf::Narrow, &[call.arguments, &[limit]].concat(), call)
+    let reply = narrow(b, limit, call)?;
+    b.or_call(reply.is_done, reply.result, call)
 }
 
 fn compress<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
@@ -146,8 +204,7 @@ fn compress<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
     if call.method.class().methods().any(|method| method.name() == b"coderFromArrayLen") {
         return encode(b, LAST_LATIN1, call);
     }
-    let (count, limit) = (call.arguments[4], b.ir.graph.int(LAST_LATIN1));
-    let reply = b.routine(Leaf::Narrow, &[call.arguments, &[limit]].concat());
+    let (count, reply) = (call.arguments[4], narrow(b, LAST_LATIN1, call)?);
     let is_complete = b.ir.compare(Condition::Eq, reply.result, count);
     let result = b.ir.select(is_complete, count, Value::ZERO);
     b.or_call(reply.is_done, result, call)

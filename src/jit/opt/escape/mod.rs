@@ -18,6 +18,7 @@
 //! that meet in a phi. Each rewrites the graph so that those objects do not escape at all, and are removed like others.
 
 mod candidate;
+mod delay;
 mod exceptions;
 mod locks;
 mod merges;
@@ -28,6 +29,7 @@ mod uses;
 use hashbrown::HashMap;
 
 use self::candidate::Candidate;
+pub use self::delay::delay_allocations;
 pub use self::sinking::SINKING_SHARE;
 use crate::jit::ir::{Block, Cfg, Graph, Op, Value, memory};
 use crate::jit::vm::Vm;

@@ -121,7 +121,7 @@ fn choose_points(
 }
 
 /// Whether every block that an object reaches alive from `start` comes after it on all paths.
-fn dies_within(graph: &Graph, start: Block, live: &HashSet<Block>) -> bool {
+pub fn dies_within(graph: &Graph, start: Block, live: &HashSet<Block>) -> bool {
     let (mut seen, mut pending) = (HashSet::new(), graph[start].successors.to_vec());
     while let Some(block) = pending.pop() {
         if live.contains(&block) && seen.insert(block) {
