@@ -310,9 +310,8 @@ impl<'c> Builder<'_, 'c> {
             return Some(());
         }
         self.guard(is_not_null, Speculations::CLASS)?;
-        // Any other test reads the object's class from memory, which is often not in the processor's cache.
-        let is_decided = self.ir.prover().decide_type(object, RefType::non_null(Bound::of(wanted))).is_some();
-        self.speculate_on_class(object, profile.filter(|_| !wanted.is_exact() && !is_decided))
+        let is_costly = !wanted.is_exact() && (wanted.is_interface() || wanted.is_array());
+        self.speculate_on_class(object, profile.filter(|_| is_costly))
     }
 
     fn check_cast(&mut self, object: Value, wanted: Class<'c>) -> Option<()> {
