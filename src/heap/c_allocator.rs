@@ -32,13 +32,6 @@ pub fn pad_arenas(bytes: i32) {
     set_option(libc::M_TOP_PAD, *PADDING.get_or_init(|| bytes));
 }
 
-/// Takes the page faults of the calling thread's next allocations all at once, which costs less.
-pub fn populate_ahead(bytes: usize) {
-    let block = std::hint::black_box(Box::<[u8]>::new_uninit_slice(bytes));
-    let (range, page) = (block.as_ptr_range(), super::address_space::page_size());
-    super::address_space::populate(range.start.addr().next_multiple_of(page)..range.end.addr());
-}
-
 /// Gives the allocator's unused pages to the system, in the background, unless that was done lately.
 pub fn release_unused_memory() {
     static LAST_RELEASE: Mutex<Option<Instant>> = Mutex::new(None);

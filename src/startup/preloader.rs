@@ -10,7 +10,6 @@ use parking_lot::Mutex;
 use crate::cache::{self, Scope};
 use crate::class::{self, Class, Loader, prepared};
 use crate::classfile::{Reader, Writer};
-use crate::heap::c_allocator;
 use crate::{code, heap};
 
 const NAME: &str = "itinerary";
@@ -103,14 +102,7 @@ impl<'n> Itinerary<'n> {
     }
 
     fn build_classes(&self, numbers: impl Iterator<Item = usize>) {
-        /// About what so many classes take from the allocator, with their methods.
-        const BATCH: (usize, usize) = (24, 100 << 10);
-        for (number, name) in numbers.map_while(|number| Some((number, self.classes.get(number)?))) {
-            if number.is_multiple_of(BATCH.0) {
-                c_allocator::populate_ahead(BATCH.1);
-            }
-            prepared::prepare(name);
-        }
+        numbers.map_while(|number| self.classes.get(number)).for_each(|name| _ = prepared::prepare(name));
     }
 }
 
