@@ -26,7 +26,7 @@ pub use link::calls::{
     allocate_instance, call_object_constructor, call_static, construct, new_instance, register_finalizer,
 };
 pub use link::errors::{throw_made, throw_new};
-pub use link::selection::{abstract_method_error, select_method};
+pub use link::selection::{abstract_method_error, select_for_instruction, select_method};
 pub use load::array::new_multi_array;
 pub use load::derived::Derived;
 pub use load::fingerprint::{Fingerprints, fingerprints};

@@ -6,6 +6,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use super::fault::Fault;
 use super::profile::{record_class, record_null};
+use super::stack::{self, JavaFrame};
 use super::{CallKind, Form, Instruction, Op, Pc, RegisterCode};
 use crate::class::{self, CallTarget, Class, Field, Linker, Method, ResolvedConstant};
 use crate::classfile::{AccessFlags, BasicType, PoolIndex};
@@ -354,9 +355,15 @@ pub fn select<'c>(thread: &mut Thread, target: CallTarget<'c>, receiver: Option<
         (CallTarget::Virtual(method), Some(class)) => Ok(class.vtable_entry(method.vtable_index)),
         (CallTarget::Interface(method), Some(class)) => match class.itable_entry(method) {
             Some(selected) => Ok(selected),
-            None => class::select_method(thread, class, method),
+            None => class::select_for_instruction(thread, class, method, is_at_invokevirtual),
         },
     }
+}
+
+fn is_at_invokevirtual(thread: &Thread) -> bool {
+    const INVOKEVIRTUAL: u8 = 0xb6;
+    let opcode = |frame: JavaFrame| frame.code()?.bytecode.get(usize::from(frame.bci.0)).copied();
+    stack::frames(thread.state()).next().and_then(opcode) == Some(INVOKEVIRTUAL)
 }
 
 /// The method in a `MemberName`.

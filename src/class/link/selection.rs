@@ -84,11 +84,25 @@ fn select<'c>(receiver: &'c Class, resolved: &'c Method) -> std::result::Result<
 /// Selects the method that a call of the instance method `resolved` runs on a `receiver`, or throws the error of JVMS
 /// 5.4.6. The result for an interface method is cached in the itable.
 pub fn select_method<'c>(thread: &mut Thread, receiver: &'c Class, resolved: &'c Method) -> Result<&'c Method> {
+    select_for_instruction(thread, receiver, resolved, |_| false)
+}
+
+/// Like [`select_method`]. Unlike `invokeinterface`, `invokevirtual` may reach an override of an interface's method that is
+/// not public. `is_virtual` is asked only then, and the itable never holds such an override.
+pub fn select_for_instruction<'c>(
+    thread: &mut Thread,
+    receiver: &'c Class,
+    resolved: &'c Method,
+    is_virtual: impl FnOnce(&Thread) -> bool,
+) -> Result<&'c Method> {
     let by_itable = resolved.class().is_interface();
     if by_itable && let Some(selected) = receiver.itable_entry(resolved) {
         return Ok(selected);
     }
-    let selected = select(receiver, resolved).map_err(|failure| failure.throw(thread, receiver, resolved))?;
+    let selected = match select(receiver, resolved) {
+        Err(Failure::NotPublic(selected)) if is_virtual(thread) => return Ok(selected),
+        outcome => outcome.map_err(|failure| failure.throw(thread, receiver, resolved))?,
+    };
     if by_itable {
         receiver.add_to_itable(resolved, selected);
     }
