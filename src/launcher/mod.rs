@@ -24,6 +24,8 @@ mod wildcards;
 mod words;
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::{env, process};
 
@@ -38,7 +40,17 @@ use crate::startup::errands;
 /// The JDK's native libraries look for the VM among the symbols of the executable, so that must be linked as this
 /// package's `build.rs` links `rjvm`.
 pub fn launch(arguments: impl IntoIterator<Item = OsString>) -> ! {
+    occupy_closed_streams();
     exit(try_launch(arguments.into_iter().collect()))
+}
+
+/// A standard stream that is closed would otherwise become the next file that is opened, and console output would go there.
+fn occupy_closed_streams() {
+    while let Ok(null) = File::open("/dev/null")
+        && null.as_raw_fd() <= libc::STDERR_FILENO
+    {
+        std::mem::forget(null);
+    }
 }
 
 fn exit(outcome: Result<i32, LaunchError>) -> ! {
