@@ -7,7 +7,8 @@
 //! LC_ALL=de_DE.ISO-8859-1    -cp k\xf6ln.jar    =>    java.class.path = "köln.jar"    =>    open("k\xf6ln.jar")
 //! ```
 //!
-//! The C locale gives no meaning to bytes outside ASCII, so there they are taken as UTF-8. This module must know nothing of the VM.
+//! The C locale gives no meaning to bytes outside ASCII, so there they are taken as UTF-8.
+//! This module must know nothing of the VM.
 
 use std::borrow::Cow;
 use std::ffi::{CStr, OsStr, OsString};

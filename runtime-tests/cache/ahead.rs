@@ -27,6 +27,13 @@ fn an_agent_replaces_a_class_to_which_the_jdk_has_been_resolved_ahead() {
     assert_eq!(printed(&mut ahead(&user, "change")), expected("OptionalLong.EMPTY"));
 }
 
+#[test]
+fn classes_that_the_program_does_not_ask_for_take_nothing_of_its_metaspace() {
+    let user = User::new();
+    printed(&mut user.strain("", "many"));
+    assert_eq!(printed(&mut user.strain("-XX:MaxMetaspaceSize=3m", "few")), "done\n");
+}
+
 /// As systemd's `SystemCallFilter=~@resources` does.
 fn forbid_changes_of_affinity() -> std::io::Result<()> {
     let step = |code: u32, skipped_if_false: u8, k: u32| libc::sock_filter {

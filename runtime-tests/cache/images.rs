@@ -143,6 +143,11 @@ fn filling_fails_if_it_can_save_nothing() {
     assert!(refusal("--cache-fill").contains("other users can write to it"));
 }
 
+#[test]
+fn filling_ends_although_a_daemon_keeps_the_compiler_busy() {
+    assert_eq!(super::printed(&mut User::new().strain("--cache-fill", "daemon")), "done\n");
+}
+
 /// Has each run begin with `mounts`, in a namespace of its own. False if the system does not let this user do that.
 fn mount_privately(user: &mut User, mounts: &str) -> bool {
     let mut trial = Command::new("unshare");

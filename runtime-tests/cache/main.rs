@@ -18,7 +18,8 @@ static JDK: LazyLock<Jdk> = LazyLock::new(|| Jdk::find().unwrap());
 
 const NOBODY: u32 = 65534;
 
-/// Holds the folder `subject`, the programs `worker.jar` and `ahead.jar`, and the two versions of the library as `first.jar` and `second.jar`.
+/// Holds the folder `subject`, the programs `worker.jar` and `ahead.jar`, and the two versions of the
+/// library as `first.jar` and `second.jar`.
 static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     let built = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache-fixtures");
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime-tests/cache/fixtures");
@@ -32,11 +33,15 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         tool("javac", &format!("-d {version}"), Some(fixtures.join(version).join("Library.java")));
         tool("jar", &format!("c0Mf {version}.jar -C {version} ."), None);
     }
-    for source in ["Worker.java", "Greeter.java", "Ahead.java"] {
+    for source in ["Worker.java", "Greeter.java", "Ahead.java", "Strains.java"] {
         fs::copy(fixtures.join(source), built.join(source)).unwrap();
     }
     fs::write(built.join("manifest"), "Premain-Class: Ahead\n").unwrap();
-    tool("javac", "-cp first -d subject Worker.java Greeter.java Ahead.java", Some(fixtures.join("Subject.java")));
+    tool(
+        "javac",
+        "-cp first -d subject Worker.java Greeter.java Ahead.java Strains.java",
+        Some(fixtures.join("Subject.java")),
+    );
     tool("jar", "cfe worker.jar Worker -C subject Worker.class -C subject Worker$Neighbour.class", None);
     tool("jar", "cfm ahead.jar manifest -C subject Ahead.class", None);
     built
@@ -123,6 +128,10 @@ impl User {
         let mut command = self.rjvm(options);
         command.arg("-cp").arg(format!("library.jar:{}/subject", BUILT.display())).arg("Subject");
         command
+    }
+
+    fn strain(&self, options: &str, task: &str) -> Command {
+        self.rjvm(&format!("{options} -cp {}/subject Strains {task}", BUILT.display()))
     }
 
     /// Runs the subject twice, and gives what it prints with and without the cache alike.
@@ -408,6 +417,17 @@ fn nothing_of_one_run_reaches_the_next() {
     let runs: Vec<_> = (0..8).map(|_| printed(user.subject("").arg("seeds"))).collect();
     for line in 0..2 {
         assert!(runs.iter().any(|run| run.lines().nth(line) != runs[0].lines().nth(line)), "{runs:?}");
+    }
+}
+
+#[test]
+fn code_that_has_folded_a_secret_is_not_saved() {
+    const KEY: u64 = 0x5345_4352_4554_4342;
+    let user = User::new();
+    let report = Report::of(user.strain("--stats -Xbatch", "secrets").env("KEY", KEY.to_string()));
+    assert!(report.count("compilations") >= 2, "{}", report.text);
+    for bytes in user.files().iter().map(|path| fs::read(path).unwrap()) {
+        assert!([KEY, KEY + 1].iter().all(|key| memchr::memmem::find(&bytes, &key.to_le_bytes()).is_none()));
     }
 }
 

@@ -94,7 +94,16 @@ pub fn wake_first_thread_elsewhere(wake: impl FnOnce()) {
     unsafe { libc::CPU_CLR(own, &mut others) };
     let is_narrowed = set(&others);
     wake();
-    is_narrowed.then(|| set(&all));
+    if is_narrowed {
+        // The kernel remembers what a thread has asked for, also when its control group gains processors. So this asks for
+        // every processor, unless the thread turns out to have had fewer than its group.
+        // SAFETY: any bits are a valid set.
+        set(&unsafe { std::mem::transmute::<[u8; size_of::<libc::cpu_set_t>()], libc::cpu_set_t>([!0; _]) });
+        // SAFETY: it has no precondition.
+        if affinity().is_none_or(|now| !unsafe { libc::CPU_EQUAL(&now, &all) }) {
+            set(&all);
+        }
+    }
 }
 
 /// The machine's memory in bytes, or the control group's limit if that is less.

@@ -53,6 +53,8 @@ enum Urgency {
     Normal,
     /// A thread waits for it, or it replaces code that is running, so that its hotness says nothing.
     Urgent,
+    /// The process waits for it before it exits. No later request may overtake it.
+    Last,
 }
 
 struct Waiting {
@@ -111,6 +113,7 @@ impl Queue {
                 Urgency::Deferred => rate - 1.0,
                 Urgency::Normal => rate,
                 Urgency::Urgent => rate + 1.0,
+                Urgency::Last => f32::INFINITY,
             }
         };
         let hottest = (0..self.waiting.len())
@@ -177,8 +180,8 @@ pub fn submit_deferred(task: Task) {
 pub fn await_compilations(thread: &mut Thread) {
     thread.safe_region(|| {
         let mut queue = QUEUE.lock();
-        let now = Instant::now();
-        FINISHED.wait_while(&mut queue, |queue| queue.waiting.iter().any(|waiting| waiting.since <= now));
+        queue.waiting.iter_mut().for_each(|waiting| waiting.urgency = Urgency::Last);
+        FINISHED.wait_while(&mut queue, |queue| queue.waiting.iter().any(|waiting| waiting.urgency == Urgency::Last));
         let running = queue.running.clone();
         FINISHED.wait_while(&mut queue, |queue| queue.running.iter().any(|id| running.contains(id)));
     });

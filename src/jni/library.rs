@@ -24,7 +24,8 @@ fn open(path: &CStr) -> std::result::Result<*mut c_void, String> {
     }
 }
 
-/// Loads the library with the natives of `java.base`, and the locale that it will ask for. Any thread may do so ahead of [`initialize`].
+/// Loads the library with the natives of `java.base`, and the locale that it will ask for. Any thread may do so
+/// ahead of [`initialize`].
 pub fn load_libjava(library_folder: &Path) -> std::result::Result<(), String> {
     let path = CString::new(library_folder.join("libjava.so").into_os_string().into_vec());
     LIBJAVA.store(path.map_err(|error| error.to_string()).and_then(|path| open(&path))?, Ordering::Release);

@@ -8,7 +8,8 @@ type Errand = Box<dyn FnOnce() + Send>;
 
 static TO_LAUNCHER: OnceLock<Sender<Errand>> = OnceLock::new();
 
-/// Announces that the calling thread, which is the process's first, will have nothing else to do. The result runs all errands, and never returns.
+/// Announces that the calling thread, which is the process's first, will have nothing else to do.
+/// The result runs all errands, and never returns.
 pub fn volunteer() -> impl FnOnce() {
     let (sender, errands) = mpsc::channel();
     TO_LAUNCHER.get_or_init(|| sender);

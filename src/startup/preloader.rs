@@ -81,7 +81,8 @@ impl<'n> Itinerary<'n> {
         // The main thread needs these at once. So both threads build them, from opposite ends.
         self.build_classes((0..EARLY_CLASSES).rev().take_while(|&number| !self.is_loaded(number)));
         prepared::await_core_classes();
-        prepared::is_caught_up();
+        // That it has caught up there says nothing about the rest.
+        prepared::take_caught_up();
 
         let (mut next, mut built) = (0, EARLY_CLASSES);
         while let Some(stop) = self.stops.get(next) {
@@ -92,7 +93,7 @@ impl<'n> Itinerary<'n> {
                 code::prepare_method(method, stop.unreached);
             }
             built = built.max(number);
-            next += if prepared::is_caught_up() { LEAD } else { 1 };
+            next += if prepared::take_caught_up() { LEAD } else { 1 };
         }
         self.build_classes(built..self.classes.len());
     }

@@ -14,6 +14,7 @@ use super::derived;
 use super::loading::search_boot_path;
 use crate::class::model::module::JAVA_BASE;
 use crate::class::model::settings::{self, settings};
+use crate::class::model::space::{self, Block};
 use crate::class::model::{Class, Definition, Loader, registry};
 use crate::classfile::ParseOptions;
 use crate::classpath::{Found, Source};
@@ -46,7 +47,7 @@ pub fn await_core_classes() {
 }
 
 /// Whether the program has asked for a class that was not ready, since the last call.
-pub fn is_caught_up() -> bool {
+pub fn take_caught_up() -> bool {
     HAS_WAITED.load(Relaxed) && HAS_WAITED.swap(false, Relaxed)
 }
 
@@ -72,7 +73,7 @@ fn build_in(place: &Place, name: &[u8]) -> Option<&'static Class> {
     if let Some(&known) = place.get() {
         return known;
     }
-    // A class is not found until its module has been defined, so that failure is not remembered.
+    // A class is not found until its module has been defined, so it may be asked for again.
     let (bytes, Source::Module(_)) = search_boot_path(name).ok()?? else { return None };
     *place.get_or_init(|| {
         let (newest_major, preview) = (settings().newest_major, settings().options.preview);
@@ -82,7 +83,7 @@ fn build_in(place: &Place, name: &[u8]) -> Option<&'static Class> {
         // An event class gets further members as it is defined.
         let superclass = prepare(file.super_name()?).filter(|superclass| !superclass.is_event())?;
         let blueprint = Loader::boot().plan(file, name.into(), Some(superclass), interfaces, None);
-        let block = blueprint.try_reserve()?;
+        let block = blueprint.reserve_by(Block::on_credit)?;
         // SAFETY: the boot loader's named classes are never unloaded.
         let class = unsafe { blueprint.build(block) };
         class.is_withheld.store(true, Relaxed);
@@ -105,6 +106,7 @@ pub(in crate::class) fn publish(thread: &mut Thread, definition: &Definition<'_>
         return Ok(None);
     }
     mirror.into_iter().for_each(|mirror| class.attach_mirror(thread, mirror));
+    space::charge(class.metadata_size());
     registry.add(class);
     class.is_withheld.store(false, Release);
     registry.record_definition(class);

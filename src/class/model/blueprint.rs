@@ -67,8 +67,12 @@ impl<'c> Blueprint<'c> {
     /// The block in which the class can be built. `None` if the class space is full, or there is no cell for its
     /// mirror.
     pub fn try_reserve(&self) -> Option<Block> {
+        self.reserve_by(Block::new)
+    }
+
+    pub fn reserve_by(&self, take: fn(Demand) -> Option<Block>) -> Option<Block> {
         let [.., size] = self.block_layout();
-        Block::new(demand(size, self.file.as_ref(), self.loader, self.traits)).filter(|_| RootCell::has_room())
+        take(demand(size, self.file.as_ref(), self.loader, self.traits)).filter(|_| RootCell::has_room())
     }
 
     /// Like [`Blueprint::try_reserve`], but collects to make room, and throws `OutOfMemoryError` if that fails.

@@ -124,20 +124,36 @@ impl Area {
 pub struct Block {
     start: NonNull<u8>,
     demand: Demand,
+    is_charged: bool,
+}
+
+impl Space {
+    fn take(&mut self, size: usize) -> Option<NonNull<u8>> {
+        let start = self.gaps.take(size).or_else(|| self.areas.iter_mut().find_map(|area| area.take(size)))?;
+        NonNull::new(start as *mut u8)
+    }
+
+    fn charge(&mut self, bytes: usize) {
+        self.usage.used += bytes;
+        self.usage.peak = self.usage.peak.max(self.usage.used);
+    }
 }
 
 impl Block {
     /// `None` if the space is full, or the limit has been reached.
     pub fn new(demand: Demand) -> Option<Block> {
-        let Space { areas, gaps, usage } = &mut *SPACE.lock();
-        if !demand.is_exempt && usage.limit.is_some_and(|limit| usage.used + demand.total() > limit) {
+        let mut space = SPACE.lock();
+        if !demand.is_exempt && space.usage.limit.is_some_and(|limit| space.usage.used + demand.total() > limit) {
             return None;
         }
-        let size = demand.block_size();
-        let start = gaps.take(size).or_else(|| areas.iter_mut().find_map(|area| area.take(size)))?;
-        usage.used += demand.total();
-        usage.peak = usage.peak.max(usage.used);
-        Some(Block { start: NonNull::new(start as *mut u8)?, demand })
+        let start = space.take(demand.block_size())?;
+        space.charge(demand.total());
+        Some(Block { start, demand, is_charged: true })
+    }
+
+    /// A block for a class that the program may never ask for. It is in no account until that is [charged](charge).
+    pub fn on_credit(demand: Demand) -> Option<Block> {
+        Some(Block { start: SPACE.lock().take(demand.block_size())?, demand, is_charged: false })
     }
 
     /// Leaves it to the caller to [`free`] the block.
@@ -148,9 +164,15 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        // SAFETY: nobody has been given the address.
-        unsafe { free(self.start.addr().get(), self.demand) }
+        let mut space = SPACE.lock();
+        space.gaps.give(self.start.addr().get(), self.demand.block_size());
+        space.usage.used -= if self.is_charged { self.demand.total() } else { 0 };
     }
+}
+
+/// Enters a block that was taken [on credit](Block::on_credit) in the account.
+pub fn charge(bytes: usize) {
+    SPACE.lock().charge(bytes);
 }
 
 /// # Safety

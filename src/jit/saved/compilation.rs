@@ -47,8 +47,34 @@ fn is_spared_by_agents(vm: &Vm, classes: &[&Class]) -> bool {
     vm.substitution_epoch == 0 && !vm.calls_object_constructor() && !classes.iter().any(|class| class.is_redefined())
 }
 
-/// `None` if the code is right only after what an agent has done in this run.
+/// Whether the code has folded what could be a secret of this run: an array's element or a large number that it found by
+/// way of the program's static fields, which may have been filled from the environment.
+fn may_hold_secret(facts: &[Fact]) -> bool {
+    let (mut of_program, mut arrays) = (HashSet::new(), HashSet::new());
+    for &fact in facts {
+        match fact {
+            Fact::Mirror(class, object) | Fact::Object(object, Identity::Mirror(class)) if !class.is_of_jdk() => {
+                of_program.insert(object);
+            }
+            Fact::Object(object, Identity::Array(..)) => _ = arrays.insert(object),
+            Fact::Reference(holder, _, Some(object)) if of_program.contains(&holder) => _ = of_program.insert(object),
+            Fact::Number(holder, _, basic_type, bits) if of_program.contains(&holder) => {
+                let value = if basic_type.size() == size_of::<u64>() { bits as i64 } else { i64::from(bits as i32) };
+                if arrays.contains(&holder) || value.unsigned_abs() > 1 << u16::BITS {
+                    return true;
+                }
+            }
+            _ => {}
+        }
+    }
+    false
+}
+
+/// `None` if the code is right only after what an agent has done in this run, or must not be written to a file.
 pub fn encode(vm: &Vm, code: &MachineCode) -> Option<Vec<u8>> {
+    if may_hold_secret(vm.facts()) {
+        return None;
+    }
     let (mut body, mut seen, mut facts) = (Writer::default(), HashSet::new(), vm.facts().to_vec());
     facts.retain(|&fact| seen.insert(fact));
     body.list(&facts);
