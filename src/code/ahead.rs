@@ -3,7 +3,6 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::link::{field_usage, instantiation_error, quicken_call, quicken_class, quicken_field};
 use super::stored::{existing_original_body, make_original_body};
 use super::{CallKind, Form, Op, Pc, RegisterCode, obsolete};
 use crate::class::Method;
@@ -43,8 +42,10 @@ fn linking_instructions(code: &RegisterCode) -> impl Iterator<Item = Pc> {
     code.positions().filter(|&pc| Op::of(code.form(pc)).is_some_and(Op::is_unresolved))
 }
 
-/// Gives a method of the JDK its register code, and links what it can of that, unless the program has been there already.
+/// Gives a method of the JDK its register code, and resolves what that names, unless the program has been there already.
 /// `unreached` is from an earlier run's [`Usage`]. The calling thread need not be a Java thread.
+///
+/// No instruction is quickened, because the compiler takes an unlinked one for one that has never run.
 pub fn prepare_method(method: &Method, mut unreached: u32) {
     let class = method.class();
     if existing_original_body(method).is_some() || !class.can_resolve_ahead() {
@@ -54,35 +55,16 @@ pub fn prepare_method(method: &Method, mut unreached: u32) {
     // is seen here, or the code that is published here is retired.
     let Some(code) = obsolete::without_retiring(|| make_original_body(method)) else { return };
     for pc in linking_instructions(code) {
-        if unreached & 1 == 0 && code[pc].op().is_unresolved() {
-            link_ahead(code, pc);
+        let index = PoolIndex(code[pc].c);
+        match (code.form(pc), code.origin(pc).call) {
+            _ if unreached & 1 != 0 || !code[pc].op().is_unresolved() => {}
+            (Form::Invoke, CallKind::Named(kind)) => _ = class.resolve_call_ahead(index, kind),
+            (Form::Invoke, CallKind::Dynamic) => {}
+            (Form::GetField | Form::PutField | Form::GetStatic | Form::PutStatic, _) => {
+                class.resolve_field_ahead(index);
+            }
+            _ => _ = class.resolve_class_ahead(index),
         }
         unreached >>= 1;
     }
-}
-
-/// Resolves what the instruction names. It is also quickened, unless its first run could load or initialise a class, or fail.
-fn link_ahead(code: &RegisterCode, pc: Pc) -> Option<()> {
-    let (instruction, owner, form) = (&code[pc], code.method().class(), code.form(pc));
-    let index = PoolIndex(instruction.c);
-    match (form, code.origin(pc).call) {
-        (Form::Invoke, CallKind::Named(kind)) => quicken_call(code, pc, owner.resolve_call_ahead(index, kind)?),
-        (Form::GetField | Form::PutField | Form::GetStatic | Form::PutStatic, _) => {
-            let (field, (is_static, is_put)) = (owner.resolve_field_ahead(index)?, field_usage(form));
-            let may_assign = || !is_static && field.class() == owner && code.method().is_constructor();
-            let is_proper = field.is_static() == is_static && (!is_put || !field.access.is_final() || may_assign());
-            if is_proper && (!is_static || field.class().is_initialized()) {
-                quicken_field(instruction, form, field);
-            }
-        }
-        (Form::New, _) => {
-            let class = owner.resolve_class_ahead(index).filter(|class| class.is_initialized())?;
-            instantiation_error(class).is_none().then(|| quicken_class(instruction, class));
-        }
-        (Form::NewArray, _) => quicken_class(instruction, owner.resolve_class_ahead(index)?.existing_array_class()?),
-        (Form::CheckCast | Form::InstanceOf, _) => quicken_class(instruction, owner.resolve_class_ahead(index)?),
-        (Form::LoadConstant, _) => _ = owner.resolve_class_ahead(index),
-        _ => {}
-    }
-    Some(())
 }

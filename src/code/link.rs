@@ -92,7 +92,7 @@ pub unsafe fn write_field(object: Ref<'_>, offset: FieldOffset, basic_type: Basi
     }
 }
 
-pub(super) fn quicken_field(instruction: &Instruction, form: Form, field: &Field) {
+fn quicken_field(instruction: &Instruction, form: Form, field: &Field) {
     use BasicType::{Boolean, Byte, Double, Float, Int, Long, Reference};
     // A load of any width through the `Any` opcodes acquires, which is all that a volatile load needs.
     let plain = (!field.access.contains(AccessFlags::VOLATILE)).then_some(field.basic_type);
@@ -121,7 +121,7 @@ pub(super) fn quicken_field(instruction: &Instruction, form: Form, field: &Field
     instruction.quicken(op);
 }
 
-pub(super) fn quicken_class(instruction: &Instruction, class: &Class) {
+fn quicken_class(instruction: &Instruction, class: &Class) {
     instruction.set_x(class.address());
     instruction.quicken(match instruction.op().form() {
         Form::New => Op::New,
@@ -132,7 +132,7 @@ pub(super) fn quicken_class(instruction: &Instruction, class: &Class) {
 }
 
 /// The error that `new` throws for this class, if any.
-pub(super) fn instantiation_error(class: &Class) -> Option<Exception> {
+fn instantiation_error(class: &Class) -> Option<Exception> {
     if class.is_array() || class.access().intersects(AccessFlags::INTERFACE | AccessFlags::ABSTRACT) {
         return Some(Exception::InstantiationError);
     }
@@ -180,7 +180,7 @@ fn try_link_early(thread: &mut Thread, code: &RegisterCode, pc: Pc) -> Result<()
 }
 
 /// Whether an access is to a static field, and whether it writes.
-pub(super) fn field_usage(form: Form) -> (bool, bool) {
+fn field_usage(form: Form) -> (bool, bool) {
     (matches!(form, Form::GetStatic | Form::PutStatic), matches!(form, Form::PutField | Form::PutStatic))
 }
 
@@ -321,15 +321,6 @@ pub fn link_call<'c>(thread: &mut Thread, code: &'c RegisterCode, pc: Pc) -> Res
             code.owner().resolve_call_site(thread, code.method(), origin.bci, PoolIndex(instruction.c))?
         }
     };
-    if target.method().is_static() {
-        target.method().class().initialize(thread)?;
-    }
-    quicken_call(code, pc, target);
-    Ok(target)
-}
-
-/// Does nothing if the callee is static and its class is not initialised.
-pub(super) fn quicken_call(code: &RegisterCode, pc: Pc, target: CallTarget<'_>) {
     let (op, method) = match target {
         CallTarget::Direct(method) if method.is_static() => (Op::InvokeStatic, method),
         CallTarget::Direct(method) => (Op::InvokeDirect, method),
@@ -340,10 +331,14 @@ pub(super) fn quicken_call(code: &RegisterCode, pc: Pc, target: CallTarget<'_>) 
             (Op::InvokeAdapter, method)
         }
     };
-    if !method.is_static() || method.class().is_initialized() {
-        code[pc].set_x(method.address());
-        code[pc].quicken(op);
+    if method.is_static() {
+        method.class().initialize(thread)?;
     }
+    if !method.is_static() || method.class().is_initialized() {
+        instruction.set_x(method.address());
+        instruction.quicken(op);
+    }
+    Ok(target)
 }
 
 /// The method that a linked call runs on a receiver of class `receiver`, which is None for null or a static call.

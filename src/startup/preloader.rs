@@ -1,6 +1,6 @@
 //! The preloader: a second thread that goes ahead of the program through the JDK's classes, and takes their page faults.
 //! It follows an *itinerary*, which lists classes and methods in the order in which an earlier run first needed them. It
-//! builds each class, gets each method's register code, and links that as far as no program could tell.
+//! builds each class, gets each method's register code, and resolves the constants which that code names.
 //!
 //! An itinerary holds only names and positions, and a class is published only when the program asks for it. So one that is
 //! out of date costs time and nothing else.
@@ -153,7 +153,9 @@ pub fn save() {
     if stores_own || stores_start {
         let itinerary = Itinerary::through(&classes);
         itinerary.store(Scope::Program);
-        stores_start.then(|| itinerary.up_to(common).store(Scope::Jdk));
+        if stores_start {
+            itinerary.up_to(common).store(Scope::Jdk);
+        }
     }
     *KNOWN.lock() = Some((Scope::Program, classes.len()));
 }

@@ -132,22 +132,23 @@ impl<'c> Revision<'c> {
 
     /// The class that declares the field, if the entry is that of a field and is resolved already.
     pub(super) fn resolved_declarer(self, index: PoolIndex) -> Option<&'c Class> {
-        self.anticipated_field(index).map(Field::class).filter(|class| class.is_published())
+        self.resolved_field(index).map(Field::class)
     }
 
-    pub(super) fn anticipated_field(self, index: PoolIndex) -> Option<&'c Field> {
+    fn resolved_field(self, index: PoolIndex) -> Option<&'c Field> {
         self.member_kind(index).filter(|&kind| kind == MemberKind::Field)?;
         let word = self.resolved().get()?[index.as_usize()].load(Ordering::Acquire);
         // SAFETY: a Fieldref's word is zero, or a field of a class that this one's loader keeps alive.
-        (word != 0).then(|| unsafe { Field::from_address(word) })
+        (word != 0).then(|| unsafe { Field::from_address(word) }).filter(|field| field.class().is_published())
     }
 
-    pub(super) fn anticipated_call(self, index: PoolIndex, kind: InvokeKind) -> Option<CallTarget<'c>> {
+    fn resolved_call(self, index: PoolIndex, kind: InvokeKind) -> Option<CallTarget<'c>> {
         self.member_kind(index).filter(|&kind| kind != MemberKind::Field)?;
         let word = self.resolved().get()?[index.as_usize()].load(Ordering::Acquire);
         let (cached_kind, form) = CALL_FORMS[(word & CALL_FORM_MASK) as usize];
         // SAFETY: a Methodref's word is zero, or holds a method of a class that this one's loader keeps alive.
-        (word != 0 && cached_kind == kind).then(|| form(unsafe { Method::from_address(word & !CALL_FORM_MASK) }))
+        let method = (word != 0).then(|| unsafe { Method::from_address(word & !CALL_FORM_MASK) })?;
+        (cached_kind == kind && method.class().is_published()).then(|| form(method))
     }
 
     /// Whether the entry exists, and has no word yet.
@@ -230,7 +231,7 @@ impl<'c> Revision<'c> {
     }
 
     fn resolve_field_entry(self, thread: &mut Thread, index: PoolIndex) -> Result<&'c Field> {
-        if let Some(field) = self.anticipated_field(index).filter(|field| field.class().is_published()) {
+        if let Some(field) = self.resolved_field(index) {
             return Ok(field);
         }
         if self.member_kind(index) != Some(MemberKind::Field) {
@@ -246,7 +247,7 @@ impl<'c> Revision<'c> {
     /// Resolves the target of an invoke instruction, with all of its linking checks. The target's class is left
     /// uninitialised, unless the JDK links the call to an adapter.
     pub fn resolve_call(self, thread: &mut Thread, index: PoolIndex, kind: InvokeKind) -> Result<CallTarget<'c>> {
-        if let Some(target) = self.anticipated_call(index, kind).filter(|it| it.method().class().is_published()) {
+        if let Some(target) = self.resolved_call(index, kind) {
             return Ok(target);
         }
         if matches!(self.member_kind(index), None | Some(MemberKind::Field)) {
