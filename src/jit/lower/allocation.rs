@@ -4,8 +4,10 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 
+use super::copies::WORD;
+use super::memory::HEAP;
 use super::zeroing::unwritten_bytes;
 use super::{Lowering, Symbol, TRUSTED};
 use crate::arch::stubs::WEAKLY_ORDERED;
@@ -19,12 +21,10 @@ use crate::thread::ThreadState;
 
 /// The smallest number that has a shared box.
 const FIRST_SHARED: i64 = -128;
-const WORD_SIZE: i32 = size_of::<u64>() as i32;
 /// The bytes that one store zeroes, and the size of the largest object that is zeroed without a loop.
 const VECTOR_SIZE: i32 = 16;
 const MAX_UNROLLED_SIZE: i64 = 160;
 /// Objects may be aligned to only half a vector.
-const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
 
 /// The size of an object in bytes.
 #[derive(Clone, Copy)]
@@ -64,13 +64,13 @@ impl<'c> Lowering<'_, 'c> {
 
     /// Zeroes the words of an object that hold these fields, which are in ascending order.
     fn zero_fields(&mut self, object: clif::Value, fields: &[Range<u32>]) {
-        let mut words: Vec<i32> = fields.iter().map(|field| field.start as i32 / WORD_SIZE * WORD_SIZE).collect();
+        let mut words: Vec<i32> = fields.iter().map(|field| field.start as i32 / WORD * WORD).collect();
         words.dedup();
         let (vector, word) = (self.zero_vector(), self.b.ins().iconst(types::I64, 0));
         let mut words = words.into_iter().peekable();
         while let Some(offset) = words.next() {
-            let is_pair = words.next_if_eq(&(offset + WORD_SIZE)).is_some();
-            self.b.ins().store(UNALIGNED, if is_pair { vector } else { word }, object, offset);
+            let is_pair = words.next_if_eq(&(offset + WORD)).is_some();
+            self.b.ins().store(HEAP, if is_pair { vector } else { word }, object, offset);
         }
     }
 
@@ -93,7 +93,7 @@ impl<'c> Lowering<'_, 'c> {
         let zeros = self.zero_vector();
         if let Size::Known(size @ ..=MAX_UNROLLED_SIZE) = size {
             for offset in (size as i32 % VECTOR_SIZE..size as i32).step_by(VECTOR_SIZE as usize) {
-                self.b.ins().store(UNALIGNED, zeros, object, offset);
+                self.b.ins().store(HEAP, zeros, object, offset);
             }
             return;
         }
@@ -104,7 +104,7 @@ impl<'c> Lowering<'_, 'c> {
         let place = self.b.append_block_param(again, types::I64);
         self.b.ins().jump(again, &[start.into()]);
         self.b.switch_to_block(again);
-        self.b.ins().store(UNALIGNED, zeros, place, 0);
+        self.b.ins().store(HEAP, zeros, place, 0);
         let next = self.b.ins().iadd_imm_u(place, i64::from(VECTOR_SIZE));
         let is_done = self.b.ins().icmp(IntCC::Equal, next, end);
         self.b.ins().brif(is_done, done, &[], again, &[next.into()]);

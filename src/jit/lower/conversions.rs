@@ -7,12 +7,11 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 
 use super::Lowering;
+use super::copies::DATA;
 use super::memory::HEAP;
-use crate::heap::header;
 use crate::jit::ir::Value;
 use crate::jit::leaf::Leaf;
 
-const DATA: i32 = header::ARRAY_DATA as i32;
 /// The characters in a piece. From one piece to four are copied with no branch.
 const PIECE: i64 = 4;
 /// The most characters that are widened by a loop, and how many of them at a time.

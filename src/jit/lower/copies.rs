@@ -2,14 +2,17 @@
 //!
 //! Such an array is *unzeroed* from its allocation to the copy. Nothing in between can see it: there is no safepoint and
 //! no access to it, and a guard that fails zeroes it before it leaves.
+//!
+//! No piece of a copy splits an element, since another thread must not see half of one.
 
 use std::ops::RangeInclusive;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 
 use super::Lowering;
 use super::allocation::Size;
+use super::memory::HEAP;
 use crate::arch::stubs::WEAKLY_ORDERED;
 use crate::heap::header;
 use crate::jit::ir::{Node, Op, Value};
@@ -28,9 +31,8 @@ const WARM: f32 = 0.1;
 const MAX_INLINE_FILL: i64 = 96;
 /// How many nodes may lie between an allocation and the copy that fills it.
 const MAX_DISTANCE: usize = 40;
-const WORD: i32 = size_of::<u64>() as i32;
-const DATA: i32 = header::ARRAY_DATA as i32;
-const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
+pub(super) const WORD: i32 = size_of::<u64>() as i32;
+pub(super) const DATA: i32 = header::ARRAY_DATA as i32;
 const PIECES: [clif::Type; 5] = [types::I64X2, types::I64, types::I32, types::I16, types::I8];
 
 impl Lowering<'_, '_> {
@@ -122,8 +124,8 @@ impl Lowering<'_, '_> {
         self.continue_in(step);
         let start = self.b.ins().iadd_imm_s(end, -i64::from(piece.bytes()));
         let [source, target] = [0, 2].map(|array| self.b.ins().iadd(operands[array], start));
-        let words = self.b.ins().load(piece, UNALIGNED, source, 0);
-        self.b.ins().store(UNALIGNED, words, target, 0);
+        let words = self.b.ins().load(piece, HEAP, source, 0);
+        self.b.ins().store(HEAP, words, target, 0);
         self.b.ins().jump(test, &[start.into()]);
         self.b.seal_block(test);
         self.continue_in(done);
@@ -143,7 +145,7 @@ impl Lowering<'_, '_> {
         let is_short = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, last_byte, MAX_INLINE_FILL);
         self.require(is_short, general);
         let (end, zero) = (self.b.ins().iadd(target, size), self.b.ins().iconst(types::I64, 0));
-        self.b.ins().store(UNALIGNED, zero, end, -WORD);
+        self.b.ins().store(HEAP, zero, end, -WORD);
         let ends = [self.b.ins().iadd(source, from), target];
         let is_longer = self.b.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, count, 2 * i64::from(WORD));
         self.b.ins().brif(is_longer, short, &[], tiny, &[]);
@@ -168,14 +170,14 @@ impl Lowering<'_, '_> {
         let head_size = self.b.ins().umin(count, word);
         let [head, tail] = [head_size, count].map(|end| {
             let end = self.b.ins().iadd(source, end);
-            self.b.ins().load(types::I64, UNALIGNED, end, DATA - WORD)
+            self.b.ins().load(types::I64, HEAP, end, DATA - WORD)
         });
         let excess = self.b.ins().isub(word, head_size);
         let excess_bits = self.b.ins().ishl_imm_u(excess, 3);
         let (head, tail_start) = (self.b.ins().ushr(head, excess_bits), self.b.ins().isub(count, head_size));
         let tail_place = self.b.ins().iadd(target, tail_start);
-        self.b.ins().store(UNALIGNED, tail, tail_place, DATA);
-        self.b.ins().store(UNALIGNED, head, target, DATA);
+        self.b.ins().store(HEAP, tail, tail_place, DATA);
+        self.b.ins().store(HEAP, head, target, DATA);
     }
 
     /// Copies more than a vector's bytes, down from the end. The first vector may overlap its neighbour.
@@ -224,7 +226,8 @@ impl Lowering<'_, '_> {
         self.move_pieces(piece, offsets.map(|offset| (ends, offset)).collect());
     }
 
-    /// Up to 32 bytes are copied as a piece at each end, or as three single bytes. More go to the leaf function.
+    /// From 1 to 32 bytes are copied as a piece at each end, and the leaf function gets the other counts. The order of the
+    /// tests gives each count the widest piece that it has room for, so that none splits an element.
     fn move_if_short(&mut self, ends: [clif::Value; 2], operands: &[clif::Value]) {
         let (count, done) = (operands[4], self.next_block());
         let move_ends = |this: &mut Self, piece: clif::Type| {
@@ -236,11 +239,8 @@ impl Lowering<'_, '_> {
         };
         move_ends(self, types::I64);
         move_ends(self, types::I32);
-        self.for_counts(count, 1..=3, done, |this| {
-            let half = this.b.ins().ushr_imm_u(count, 1);
-            let [middles, far_ends] = [half, count].map(|distance| ends.map(|end| this.b.ins().iadd(end, distance)));
-            this.move_pieces(types::I8, vec![(ends, 0), (middles, 0), (far_ends, -1)]);
-        });
+        move_ends(self, types::I16);
+        self.for_counts(count, 1..=1, done, |this| this.move_pieces(types::I8, vec![(ends, 0)]));
         move_ends(self, types::I64X2);
         self.leaf_call(Leaf::MoveBytes, operands, types::I32);
         self.b.ins().jump(done, &[]);
@@ -272,10 +272,10 @@ impl Lowering<'_, '_> {
         let data = |offset: i64| DATA + offset as i32;
         let mut values = Vec::new();
         for &([source, _], offset) in &places {
-            values.push(self.b.ins().load(piece, UNALIGNED, source, data(offset)));
+            values.push(self.b.ins().load(piece, HEAP, source, data(offset)));
         }
         for (([_, target], offset), value) in places.into_iter().zip(values) {
-            self.b.ins().store(UNALIGNED, value, target, data(offset));
+            self.b.ins().store(HEAP, value, target, data(offset));
         }
     }
 }

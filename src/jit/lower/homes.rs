@@ -6,7 +6,7 @@
 //! for the case that it returns to find its caller's assumptions broken. All other references stay in registers, and are
 //! stored and reloaded only on the slow paths of polls and allocations. Vectors have no homes.
 //!
-//! A reference that a loop has no use for gets a home too. Otherwise the slow path of the loop's poll would give it a new
+//! A reference that a loop seldom uses gets a home too. Otherwise the slow path of the loop's poll would give it a new
 //! value in each iteration, which the register allocator then moves about on the fast path.
 //!
 //! The store is made where the value is defined, or at the start of its [store points](super::store_points). In the latter

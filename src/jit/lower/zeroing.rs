@@ -3,7 +3,7 @@
 //! Allocation is bound by how many stores the processor retires, and a constructor usually overwrites all the zeros.
 //! A field may hold anything until its store if nothing can see it in between: no safepoint, no guard that could leave
 //! the code, no load, and no other thread. On a weakly ordered processor the fence that publishes an object comes before
-//! those stores, so there every field is zeroed.
+//! those stores, so there every field is zeroed. Padding may hold anything for good.
 
 use std::ops::Range;
 

@@ -31,7 +31,7 @@ pub fn delay_allocations(graph: &mut Graph) -> bool {
     Cfg::analyze(graph);
     let mut uses = uses::as_operands(graph, moves.iter().map(|(candidate, _)| candidate.object));
     uses::add_states(graph, &mut uses);
-    let order = Order::of(graph);
+    let order = Sequence::of(graph);
     moves.retain(|(candidate, point)| can_move(graph, &order, candidate.object, *point, &uses[&candidate.object]));
 
     // The states come first, so that each allocation borrows one in which the others are virtual where they must be.
@@ -50,7 +50,7 @@ pub fn delay_allocations(graph: &mut Graph) -> bool {
     !moves.is_empty()
 }
 
-/// Each new instance that is stored into right after a checkpoint, with that checkpoint. None comes twice.
+/// Each new instance that is stored into by the first effect after a checkpoint, with that checkpoint. None comes twice.
 fn first_stores<'c>(graph: &Graph<'c>) -> Vec<(Candidate<'c>, Value)> {
     let mut found: Vec<(Candidate, Value)> = Vec::new();
     for block in &graph.blocks {
@@ -72,11 +72,11 @@ fn first_stores<'c>(graph: &Graph<'c>) -> Vec<(Candidate<'c>, Value)> {
 }
 
 /// The place of each node in its block.
-struct Order(HashMap<Value, usize>);
+struct Sequence(HashMap<Value, usize>);
 
-impl Order {
-    fn of(graph: &Graph) -> Order {
-        Order(graph.blocks.iter().flat_map(|block| block.nodes.iter().copied().zip(0..)).collect())
+impl Sequence {
+    fn of(graph: &Graph) -> Sequence {
+        Sequence(graph.blocks.iter().flat_map(|block| block.nodes.iter().copied().zip(0..)).collect())
     }
 
     /// Whether every path to the node `later` passes `earlier` before it.
@@ -88,7 +88,7 @@ impl Order {
     }
 }
 
-fn can_move(graph: &Graph, order: &Order, object: Value, point: Value, uses: &[Use]) -> bool {
+fn can_move(graph: &Graph, order: &Sequence, object: Value, point: Value, uses: &[Use]) -> bool {
     let has_handler = |user: Value| {
         let mut positions = graph.frames(graph[user].state).map(|frame| graph.position(frame.position));
         positions.any(|position| !position.code.handlers_at(position.pc).is_empty())
