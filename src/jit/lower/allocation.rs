@@ -24,7 +24,6 @@ const FIRST_SHARED: i64 = -128;
 /// The bytes that one store zeroes, and the size of the largest object that is zeroed without a loop.
 const VECTOR_SIZE: i32 = 16;
 const MAX_UNROLLED_SIZE: i64 = 160;
-/// Objects may be aligned to only half a vector.
 
 /// The size of an object in bytes.
 #[derive(Clone, Copy)]
