@@ -28,23 +28,6 @@ pub fn reserve(range: Range<usize>, protection: libc::c_int) -> std::io::Result<
     if address as usize == range.start { Ok(()) } else { Err(std::io::Error::last_os_error()) }
 }
 
-/// Asks for huge pages in all of `range` but a margin at each end, which is all that a small program touches.
-pub fn prefer_huge_pages(range: Range<usize>, margin: usize) {
-    if range.len() > 2 * margin {
-        // SAFETY: the advice changes no contents. A kernel without huge pages refuses it, which does no harm.
-        unsafe { libc::madvise((range.start + margin) as _, range.len() - 2 * margin, libc::MADV_HUGEPAGE) };
-    }
-}
-
-pub const HUGE_PAGE: usize = 2 << 20;
-
-/// Moves a range that is in use throughout to huge pages at once, which then costs no memory.
-pub fn gather_into_huge_pages(range: Range<usize>) {
-    const MADV_COLLAPSE: libc::c_int = 25;
-    // SAFETY: the advice changes no contents. A kernel before 6.1 refuses it, which does no harm.
-    unsafe { libc::madvise(range.start as _, range.len(), MADV_COLLAPSE) };
-}
-
 /// Asks for all the pages of `range` at once, which costs less than a fault on each.
 pub fn populate(range: Range<usize>) {
     // SAFETY: the advice changes no contents. A kernel before 5.14 refuses it, which does no harm.

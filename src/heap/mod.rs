@@ -10,8 +10,8 @@
 //! for roots. Objects move: an address is good only until the next collection, and objects move only while all
 //! other threads are stopped.
 //!
-//! The files beside this one hold the map of the address space, the heap's options and statistics, the limits of the
-//! machine, and [`Kept`], the pointer between pieces of metadata.
+//! The files beside this one hold the map of the address space, the use of huge pages, the heap's options and
+//! statistics, the limits of the machine, and [`Kept`], the pointer between pieces of metadata.
 
 mod access;
 pub mod address_space;
@@ -19,6 +19,7 @@ pub mod c_allocator;
 mod collector;
 mod config;
 mod control_group;
+pub mod huge_pages;
 mod kept;
 mod machine;
 mod object;

@@ -7,7 +7,8 @@ use super::lower::{Relocation, Symbol};
 use crate::arch::stubs;
 use crate::code::EngineOptions;
 use crate::code::compiled::{CompiledCode, GRANULE, Request};
-use crate::heap::address_space::{self, CODE, HUGE_PAGE};
+use crate::heap::address_space::{self, CODE};
+use crate::heap::huge_pages::{self, HUGE_PAGE};
 use crate::thread::StoppedWorld;
 
 /// How much address space is mapped at a time.
@@ -65,7 +66,7 @@ impl CodeSpace {
             address_space::reserve(chunk.clone(), libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC).ok()?;
             // Hot code is scattered over more small pages than the processor can keep the addresses of.
             if chunk.start > CODE.start && chunk.start.is_multiple_of(HUGE_PAGE) {
-                address_space::gather_into_huge_pages(chunk.start - HUGE_PAGE..chunk.start);
+                huge_pages::gather(chunk.start - HUGE_PAGE..chunk.start);
             }
             self.mapped = chunk.end;
             self.add_free(chunk);

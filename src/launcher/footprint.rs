@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use crate::heap::address_space::{self, HUGE_PAGE};
 use crate::heap::c_allocator;
+use crate::heap::huge_pages::{self, HUGE_PAGE};
 
 /// How much address space the allocator takes at a time.
 const ARENA_STRETCH: usize = 8 << 20;
@@ -28,7 +28,7 @@ pub fn move_to_huge_pages() -> Range<usize> {
     // What lies before the small part is skipped, by leaking an allocation that is never touched.
     let top = leak(16 << 10);
     let start = (top + SMALL_PART).next_multiple_of(HUGE_PAGE);
-    address_space::prefer_huge_pages(start..start + MAIN_STRETCH - SMALL_PART - HUGE_PAGE, 0);
+    huge_pages::prefer_until_slow(start..start + MAIN_STRETCH - SMALL_PART - HUGE_PAGE);
     leak(start - SMALL_PART - top);
     c_allocator::pad_arenas(ARENA_STRETCH as i32);
     start - SMALL_PART..start - SMALL_PART + USED_BY_EVERY_START

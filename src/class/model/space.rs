@@ -9,10 +9,15 @@ use std::ptr::NonNull;
 use parking_lot::Mutex;
 
 use crate::heap::address_space::{self, CLASSES, OVERFLOW};
+use crate::heap::huge_pages;
 
 /// An object's header has no room for the low bits of its class's address.
 const ALIGNMENT: usize = 64;
 const GROWTH: usize = 4 << 20;
+/// How much of the space has small pages. The classes of a small program would leave half of a huge one empty.
+const SMALL_PAGES: usize = 2 << 20;
+/// Small pages are asked for this many bytes at a time.
+const BATCH: usize = 64 << 10;
 
 static SPACE: Mutex<Space> = Mutex::new(Space {
     areas: [Area::new(CLASSES), Area::new(OVERFLOW)],
@@ -112,8 +117,13 @@ impl Area {
         if end > self.mapped {
             let mapped = Some(end.next_multiple_of(GROWTH)).filter(|&mapped| mapped <= self.unused.end)?;
             address_space::reserve(self.mapped..mapped, libc::PROT_READ | libc::PROT_WRITE).ok()?;
-            address_space::prefer_huge_pages(self.mapped..mapped, 0);
+            let small = if self.mapped == CLASSES.start { SMALL_PAGES } else { 0 };
+            huge_pages::prefer_until_slow(self.mapped + small..mapped);
             self.mapped = mapped;
+        }
+        let fresh = start.next_multiple_of(BATCH)..end.next_multiple_of(BATCH);
+        if !fresh.is_empty() && (CLASSES.start..CLASSES.start + SMALL_PAGES).contains(&fresh.start) {
+            address_space::populate(fresh);
         }
         self.unused.start = end;
         Some(start)

@@ -15,7 +15,7 @@ use super::policy::{Policy, Timestamp};
 use super::region::{Kind, LARGEST_SMALL_OBJECT, REGION_SIZE, Region};
 use super::space::Space;
 use crate::heap::access::CARD_SHIFT;
-use crate::heap::address_space::{CARDS, CELLS, HEAP, fill, populate, prefer_huge_pages, reserve};
+use crate::heap::address_space::{CARDS, CELLS, HEAP, fill, populate, reserve};
 use crate::heap::object::alignment::choose_alignment;
 use crate::heap::{Collections, Config, InitializeError, Statistics};
 
@@ -23,9 +23,6 @@ use crate::heap::{Collections, Config, InitializeError, Statistics};
 const EMERGENCY_REGIONS: usize = 2;
 /// What a class is taken to cost outside the heap. Counting it lets a program that only churns classes unload them.
 const CLASS_FOOTPRINT: usize = 8 << 10;
-/// The part at each end of the heap that gets no huge pages. It has room for the first nursery and its survivors.
-const HUGE_PAGE_MARGIN: usize = 6 << 20;
-const SMALL_PAGES_END: usize = HEAP.start + HUGE_PAGE_MARGIN;
 
 pub struct Heap {
     pub space: Space,
@@ -83,7 +80,6 @@ impl Heap {
         reserve(memory.start..memory.end + 1, WRITABLE)?;
         reserve(CARDS.start..CARDS.start + (memory.end >> CARD_SHIFT), WRITABLE)?;
         reserve(CELLS, WRITABLE)?;
-        prefer_huge_pages(memory, HUGE_PAGE_MARGIN);
         let now = Timestamp::now();
         let mut heap = Heap {
             space: Space::new(size),
@@ -142,10 +138,8 @@ impl Heap {
             self.cycle.pacer.charge(REGION_SIZE);
             let resident = self.space.resident();
             self.eden = self.space.take(Kind::Nursery);
-            let is_fresh = |region: Region| self.space.resident() > resident && region.end() <= SMALL_PAGES_END;
-            self.eden
-                .filter(|&(region, _)| is_fresh(region))
-                .inspect(|(region, _)| populate(region.start()..region.end()));
+            let is_fresh = self.space.resident() > resident;
+            self.eden.filter(|_| is_fresh).inspect(|(region, _)| populate(region.start()..region.end()));
         }
         let (region, zero) = self.eden?;
         let piece = region.top()..region.end().min(region.top() + most);

@@ -13,7 +13,8 @@ use memmap2::{MmapMut, MmapOptions};
 use super::region::{LARGEST_SMALL_OBJECT, REGION_SIZE, Region};
 use super::tracer::MarkTable;
 use crate::heap::Ref;
-use crate::heap::address_space::{HEAP, discard, fill, prefer_huge_pages};
+use crate::heap::address_space::{HEAP, discard, fill};
+use crate::heap::huge_pages;
 use crate::heap::object::alignment::alignment_shift;
 
 const WORD: usize = 8;
@@ -76,7 +77,7 @@ impl Bitmap {
     pub fn new(heap_size: usize) -> io::Result<Bitmap> {
         let size = heap_size / BLOCK_SIZE * size_of::<Block>();
         let bitmap = Bitmap(MmapOptions::new().len(size).no_reserve_swap().map_anon()?);
-        prefer_huge_pages(bitmap.memory(), HUGE_PAGE_MARGIN);
+        huge_pages::prefer(bitmap.memory(), HUGE_PAGE_MARGIN);
         Ok(bitmap)
     }
 

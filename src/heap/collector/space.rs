@@ -12,9 +12,15 @@ use super::holes::Holes;
 use super::region::{Kind, Piece, REGION_SIZE, Region};
 use crate::heap::address_space::{HEAP, discard, fill};
 use crate::heap::config;
+use crate::heap::huge_pages::{self, HUGE_PAGE};
+
+/// The part at each end of the heap that gets no huge pages. It has room for the first nursery and its survivors.
+const HUGE_PAGE_MARGIN: usize = 6 << 20;
 
 pub struct Space {
     all: Range<u32>,
+    /// The addresses that ask for huge pages.
+    huge: Range<usize>,
     free: usize,
     /// Where the search for a free region goes on.
     cursor: u32,
@@ -43,6 +49,7 @@ impl Space {
     pub fn new(size: usize) -> Space {
         let all = Region::containing(HEAP.start).0..Region::containing(HEAP.start + size).0;
         Space {
+            huge: huge_pages::prefer(HEAP.start..HEAP.start + size, HUGE_PAGE_MARGIN),
             free: all.len(),
             cursor: all.start,
             frontier: all.start,
@@ -151,12 +158,21 @@ impl Space {
         zero
     }
 
+    /// The start of the huge page around `region`, if that would be one and none of it has been touched.
+    fn fresh_huge_page(&self, region: Region) -> Option<usize> {
+        let start = region.start() / HUGE_PAGE * HUGE_PAGE;
+        let mut regions = (start..start + HUGE_PAGE).step_by(REGION_SIZE).map(Region::containing);
+        let is_huge = self.huge.start <= start && start + HUGE_PAGE <= self.huge.end;
+        (is_huge && !regions.any(Region::is_touched)).then_some(start)
+    }
+
     /// The lowest free region, and whether its memory is known to be zero.
     pub fn take(&mut self, kind: Kind) -> Option<(Region, bool)> {
         let candidates = (self.cursor..self.all.end).chain(self.all.start..self.cursor);
         let region = candidates.map(Region).find(|region| region.kind() == Kind::Free)?;
         self.cursor = region.0 + 1;
         self.include(region);
+        self.fresh_huge_page(region).inspect(|&start| huge_pages::open(start));
         if kind == Kind::Old {
             cards::clean(region.start()..region.end());
         } else {
@@ -197,6 +213,7 @@ impl Space {
         self.large_frontier = self.large_frontier.min(head.0);
         let mut stale = Vec::new();
         for region in (head.0..).take(wanted).map(Region) {
+            self.fresh_huge_page(region).inspect(|&start| _ = huge_pages::split_if_resting(start));
             if !self.claim(region, Kind::Tail) {
                 stale.push(region.start()..region.end().min(head.start() + size));
             }

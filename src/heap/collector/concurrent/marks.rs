@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use memmap2::{MmapMut, MmapOptions};
 
-use crate::heap::address_space::{HEAP, discard, fill, prefer_huge_pages};
+use crate::heap::address_space::{HEAP, discard, fill};
 use crate::heap::collector::cards::{CARD_SIZE, ObjectStarts};
 use crate::heap::collector::region::{Kind, Region};
 use crate::heap::collector::tracer::MarkTable;
+use crate::heap::huge_pages;
 use crate::heap::{Ref, ReferenceStrength, ShapeKind};
 
 const WORD: usize = 8;
@@ -28,7 +29,7 @@ impl<const GRAIN: usize> Bits<GRAIN> {
     fn new(heap_size: usize) -> io::Result<Self> {
         let size = (heap_size / GRAIN / 8).next_multiple_of(RESET_STEP);
         let bits = Bits(MmapOptions::new().len(size).no_reserve_swap().map_anon()?);
-        prefer_huge_pages(bits.memory(), RESET_STEP);
+        huge_pages::prefer(bits.memory(), RESET_STEP);
         Ok(bits)
     }
 
