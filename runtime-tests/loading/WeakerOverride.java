@@ -1,5 +1,7 @@
 import java.io.InputStream;
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.nio.charset.StandardCharsets;
 
 /** A class overrides an interface's method with a protected one, as separate compilation can bring about. */
@@ -17,6 +19,18 @@ public class WeakerOverride {
 
     static String byClass(Base base) { return base.name(); }
 
+    static final MethodHandle NAME = findName();
+
+    static MethodHandle findName() {
+        try {
+            return MethodHandles.lookup().findVirtual(Base.class, "name", MethodType.methodType(String.class));
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static String byHandle(Base base) throws Throwable { return (String) NAME.invokeExact(base); }
+
     static String byInterface(Named named) {
         try {
             return named.name();
@@ -25,7 +39,7 @@ public class WeakerOverride {
         }
     }
 
-    public static void main(String[] args) throws Exception {
+    public static void main(String[] args) throws Throwable {
         String file;
         try (InputStream in = WeakerOverride.class.getResourceAsStream("WeakerOverride$Derived.class")) {
             file = new String(in.readAllBytes(), StandardCharsets.ISO_8859_1).replace("eman", "name");
@@ -34,6 +48,8 @@ public class WeakerOverride {
         Base[] receivers = {new Base(), (Base) derived.getDeclaredConstructor().newInstance()};
         int length = 0;
         for (int i = 0; i < 40_000; i++) length += byClass(receivers[i & 1]).length();
+        // Only a few calls: HotSpot's compilers, unlike its interpreter, refuse this one.
+        for (int i = 0; i < 20; i++) length += byHandle(receivers[i & 1]).length();
         System.out.println(length);
         for (Base receiver : receivers) System.out.println(byClass(receiver) + " " + byInterface(receiver));
     }

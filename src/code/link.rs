@@ -355,10 +355,18 @@ pub fn select<'c>(thread: &mut Thread, target: CallTarget<'c>, receiver: Option<
     }
 }
 
+/// Whether the newest frame is at an `invokevirtual`, or at the call with which a method handle does the same.
 fn is_at_invokevirtual(thread: &Thread) -> bool {
     const INVOKEVIRTUAL: u8 = 0xb6;
-    let opcode = |frame: JavaFrame| frame.code()?.bytecode.get(usize::from(frame.bci.0)).copied();
-    stack::frames(thread.state()).next().and_then(opcode) == Some(INVOKEVIRTUAL)
+    const INVOKESTATIC: u8 = 0xb8;
+    let is_virtual = |frame: JavaFrame| match *frame.code()?.bytecode.get(usize::from(frame.bci.0)..)? {
+        [INVOKESTATIC, high, low, ..] => {
+            let callee = frame.owner?.file()?.pool().member_ref(PoolIndex(u16::from_be_bytes([high, low])))?;
+            Some(callee.name == Linker::ToVirtual.name())
+        }
+        ref instruction => Some(instruction.starts_with(&[INVOKEVIRTUAL])),
+    };
+    stack::frames(thread.state()).next().and_then(is_virtual) == Some(true)
 }
 
 /// The method in a `MemberName`.
