@@ -423,11 +423,14 @@ fn nothing_of_one_run_reaches_the_next() {
 #[test]
 fn code_that_has_folded_a_secret_is_not_saved() {
     const KEY: u64 = 0x5345_4352_4554_4342;
-    let user = User::new();
-    let report = Report::of(user.strain("--stats -Xbatch", "secrets").env("KEY", KEY.to_string()));
-    assert!(report.count("compilations") >= 2, "{}", report.text);
-    for bytes in user.files().iter().map(|path| fs::read(path).unwrap()) {
-        assert!([KEY, KEY + 1].iter().all(|key| memchr::memmem::find(&bytes, &key.to_le_bytes()).is_none()));
+    for placement in [String::new(), format!("-Xbootclasspath/a:{}/subject", BUILT.display())] {
+        let user = User::new();
+        let options = format!("--stats -Xbatch {placement}");
+        let report = Report::of(user.strain(&options, "secrets").env("KEY", KEY.to_string()));
+        assert!(report.count("compilations") >= 2, "{}", report.text);
+        for bytes in user.files().iter().map(|path| fs::read(path).unwrap()) {
+            assert!([KEY, KEY + 1].iter().all(|key| memchr::memmem::find(&bytes, &key.to_le_bytes()).is_none()));
+        }
     }
 }
 

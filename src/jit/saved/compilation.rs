@@ -17,7 +17,7 @@ use crate::code::{Kind, Moment, Pc, Register, null_traps};
 use crate::heap::FieldOffset;
 use crate::jit::leaf::Leaf;
 use crate::jit::lower::{MachineCode, Relocation, Symbol};
-use crate::jit::vm::{Dispatch, Fact, Identity, Linked, SpeculationLevel, Vm};
+use crate::jit::vm::{self, Dispatch, Fact, Identity, Linked, SpeculationLevel, Vm};
 use crate::thread::Thread;
 
 /// Why saved code cannot be installed.
@@ -47,13 +47,20 @@ fn is_spared_by_agents(vm: &Vm, classes: &[&Class]) -> bool {
     vm.substitution_epoch == 0 && !vm.calls_object_constructor() && !classes.iter().any(|class| class.is_redefined())
 }
 
+/// The boot loader also has classes of the program's, from `-Xbootclasspath/a` or an agent.
+fn is_of_program(class: vm::Class) -> bool {
+    const JDK_PACKAGES: [&str; 5] = ["java/", "javax/", "jdk/", "sun/", "com/sun/"];
+    let is_in_jdk_package = JDK_PACKAGES.iter().any(|package| class.name().starts_with(package.as_bytes()));
+    !(class.is_of_jdk() && is_in_jdk_package)
+}
+
 /// Whether the code has folded what could be a secret of this run: an array's element or a large number that it found by
 /// way of the program's static fields, which may have been filled from the environment.
 fn may_hold_secret(facts: &[Fact]) -> bool {
     let (mut of_program, mut arrays) = (HashSet::new(), HashSet::new());
     for &fact in facts {
         match fact {
-            Fact::Mirror(class, object) | Fact::Object(object, Identity::Mirror(class)) if !class.is_of_jdk() => {
+            Fact::Mirror(class, object) | Fact::Object(object, Identity::Mirror(class)) if is_of_program(class) => {
                 of_program.insert(object);
             }
             Fact::Object(object, Identity::Array(..)) => _ = arrays.insert(object),
