@@ -45,19 +45,30 @@ pub struct Resource {
     pub is_compressed: bool,
 }
 
+fn map(path: &Path) -> std::io::Result<Mmap> {
+    // SAFETY: the mapping is read-only, and an installed JDK's files are replaced but never written in place.
+    File::open(path).and_then(|file| unsafe { Mmap::map(&file) })
+}
+
 impl Jimage {
     /// The mapping is never undone: classes borrow their bytes from it.
     pub fn open(path: &Path) -> Result<Self, ClassPathError> {
-        // SAFETY: the mapping is read-only, and an installed JDK's files are replaced but never written in place.
-        let mapping = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
-        let mapping: &'static Mmap = Box::leak(Box::new(mapping.map_err(|error| Problem::Io(error).at(path))?));
+        let mapping: &'static Mmap = Box::leak(Box::new(map(path).map_err(|error| Problem::Io(error).at(path))?));
         let image = Self::from_bytes(mapping).ok_or_else(|| Problem::NotAnImage.at(path))?;
         Ok(Jimage { mapping: Some(mapping), ..image })
     }
 
+    /// Whether the image at `path` has a resource. It leaves nothing mapped.
+    pub fn has_resource(path: &Path, module: &[u8], resource: &[u8]) -> bool {
+        let Ok(mapping) = map(path) else { return false };
+        // SAFETY: nothing that borrows the bytes leaves this function.
+        let bytes = unsafe { &*std::ptr::from_ref::<[u8]>(&mapping) };
+        Self::from_bytes(bytes).is_some_and(|image| image.find_resource(module, resource).is_some())
+    }
+
     /// Unmaps the pages that have been read. Those that are needed again come back.
     pub fn release_pages(&self) {
-        // SAFETY: as in `open`, so the mapping reads the same afterwards.
+        // SAFETY: as in `map`, so the mapping reads the same afterwards.
         let _ = self.mapping.map(|mapping| unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) });
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::classfile::{ClassFile, Constant, ParseOptions, mutf8};
-use crate::classpath::BootClassPath;
+use crate::classpath::{BootClassPath, Jimage};
 use crate::release::{Feature, Release};
 
 pub struct Installation {
@@ -38,6 +38,14 @@ impl Installation {
             }
         }
         Ok(Installation { home, release, runtime_version })
+    }
+
+    /// The text that `jlink --add-options` has put in the image, if any.
+    pub fn built_in_options(&self) -> Option<Vec<u8>> {
+        const MODULE: &[u8] = b"java.base";
+        const RESOURCE: &[u8] = b"jdk/internal/vm/options";
+        Jimage::has_resource(&self.home.join(self.release.classes_file()), MODULE, RESOURCE).then_some(())?;
+        Some(BootClassPath::open(&self.home).ok()?.read_resource(MODULE, RESOURCE)?.into_owned())
     }
 }
 

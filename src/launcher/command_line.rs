@@ -7,59 +7,81 @@ use std::path::Path;
 
 use super::error::LaunchError;
 use super::settings::{Program, Query, Settings, Stream};
-use super::tools::Tool;
-use super::words::{read_argument_file, read_text, split_options_file, split_variable};
+use super::words::{Files, split_argument_file, split_options_file, split_variable};
 use super::{flags, options};
+use crate::jdk::Installation;
 use crate::jdk::flags::Origin;
 use crate::locale;
 
-/// `variable` looks up an environment variable. Of two options that set the same thing, the later one wins.
-pub fn parse(arguments: Vec<OsString>, variable: impl Fn(&str) -> Option<OsString>) -> Result<Settings, LaunchError> {
-    let mut parser = Parser::default();
-    parser.read_variable("JAVA_TOOL_OPTIONS", Origin::Environment, &variable)?;
-    if let Some(class_path) = variable("CLASSPATH") {
-        parser.settings.set_class_path(&locale::decode(&class_path));
-    }
-    parser.read_variable("JDK_JAVA_OPTIONS", Origin::CommandLine, &variable)?;
-    parser.read_command_line(arguments)?;
-    parser.settings.describe_program();
-    parser.read_variable("_JAVA_OPTIONS", Origin::Environment, &variable)?;
-    parser.finish().and_then(check_task)
+/// The options of a start, with all that is needed to read them again. Only the options tell which JDK is to run, and its
+/// image may have more, which come before all others.
+pub struct Sources<V> {
+    arguments: Arguments,
+    /// Looks up an environment variable.
+    variable: V,
+    /// The texts of the files that have been read, since a pipe can be read only once.
+    files: Files,
 }
 
-/// The same for one of the JDK's tools, which gets `CLASSPATH` for its own use and ignores `JDK_JAVA_OPTIONS`.
-pub fn parse_for_tool(
-    tool: Tool,
-    arguments: Vec<OsString>,
-    variable: impl Fn(&str) -> Option<OsString>,
-) -> Result<Settings, LaunchError> {
-    let arguments = tool.java_arguments(arguments, variable("CLASSPATH"));
-    parse(arguments, |name| variable(name).filter(|_| !matches!(name, "CLASSPATH" | "JDK_JAVA_OPTIONS")))
+pub enum Arguments {
+    Java(Vec<OsString>),
+    /// Those of `java` that stand for one of the JDK's tools, which gets `CLASSPATH` for its own use and ignores
+    /// `JDK_JAVA_OPTIONS`.
+    Tool(Vec<OsString>),
+    /// Those of `JNI_CreateJavaVM`, where each option is one word.
+    Embedded {
+        words: Vec<OsString>,
+        ignore_unknown: bool,
+    },
 }
 
-/// The same for `JNI_CreateJavaVM`, where each option is one word.
-pub fn parse_embedded(
-    words: Vec<OsString>,
-    ignore_unknown: bool,
-    variable: impl Fn(&str) -> Option<OsString>,
-) -> Result<Settings, LaunchError> {
-    let mut parser = Parser::default();
-    parser.read_variable("JAVA_TOOL_OPTIONS", Origin::Environment, &variable)?;
-    if let Some(class_path) = variable("CLASSPATH") {
-        parser.settings.set_property("java.class.path", &locale::decode(&class_path));
+impl<V: Fn(&str) -> Option<OsString>> Sources<V> {
+    pub fn new(arguments: Arguments, variable: V) -> Self {
+        Sources { arguments, variable, files: Files::default() }
     }
-    for word in words.iter().map(locale::decode) {
-        match options::find(&word) {
-            None if ignore_unknown && flags::declaration_of(&word).is_none() => {}
-            Some((option, _)) if option.chooses_task => return Err(LaunchError::NotForEmbedding(word.into())),
-            _ => parser.read_option(&word, &mut Words::new(Vec::new()))?,
+
+    /// Of two options that set the same thing, the later one wins.
+    pub fn parse(&mut self) -> Result<Settings, LaunchError> {
+        self.parse_after(None)
+    }
+
+    /// Completes what [`Sources::parse`] has given, for the JDK that is going to run.
+    pub fn adapt(&mut self, mut settings: Settings, jdk: Installation) -> Result<Settings, LaunchError> {
+        if let Some(text) = jdk.built_in_options() {
+            settings = self.parse_after(Some(&text))?;
         }
+        settings.adapt_to(jdk).map(|()| settings)
     }
-    // These are how a launcher tells the VM about the program.
-    let is_about_program = |word: &str| ["-Djava.class.path=", "-Dsun.java."].iter().any(|it| word.starts_with(it));
-    parser.settings.config.arguments.retain(|word| !is_about_program(word));
-    parser.read_variable("_JAVA_OPTIONS", Origin::Environment, &variable)?;
-    parser.finish()
+
+    fn parse_after(&mut self, built_in: Option<&[u8]>) -> Result<Settings, LaunchError> {
+        let mut parser = Parser {
+            settings: Settings::default(),
+            files: &mut self.files,
+            is_repeating: built_in.is_some(),
+            first_unknown: None,
+            origin: Origin::CommandLine,
+            is_in_options_file: false,
+        };
+        built_in.map_or(Ok(()), |text| parser.read_built_in(text))?;
+        let variable = &self.variable;
+        parser.read_variable("JAVA_TOOL_OPTIONS", Origin::Environment, variable)?;
+        let class_path = variable("CLASSPATH").map(|path| locale::decode(&path).into_owned());
+        match &self.arguments {
+            Arguments::Java(arguments) => {
+                class_path.inspect(|path| parser.settings.set_class_path(path));
+                parser.read_variable("JDK_JAVA_OPTIONS", Origin::CommandLine, variable)?;
+                parser.read_command_line(arguments.clone())?;
+            }
+            Arguments::Tool(arguments) => parser.read_command_line(arguments.clone())?,
+            Arguments::Embedded { words, ignore_unknown } => {
+                class_path.inspect(|path| parser.settings.set_property("java.class.path", path));
+                parser.read_embedded(words, *ignore_unknown)?;
+            }
+        }
+        parser.read_variable("_JAVA_OPTIONS", Origin::Environment, variable)?;
+        let settings = parser.finish()?;
+        if matches!(self.arguments, Arguments::Embedded { .. }) { Ok(settings) } else { check_task(settings) }
+    }
 }
 
 /// The command line must ask for one thing that can be done.
@@ -96,26 +118,28 @@ impl Words {
         Words { given: words.into_iter(), from_file: VecDeque::new() }
     }
 
-    fn next(&mut self, settings: &Settings) -> Result<Option<OsString>, LaunchError> {
+    fn next(&mut self, parser: &mut Parser) -> Result<Option<OsString>, LaunchError> {
         while self.from_file.is_empty() {
             let Some(word) = self.given.next() else { break };
             let name = word.as_bytes().strip_prefix(b"@").filter(|name| !name.is_empty());
-            let Some(name) = name.filter(|_| !settings.disable_argument_files) else { return Ok(Some(word)) };
+            let Some(name) = name.filter(|_| !parser.settings.disable_argument_files) else { return Ok(Some(word)) };
             let path = Path::new(OsStr::from_bytes(name));
             if name.starts_with(b"@") {
                 return Ok(Some(path.into()));
             }
-            let words =
-                read_argument_file(path).map_err(|cause| LaunchError::ArgumentFile { path: path.into(), cause });
-            self.from_file = words?.into();
+            let text =
+                parser.files.text(path).map_err(|cause| LaunchError::ArgumentFile { path: path.into(), cause })?;
+            self.from_file = split_argument_file(text).into();
         }
         Ok(self.from_file.pop_front())
     }
 }
 
-#[derive(Default)]
-struct Parser {
+struct Parser<'f> {
     settings: Settings,
+    files: &'f mut Files,
+    /// Whether the user has already been told which variables are picked up.
+    is_repeating: bool,
     /// Held back, because `-XX:+IgnoreUnrecognizedVMOptions` also covers the options before it.
     first_unknown: Option<String>,
     /// Where the options that are being read come from.
@@ -123,7 +147,33 @@ struct Parser {
     is_in_options_file: bool,
 }
 
-impl Parser {
+impl Parser<'_> {
+    /// A vendor's image may have flags for its own HotSpot, which the user can do nothing about. So those that mean nothing
+    /// to rjvm are dropped.
+    fn read_built_in(&mut self, text: &[u8]) -> Result<(), LaunchError> {
+        const PLACE: &str = "the options that jlink has added to the JDK";
+        let mut words = split_options_file(text).ok_or_else(|| LaunchError::OpenQuote { place: PLACE.into() })?;
+        words.retain(|word| !word.as_bytes().starts_with(b"-XX:") || options::find(&locale::decode(word)).is_some());
+        self.origin = Origin::Image;
+        self.read_vm_options(words, PLACE)?;
+        self.origin = Origin::CommandLine;
+        Ok(())
+    }
+
+    fn read_embedded(&mut self, words: &[OsString], ignore_unknown: bool) -> Result<(), LaunchError> {
+        for word in words.iter().map(locale::decode) {
+            match options::find(&word) {
+                None if ignore_unknown && flags::declaration_of(&word).is_none() => {}
+                Some((option, _)) if option.chooses_task => return Err(LaunchError::NotForEmbedding(word.into())),
+                _ => self.read_option(&word, &mut Words::new(Vec::new()))?,
+            }
+        }
+        // These are how a launcher tells the VM about the program.
+        let is_about_program = |word: &str| ["-Djava.class.path=", "-Dsun.java."].iter().any(|it| word.starts_with(it));
+        self.settings.config.arguments.retain(|word| !is_about_program(word));
+        Ok(())
+    }
+
     /// The variables of the launcher count as part of the command line, and the others as the environment.
     fn read_variable(
         &mut self,
@@ -133,7 +183,9 @@ impl Parser {
     ) -> Result<(), LaunchError> {
         let Some(text) = look_up(variable).filter(|text| !text.is_empty()) else { return Ok(()) };
         let note = if origin == Origin::CommandLine { "NOTE: " } else { "" };
-        Stream::Error.write(&format!("{note}Picked up {variable}: {}\n", text.display()));
+        if !self.is_repeating {
+            Stream::Error.write(&format!("{note}Picked up {variable}: {}\n", text.display()));
+        }
         let words = split_variable(text.as_bytes()).ok_or_else(|| LaunchError::OpenQuote { place: variable.into() })?;
         self.origin = origin;
         self.read_vm_options(words, variable)?;
@@ -144,7 +196,7 @@ impl Parser {
     /// Reads words that may neither name a program nor choose a task. `place` tells the user where they stand.
     fn read_vm_options(&mut self, words: Vec<OsString>, place: &str) -> Result<(), LaunchError> {
         let mut words = Words::new(words);
-        while let Some(word) = words.next(&self.settings)? {
+        while let Some(word) = words.next(self)? {
             let word = locale::decode(&word).into_owned();
             if !word.starts_with('-') || options::find(&word).is_some_and(|(option, _)| option.chooses_task) {
                 return Err(LaunchError::NotForVm { place: place.into(), word });
@@ -160,14 +212,15 @@ impl Parser {
             return Err(LaunchError::BadOption { option, reason: "one file of options cannot name another".into() });
         }
         self.is_in_options_file = true;
-        self.read_vm_options(words_in_file(path, option)?, &path.to_string_lossy())?;
+        let words = words_in_file(self.files, path, option)?;
+        self.read_vm_options(words, &path.to_string_lossy())?;
         self.is_in_options_file = false;
         Ok(())
     }
 
     /// The file of `-XX:Flags` holds flags without their `-XX:`. Wherever it is named, every other option overrides it.
     fn read_flags_file(&mut self, path: &Path) -> Result<(), LaunchError> {
-        let words = words_in_file(path, format!("-XX:Flags={}", path.display()))?;
+        let words = words_in_file(self.files, path, format!("-XX:Flags={}", path.display()))?;
         let overridden: BTreeSet<_> = self.settings.config.flags.iter().map(|setting| setting.name).collect();
         let later_arguments = std::mem::take(&mut self.settings.config.arguments);
         (self.origin, self.is_in_options_file) = (Origin::File, true);
@@ -193,7 +246,7 @@ impl Parser {
         }
         let mut words = Words::new(arguments);
         while self.settings.program.is_none() && !self.settings.runs_jlink {
-            let Some(word) = words.next(&self.settings)? else { break };
+            let Some(word) = words.next(self)? else { break };
             let text = locale::decode(&word);
             if text.starts_with('-') {
                 self.read_option(&text, &mut words)?;
@@ -202,6 +255,7 @@ impl Parser {
             }
         }
         self.settings.program_arguments.extend(words.from_file.into_iter().chain(words.given));
+        self.settings.describe_program();
         Ok(())
     }
 
@@ -231,7 +285,7 @@ impl Parser {
             Some(value) => value.to_owned(),
             None => {
                 let missing = || LaunchError::MissingValue { option: word.into(), usage: option.usage(word) };
-                let value = words.next(&self.settings)?.filter(|value| !value.as_bytes().starts_with(b"-"));
+                let value = words.next(self)?.filter(|value| !value.as_bytes().starts_with(b"-"));
                 let value = locale::decode(&value.ok_or_else(missing)?).into_owned();
                 spelling = format!("{}={value}", option.names[0]);
                 value
@@ -265,9 +319,9 @@ impl Parser {
     }
 }
 
-fn words_in_file(path: &Path, option: String) -> Result<Vec<OsString>, LaunchError> {
-    let text = read_text(path).map_err(|cause| LaunchError::OptionsFile { option, cause })?;
-    split_options_file(&text).ok_or_else(|| LaunchError::OpenQuote { place: path.display().to_string() })
+fn words_in_file(files: &mut Files, path: &Path, option: String) -> Result<Vec<OsString>, LaunchError> {
+    let text = files.text(path).map_err(|cause| LaunchError::OptionsFile { option, cause })?;
+    split_options_file(text).ok_or_else(|| LaunchError::OpenQuote { place: path.display().to_string() })
 }
 
 #[cfg(test)]
@@ -278,11 +332,11 @@ mod tests {
     use proptest::sample::select;
     use proptest::test_runner::RngSeed;
 
-    use super::{LaunchError, Program, Settings, options};
+    use super::{Arguments, LaunchError, Program, Settings, Sources, options};
 
     fn parse(line: &str, variables: &[(&str, &str)]) -> Result<Settings, LaunchError> {
         let look_up = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into());
-        super::parse(line.split(' ').map(Into::into).collect(), look_up)
+        Sources::new(Arguments::Java(line.split(' ').map(Into::into).collect()), look_up).parse()
     }
 
     fn property<'a>(settings: &'a Settings, name: &str) -> Option<&'a str> {
@@ -329,7 +383,8 @@ mod tests {
 
     #[test]
     fn the_options_of_a_script_arrive_as_one_argument() {
-        let settings = super::parse(vec!["--source 17 -ea".into(), "tool".into()], |_| None).unwrap();
+        let arguments = Arguments::Java(vec!["--source 17 -ea".into(), "tool".into()]);
+        let settings = Sources::new(arguments, |_| None).parse().unwrap();
         assert_eq!(property(&settings, "jdk.internal.javac.source"), Some("17"));
         assert_eq!((settings.program, settings.config.assertions.user), (Some(Program::Source), true));
     }

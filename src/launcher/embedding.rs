@@ -9,9 +9,11 @@ use std::{env, ptr, slice};
 use jni_sys::{JNI_EEXIST, JNI_EINVAL, JNI_ERR, JNI_EVERSION, JNI_OK, JavaVMInitArgs};
 use parking_lot::Mutex;
 
+use super::command_line::{Arguments, Sources};
 use super::error::LaunchError;
+use super::java_home;
 use super::settings::{Settings, Stream};
-use super::{command_line, java_home};
+use crate::jdk::Installation;
 use crate::jni::{self, Life};
 use crate::locale;
 
@@ -39,11 +41,18 @@ unsafe extern "C" fn JNI_CreateJavaVM(
         status
     };
     // SAFETY: the caller's promise.
-    let mut settings = match unsafe { read_options(arguments) } {
+    let (options, exit_hook) = unsafe { read_options(arguments) };
+    let mut sources = Sources::new(options, |name| env::var_os(name));
+    let settings = match sources.parse() {
         Ok(settings) => settings,
         Err(error) => return refuse(error, JNI_EINVAL),
     };
-    let mut thread = match choose_jdk(&mut settings).and_then(|()| super::run::boot(settings.config)) {
+    let mut settings = match find_jdk(&settings).and_then(|jdk| sources.adapt(settings, jdk)) {
+        Ok(settings) => settings,
+        Err(error) => return refuse(error, JNI_ERR),
+    };
+    settings.config.exit_hook = exit_hook;
+    let mut thread = match super::run::boot(settings.config) {
         Ok(thread) => thread,
         Err(error) => return refuse(error, JNI_ERR),
     };
@@ -58,7 +67,7 @@ unsafe extern "C" fn JNI_CreateJavaVM(
 
 /// # Safety
 /// `arguments` has as many options as it says, each with a string, and with a function if that is `exit`.
-unsafe fn read_options(arguments: &JavaVMInitArgs) -> Result<Settings, LaunchError> {
+unsafe fn read_options(arguments: &JavaVMInitArgs) -> (Arguments, Option<ExitHook>) {
     let count = usize::try_from(arguments.nOptions).unwrap_or(0);
     // SAFETY: the caller's promise.
     let options = if count == 0 { &[] } else { unsafe { slice::from_raw_parts(arguments.options, count) } };
@@ -72,18 +81,16 @@ unsafe fn read_options(arguments: &JavaVMInitArgs) -> Result<Settings, LaunchErr
             word => words.push(OsStr::from_bytes(word).to_owned()),
         }
     }
-    let mut settings = command_line::parse_embedded(words, arguments.ignoreUnrecognized, |name| env::var_os(name))?;
-    settings.config.exit_hook = exit_hook;
-    Ok(settings)
+    (Arguments::Embedded { words, ignore_unknown: arguments.ignoreUnrecognized }, exit_hook)
 }
 
 type ExitHook = extern "C" fn(c_int);
 
-fn choose_jdk(settings: &mut Settings) -> Result<(), LaunchError> {
+fn find_jdk(settings: &Settings) -> Result<Installation, LaunchError> {
     let named = settings.java_home.clone().or_else(|| settings.config.property("java.home").map(locale::path));
     let around_library = library_path().and_then(|library| java_home::around(&library, "lib/server"));
     let own = around_library.or_else(java_home::around_executable);
-    settings.adapt_to(java_home::find(named.as_deref(), own)?)
+    java_home::find(named.as_deref(), own)
 }
 
 /// The file that this code was loaded from.

@@ -29,6 +29,7 @@ use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::{env, process};
 
+use command_line::{Arguments, Sources};
 use error::LaunchError;
 use settings::{Program, Query, Stream};
 use tools::Tool;
@@ -62,11 +63,12 @@ fn exit(outcome: Result<i32, LaunchError>) -> ! {
 
 fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     let own_home = java_home::around_executable();
-    let mut settings =
-        match own_home.as_ref().and_then(|_| Tool::named(Path::new(&env::args_os().next()?).file_name()?)) {
-            Some(tool) => command_line::parse_for_tool(tool, arguments, |name| env::var_os(name)),
-            None => command_line::parse(arguments, |name| env::var_os(name)),
-        }?;
+    let arguments = match own_home.as_ref().and_then(|_| Tool::named(Path::new(&env::args_os().next()?).file_name()?)) {
+        Some(tool) => Arguments::Tool(tool.java_arguments(arguments, env::var_os("CLASSPATH"))),
+        None => Arguments::Java(arguments),
+    };
+    let mut sources = Sources::new(arguments, |name| env::var_os(name));
+    let settings = sources.parse()?;
     let find_jdk = || java_home::find(settings.java_home.as_deref(), own_home);
     match (&settings.query, &settings.program) {
         (Some(Query::Help(stream)), _) => return answer(*stream, &options::help(false)),
@@ -99,7 +101,7 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
     }
     let jdk = find_jdk()?;
     let libraries = jdk.home.join(jdk.release.library_folder());
-    settings.adapt_to(jdk)?;
+    let settings = sources.adapt(settings, jdk)?;
     cache_commands::check_filling(settings.config.cache_options())?;
 
     footprint::pad_main_arena();

@@ -2,22 +2,32 @@
 //!
 //! All are read as bytes, like the command line itself: only ASCII characters have a meaning here.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::iter::Peekable;
 use std::os::unix::ffi::OsStringExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Far above any real class path, and low enough to refuse an endless device quickly.
 const MAX_FILE_SIZE: u64 = 64 << 20;
 
-pub fn read_argument_file(path: &Path) -> io::Result<Vec<OsString>> {
-    Ok(split_argument_file(&read_text(path)?))
+/// The files of options that have been read.
+#[derive(Default)]
+pub struct Files(BTreeMap<PathBuf, Vec<u8>>);
+
+impl Files {
+    pub fn text(&mut self, path: &Path) -> io::Result<&[u8]> {
+        match self.0.entry(path.into()) {
+            Entry::Occupied(known) => Ok(known.into_mut()),
+            Entry::Vacant(place) => Ok(place.insert(read_text(path)?)),
+        }
+    }
 }
 
 /// The bytes of a file of options, without the mark that Windows editors put at its start.
-pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
+fn read_text(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_SIZE {
@@ -33,7 +43,7 @@ fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
-fn split_argument_file(text: &[u8]) -> Vec<OsString> {
+pub fn split_argument_file(text: &[u8]) -> Vec<OsString> {
     let mut words = Vec::new();
     let mut word: Option<Vec<u8>> = None;
     let mut bytes = text.iter().copied().peekable();

@@ -69,6 +69,7 @@ impl Origin {
             Origin::CommandLine => "command line",
             Origin::Environment => "environment",
             Origin::File => "config file",
+            Origin::Image => "jimage",
             Origin::Management => "management",
             Origin::Attach => "attach",
         }

@@ -38,6 +38,8 @@ pub enum Origin {
     Environment,
     /// The file of `-XX:Flags`.
     File,
+    /// What `jlink --add-options` has put in the JDK's image.
+    Image,
     /// `setVMOption`.
     Management,
     /// `jcmd` or `jinfo`.

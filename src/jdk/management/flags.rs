@@ -65,6 +65,7 @@ fn origin_constant<'s>(thread: &mut Thread<'s>, origin: Origin) -> Result<Option
         Origin::CommandLine => "VM_CREATION",
         Origin::Environment => "ENVIRON_VAR",
         Origin::File => "CONFIG_FILE",
+        Origin::Image => "OTHER",
         Origin::Management => "MANAGEMENT",
         Origin::Attach => "ATTACH_ON_DEMAND",
     };

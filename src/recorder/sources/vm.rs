@@ -62,6 +62,7 @@ pub fn flags(types: &[&str]) -> Rows {
             Origin::CommandLine => "Command line",
             Origin::Environment => "Environment variable",
             Origin::File => "Config file",
+            Origin::Image => "JImage resource",
             Origin::Management => "Management",
             Origin::Attach => "Attach on demand",
         };
