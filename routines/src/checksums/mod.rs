@@ -1,5 +1,8 @@
 //! The checksums of `java.util.zip`. Each takes the checksum so far, and returns it with `bytes` included.
 
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
 pub fn crc32(checksum: u32, bytes: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new_with_initial(checksum);
     hasher.update(bytes);
@@ -28,7 +31,12 @@ pub fn crc32_of_byte(checksum: u32, byte: u8) -> u32 {
 
 /// The JDK keeps this checksum inverted.
 pub fn crc32c(inverted: u32, bytes: &[u8]) -> u32 {
-    !crc32c::crc32c_append(!inverted, bytes)
+    let append = |inverted: u32, bytes: &[u8]| !crc32c::crc32c_append(!inverted, bytes);
+    #[cfg(target_arch = "x86_64")]
+    if let Some((folded, rest)) = x86::fold(inverted, bytes) {
+        return append(append(0, &folded), rest);
+    }
+    append(inverted, bytes)
 }
 
 pub fn adler32(checksum: u32, bytes: &[u8]) -> u32 {
