@@ -68,11 +68,11 @@ mod tests {
     #[test]
     fn decoding_stops_at_any_foreign_character_and_at_the_end_of_the_room() {
         for (letter, is_url) in (0..=u8::MAX).flat_map(|letter| [(letter, false), (letter, true)]) {
-            for place in [0, 3, 63, 64, 127, usize::from(letter) % 140] {
-                let mut text = vec![0; 140];
-                encode(&crate::noise(place, 105), &mut text, is_url);
+            for place in [0, 3, 63, 64, 255, 256, 511, usize::from(letter) * 2] {
+                let mut text = vec![0; 600];
+                encode(&crate::noise(place, 450), &mut text, is_url);
                 text[place] = letter;
-                let room = [200, 96, usize::from(letter) / 2][place % 3];
+                let room = [500, 384, usize::from(letter)][place % 3];
                 let (mut bytes, mut expected) = (vec![UNTOUCHED; room], vec![UNTOUCHED; room]);
                 let count = decode_by_crate(&text[..text.len().min(room / 3 * 4)], &mut expected, is_url);
                 assert_eq!((decode(&text, &mut bytes, is_url), bytes), (count, expected), "{letter} at {place}");

@@ -4,6 +4,8 @@ use std::arch::x86_64::*;
 
 /// The groups in one vector of characters.
 const GROUPS: usize = 16;
+/// The vectors that are decoded before any is stored.
+const BATCH: usize = 4;
 /// The value of a character that is not in the alphabet. Like those beyond ASCII, it has its sign set.
 const FOREIGN: u8 = 0x80;
 
@@ -101,8 +103,21 @@ fn decode_groups(text: &[u8], bytes: &mut [u8], alphabet: &Alphabet) -> usize {
         let groups = _mm512_madd_epi16(pairs, _mm512_set1_epi32(1 << 16 | 1 << 12));
         (_mm512_permutexvar_epi8(gather, groups), _mm512_movepi8_mask(_mm512_or_si512(letters, values)))
     };
+    let (inputs, outputs) = (text.as_chunks::<{ GROUPS * 4 }>().0, bytes.as_chunks_mut::<{ GROUPS * 3 }>().0);
     let mut groups = 0;
-    for (input, output) in text.as_chunks::<{ GROUPS * 4 }>().0.iter().zip(bytes.as_chunks_mut::<{ GROUPS * 3 }>().0) {
+    for (inputs, outputs) in inputs.as_chunks::<BATCH>().0.iter().zip(outputs.as_chunks_mut::<BATCH>().0) {
+        let (mut batch, mut any_foreign) = ([low; BATCH], 0);
+        for (slot, input) in batch.iter_mut().zip(inputs) {
+            let (decoded, foreign) = decode(input);
+            (*slot, any_foreign) = (decoded, any_foreign | foreign);
+        }
+        if any_foreign != 0 {
+            break;
+        }
+        outputs.iter_mut().zip(batch).for_each(|(output, decoded)| store(output, decoded));
+        groups += BATCH * GROUPS;
+    }
+    for (input, output) in inputs.iter().zip(outputs).skip(groups / GROUPS) {
         let (decoded, 0) = decode(input) else { break };
         store(output, decoded);
         groups += GROUPS;
