@@ -26,6 +26,7 @@ const MODES: &[Mode] = &[
     Mode { name: "large", options: &["-Xmx100g"], patience: 1 },
     Mode { name: "checked", options: &["-Xbatch", "-XX:+VerifyIR"], patience: 3 },
     Mode { name: "drafts", options: &["-XX:+StressDrafts"], patience: 3 },
+    Mode { name: "avx2", options: &["-Xbatch", "-XX:UseAVX=2"], patience: 3 },
     // It comes after the default mode, and finds what that has left in the cache.
     Mode { name: "warm", options: &[], patience: 1 },
 ];

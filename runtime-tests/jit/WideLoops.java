@@ -1,5 +1,5 @@
-// Loops that are long enough for 256-bit vectors: each operation on each type, both ways, at all alignments and overlaps.
-// modes: default checked
+// Loops that are long enough for wide vectors: each operation on each type, both ways, at all alignments and overlaps.
+// modes: default checked avx2
 import java.util.Arrays;
 import java.util.Random;
 import java.util.function.Supplier;
@@ -52,8 +52,9 @@ public class WideLoops {
         for (int round = 0; round < 100; round++) {
             T a = fresh.get(), b = round % 2 == 0 ? a : fresh.get();
             if (a != b) System.arraycopy(a, 7, b, 0, SIZE - 7);
-            int from = RANDOM.nextInt(40), to = round % 3 == 0 ? from : RANDOM.nextInt(40);
-            kernel.run(a, b, RANDOM.nextInt(SIZE - 50), from, to, RANDOM.nextInt(200) - 100);
+            int reach = round % 4 < 2 ? 20 : 80, from = RANDOM.nextInt(reach);
+            int to = round % 3 == 0 ? from : RANDOM.nextInt(reach);
+            kernel.run(a, b, RANDOM.nextInt(SIZE - 90), from, to, RANDOM.nextInt(200) - 100);
             hash = (hash * 31 + digest.applyAsInt(a)) * 31 + digest.applyAsInt(b);
         }
         System.out.println(name + " " + hash);

@@ -40,6 +40,16 @@ pub fn has_wide_vectors() -> bool {
     return false;
 }
 
+/// 512-bit vectors. The first processors that had them lack VBMI, and slow down for everything once they are used.
+pub fn has_widest_vectors() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return std::is_x86_feature_detected!("avx512bw")
+        && std::is_x86_feature_detected!("avx512dq")
+        && std::is_x86_feature_detected!("avx512vbmi");
+    #[cfg(target_arch = "aarch64")]
+    return false;
+}
+
 /// A set of the optional features that the code generator can use. The runtime's routines test for theirs as they run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Features(pub u32);
@@ -55,7 +65,8 @@ fn detected() -> impl Iterator<Item = (&'static str, bool)> {
             "has_sse3" "sse3", "has_ssse3" "ssse3", "has_sse41" "sse4.1", "has_sse42" "sse4.2", "has_popcnt" "popcnt",
             "has_cmpxchg16b" "cmpxchg16b", "has_lzcnt" "lzcnt", "has_bmi1" "bmi1", "has_bmi2" "bmi2", "has_fma" "fma",
             "has_avx" "avx", "has_avx2" "avx2", "has_avx512f" "avx512f", "has_avx512vl" "avx512vl",
-            "has_avx512dq" "avx512dq", "has_avx512vbmi" "avx512vbmi", "has_avx512bitalg" "avx512bitalg"
+            "has_avx512dq" "avx512dq", "has_avx512vbmi" "avx512vbmi", "has_avx512bitalg" "avx512bitalg",
+            "has_avx512bw" "avx512bw"
         )
         .into_iter()
     }
@@ -69,7 +80,7 @@ fn detected() -> impl Iterator<Item = (&'static str, bool)> {
 }
 
 impl Features {
-    /// Those that code which is made on this processor may need. Cranelift uses AVX-512 only for vectors.
+    /// Those that code which is made on this processor may need. AVX-512 is used only for vectors.
     pub fn for_code(has_vectors: bool) -> Features {
         let needed =
             detected().map(|(name, is_present)| is_present && (has_vectors || !name.starts_with("has_avx512")));

@@ -1,19 +1,25 @@
-//! Writes routines that run a loop on AVX2's 256-bit vectors, which Cranelift does not have.
+//! Writes routines that run a loop on the vectors of AVX2 or AVX-512, which Cranelift does not have.
 //!
-//! A [`Program`] says what to do with 32 bytes of each of a few *streams*. Its routine does that for a whole range, in
+//! A [`Program`] says what to do with one vector of each of a few *streams*. Its routine does that for a whole range, in
 //! three parts: an *edge*, the middle, and another edge. An edge stores only some of its lanes, so the caller can place
 //! the middle where its stores are aligned. One that straddles two vectors' places would cost as much as two.
 //!
 //! The routine is a C function that takes the address of its [`Parameters`], and calls nothing. It holds no address, so it
-//! may lie anywhere. It is only for processors that [have wide vectors](super::features::has_wide_vectors).
+//! may lie anywhere. It is only for processors that have vectors of its [`Width`].
 
 use std::mem::offset_of;
 
-pub const WIDE_BYTES: usize = 32;
 pub const MAX_STREAMS: usize = 6;
 pub const MAX_INVARIANTS: usize = 12;
 /// How many vectors an iteration of the main loop takes.
 pub const UNROLLING: usize = 4;
+
+/// The size of a vector in bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Width {
+    Avx2 = 32,
+    Avx512 = 64,
+}
 
 /// The offsets are in bytes, from the lowest address of each stream.
 #[repr(C)]
@@ -25,7 +31,7 @@ pub struct Parameters {
     /// The offsets at which the unrolled loop stops, and then the loop of single vectors.
     pub ends: [i64; 2],
     pub streams: [usize; MAX_STREAMS],
-    /// Each goes into both halves of a register.
+    /// Each is repeated throughout a register.
     pub invariants: [[u8; 16]; MAX_INVARIANTS],
 }
 
@@ -73,26 +79,40 @@ pub enum Operation {
 /// An opcode, with the tables that it belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction {
-    /// The VEX prefix's fields: the opcode map, the implied prefix, and the bit `W`.
+    /// The fields of the VEX or EVEX prefix: the opcode map, the implied prefix, and the bit `W`.
     map: u8,
     prefix: u8,
     is_wide: bool,
     opcode: u8,
     predicate: Option<u8>,
+    /// The size of the lanes, if it compares them. With AVX-512 the result is then a bit for each.
+    compares: Option<u8>,
 }
 
 const fn instruction(map: u8, prefix: u8, opcode: u8) -> Instruction {
-    Instruction { map, prefix, is_wide: false, opcode, predicate: None }
+    Instruction { map, prefix, is_wide: false, opcode, predicate: None, compares: None }
 }
 
 const LOAD: Instruction = instruction(1, 2, 0x6f);
 const STORE: Instruction = instruction(1, 2, 0x7f);
 const STORE_MASKED: Instruction = instruction(2, 1, 0x8e);
 const BROADCAST: Instruction = instruction(2, 1, 0x5a);
+const SIGNS_OF_INTS: Instruction = instruction(2, 2, 0x39);
+
+/// Fills each lane of `size` bytes with its bit of a mask register.
+fn spread_bits(size: u8) -> Instruction {
+    Instruction { is_wide: matches!(size, 2 | 8), ..instruction(2, 2, if size < 4 { 0x28 } else { 0x38 }) }
+}
 
 impl Operation {
     /// None if AVX2 has no instruction for lanes of `size` bytes.
     pub fn for_lanes(self, size: usize) -> Option<Instruction> {
+        let instruction = self.opcode(size)?;
+        let compares = matches!(self, Operation::Equal | Operation::Greater) || instruction.predicate.is_some();
+        Some(Instruction { is_wide: size == 8, compares: compares.then_some(size as u8), ..instruction })
+    }
+
+    fn opcode(self, size: usize) -> Option<Instruction> {
         // The opcodes for each size. Zero stands for none, and the high byte 0x38 for the second map.
         let integer = |opcodes: [u16; 4]| {
             let [map, opcode] = opcodes[size.ilog2() as usize].to_be_bytes();
@@ -123,7 +143,7 @@ impl Operation {
             Operation::FloatDiv => float(0x5e),
             Operation::FloatSqrt => float(0x51),
             Operation::FloatFromInt => float(0x5b).filter(|_| size == 4),
-            Operation::FloatFma => Some(Instruction { is_wide: size == 8, ..instruction(2, 1, 0xb8) }),
+            Operation::FloatFma => Some(instruction(2, 1, 0xb8)),
             Operation::FloatEqual => comparison(0),
             Operation::FloatLess => comparison(1),
             Operation::FloatLessOrEqual => comparison(2),
@@ -159,6 +179,9 @@ const RCX: u8 = 1;
 const PARAMETERS: u8 = 7;
 const STREAMS: [u8; MAX_STREAMS] = [2, 6, 8, 9, 10, 11];
 const MASK: u8 = 15;
+/// AVX-512's mask registers.
+const EDGE_BITS: u8 = 1;
+const COMPARISON_BITS: u8 = 2;
 
 /// The last operand of an instruction.
 #[derive(Clone, Copy)]
@@ -184,9 +207,9 @@ impl Step {
 
 impl Program<'_> {
     /// The routine's code, which is best placed at a multiple of 64. None if it would need more registers than there are.
-    pub fn assemble(&self) -> Option<Vec<u8>> {
+    pub fn assemble(&self, width: Width) -> Option<Vec<u8>> {
         (self.stream_count <= MAX_STREAMS && self.invariant_count <= MAX_INVARIANTS).then_some(())?;
-        let mut writer = Writer { code: Vec::new(), program: self, registers: self.assign_registers()? };
+        let mut writer = Writer { code: Vec::new(), program: self, width, registers: self.assign_registers()? };
         writer.routine();
         Some(writer.code)
     }
@@ -214,6 +237,7 @@ impl Program<'_> {
 struct Writer<'p> {
     code: Vec<u8>,
     program: &'p Program<'p>,
+    width: Width,
     registers: Vec<u8>,
 }
 
@@ -234,11 +258,12 @@ impl Writer<'_> {
         self.code.extend([0xc5, 0xf8, 0x77, 0xc3]);
 
         // A mask is a window on this table, at a distance from its middle.
-        self.code.extend([0xff; WIDE_BYTES]);
+        let filled = |byte: u8| std::iter::repeat_n(byte, self.width as usize);
+        let (ones, zeros) = (filled(0xff), filled(0));
+        self.code.extend(ones.clone());
         self.link(first_reference, self.code.len());
         self.link(second_reference, self.code.len());
-        self.code.extend([0; WIDE_BYTES]);
-        self.code.extend([0xff; WIDE_BYTES]);
+        self.code.extend(zeros.chain(ones));
     }
 
     /// Returns the end of its reference to the table of masks.
@@ -248,6 +273,9 @@ impl Writer<'_> {
         let reference = self.relative(&[0x48, 0x8d, 0x0d]);
         self.load_word(RAX, edge + offset_of!(Edge, selection));
         self.vector(LOAD, MASK, 0, Place::Memory(RCX, true, 0));
+        if self.width == Width::Avx512 {
+            self.vector(SIGNS_OF_INTS, EDGE_BITS, 0, Place::Register(MASK));
+        }
         self.load_word(RAX, edge + offset_of!(Edge, offset));
         self.body(0, true);
         reference
@@ -256,7 +284,7 @@ impl Writer<'_> {
     /// A loop that takes `count` vectors at a time, until `rax` equals the parameter at `end`.
     fn repeat(&mut self, count: usize, end: usize) {
         const COMPARE: [u8; 3] = [0x48, 0x39, 0xc8];
-        let stride = if self.program.is_descending { -(WIDE_BYTES as i32) } else { WIDE_BYTES as i32 };
+        let stride = if self.program.is_descending { -(self.width as i32) } else { self.width as i32 };
         self.load_word(RCX, end);
         self.code.extend(COMPARE);
         let if_empty = self.relative(&[0x0f, 0x84]);
@@ -283,11 +311,18 @@ impl Writer<'_> {
             let (result, operands) = (self.registers[index], Vec::from_iter(step.operands().iter().map(register)));
             match (step, &operands[..]) {
                 (&Step::Load(stream), _) => self.vector(LOAD, result, 0, place(stream)),
-                (&Step::Store(stream, _), _) if is_masked => {
-                    self.vector(STORE_MASKED, operands[0], MASK, place(stream))
-                }
+                (&Step::Store(stream, _), _) if is_masked => match self.width {
+                    Width::Avx2 => self.vector(STORE_MASKED, operands[0], MASK, place(stream)),
+                    Width::Avx512 => self.masked(STORE, EDGE_BITS, operands[0], 0, place(stream)),
+                },
                 (&Step::Store(stream, _), _) => self.vector(STORE, operands[0], 0, place(stream)),
                 (&Step::Apply(instruction, _), &[only]) => self.vector(instruction, result, 0, Place::Register(only)),
+                (&Step::Apply(instruction @ Instruction { compares: Some(size), .. }, _), &[left, right])
+                    if self.width == Width::Avx512 =>
+                {
+                    self.vector(instruction, COMPARISON_BITS, left, Place::Register(right));
+                    self.vector(spread_bits(size), result, 0, Place::Register(COMPARISON_BITS));
+                }
                 (&Step::Apply(instruction, _), _) => {
                     // A third operand is taken from the result's register.
                     if let Some(&third) = operands.get(2) {
@@ -312,27 +347,45 @@ impl Writer<'_> {
 
     fn load_word(&mut self, register: u8, offset: usize) {
         self.code.extend([0x48 | (register >> 3) << 2, 0x8b]);
-        self.operands(register, parameter(offset));
+        self.operands(register, parameter(offset), 1);
     }
 
-    /// A 256-bit instruction. One that has no second operand takes zero for it.
+    /// An instruction on whole vectors. One that has no second operand takes zero for it.
     fn vector(&mut self, instruction: Instruction, first: u8, second: u8, last: Place) {
+        self.masked(instruction, 0, first, second, last);
+    }
+
+    /// The same on the lanes that one of AVX-512's mask registers selects. Number zero stands for all lanes.
+    fn masked(&mut self, instruction: Instruction, mask: u8, first: u8, second: u8, last: Place) {
         let (Place::Register(base) | Place::Memory(base, ..)) = last;
         // The prefix holds the registers' high bits, and all of the second, inverted.
         let high_bits = !((first >> 3) << 7 | (base >> 3) << 5) & 0xe0;
         let form = u8::from(instruction.is_wide) << 7 | (!second & 15) << 3 | 4 | instruction.prefix;
-        self.code.extend([0xc4, high_bits | instruction.map, form, instruction.opcode]);
-        self.operands(first, last);
+        let unit = match self.width {
+            Width::Avx2 => {
+                self.code.extend([0xc4, high_bits | instruction.map, form, instruction.opcode]);
+                1
+            }
+            // The further bits say 512, and that no register's number is above 15.
+            Width::Avx512 => {
+                self.code.extend([0x62, high_bits | 0x10 | instruction.map, form, 0x48 | mask, instruction.opcode]);
+                if instruction == BROADCAST { 16 } else { self.width as i32 }
+            }
+        };
+        self.operands(first, last, unit);
         self.code.extend(instruction.predicate);
     }
 
-    fn operands(&mut self, register: u8, place: Place) {
+    /// A displacement of one byte counts in multiples of `unit`.
+    fn operands(&mut self, register: u8, place: Place, unit: i32) {
         let register = (register & 7) << 3;
         let (base, is_indexed, displacement) = match place {
             Place::Register(other) => return self.code.push(0xc0 | register | other & 7),
             Place::Memory(base, is_indexed, displacement) => (base & 7, is_indexed, displacement),
         };
-        let (mode, length) = if i8::try_from(displacement).is_ok() { (0x40, 1) } else { (0x80, 4) };
+        let is_short = displacement % unit == 0 && i8::try_from(displacement / unit).is_ok();
+        let (mode, length, displacement) =
+            if is_short { (0x40, 1, displacement / unit) } else { (0x80, 4, displacement) };
         if is_indexed {
             self.code.extend([mode | register | 4, RAX << 3 | base]);
         } else {

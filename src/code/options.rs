@@ -30,6 +30,8 @@ pub struct EngineOptions {
     pub always_drafts: bool,
     /// Compiled code has no implicit null checks.
     pub tests_for_null: bool,
+    /// Compiled loops use vectors of at most 256 bits.
+    pub avoids_avx512: bool,
     pub perf_map: bool,
     /// Compile only the methods whose `Class::method` contains this.
     pub compile_only: Option<String>,

@@ -243,6 +243,8 @@ const EXECUTION: &[LaunchOption] = &[
     option(&["-XX:CompileThreshold="],
         Joined("N", set!(|s, count| s.config.engine.compile_threshold = Some(values::positive(count)?))),
         "How many calls make a method hot.").harmless(),
+    option(&["-XX:UseAVX="], Joined("N", set!(|s, level| s.config.engine.avoids_avx512 = values::integer(level)? < 3)),
+        "Below 3, compiled loops do without 512-bit vectors."),
     option(&["-XX:ReservedCodeCacheSize=", "-Xmaxjitcodesize"],
         Joined("SIZE", set!(|s, size| s.config.engine.code_limit = Some(values::size(size)?))),
         "The room for compiled code, from 1m to 128m, which is the default. Cold code makes way when it is full.")

@@ -1,12 +1,12 @@
-//! Runs the first iterations of a vector loop, usually all of them, on 256-bit vectors.
+//! Runs the first iterations of a vector loop, usually all of them, on vectors of 256 or 512 bits.
 //!
 //! Cranelift has none, so they are left to a routine that [`arch::wide`](crate::arch::wide) writes, and that lies after
 //! the rest of the code. The call comes in front of the loop, whose counter then starts further on.
 //!
 //! The routine touches only bytes that those iterations would touch, so the loop's proofs hold for it too. It divides the
-//! work differently, into pieces of up to 32 bytes that it takes in the loop's direction. That changes no result if no
+//! work differently, into pieces of up to a vector that it takes in the loop's direction. That changes no result if no
 //! piece depends on itself in another lane. So the call is made only if each stream that is stored to lies exactly on
-//! each other stream, or at least 32 bytes from it.
+//! each other stream, or at least a vector from it.
 
 mod reading;
 
@@ -21,8 +21,8 @@ use super::calls::signature;
 use super::symbols::Named;
 use super::{Lowering, scalar_type};
 use crate::arch::features;
-use crate::arch::wide::{Edge, Parameters, UNROLLING, WIDE_BYTES};
-use crate::code::Kind;
+use crate::arch::wide::{Edge, Parameters, UNROLLING, Width};
+use crate::code::{EngineOptions, Kind};
 use crate::jit::ir::{Loop, Op, Value};
 use crate::thread::ThreadState;
 
@@ -30,11 +30,17 @@ use crate::thread::ThreadState;
 const LEAST_BYTES: i64 = 2 << 10;
 /// The routine has no poll. Longer arrays are not in the nearest caches, and gain little from wider vectors.
 const MOST_BYTES: i64 = 1 << 20;
-const WIDTH: i64 = WIDE_BYTES as i64;
+/// A loop with this many rounds in its profile may have any number: each entry into its machine code from the interpreter
+/// counts as 256, however long it then runs.
+const UNCOUNTED_ROUNDS: f32 = 192.0;
 
 /// The parameters are passed in the thread's argument buffer.
 const PARAMETERS: usize = offset_of!(ThreadState, arguments);
 const _: () = assert!(size_of::<Parameters>() <= 256 * size_of::<u64>());
+
+fn width() -> Width {
+    if features::has_widest_vectors() && !EngineOptions::get().avoids_avx512 { Width::Avx512 } else { Width::Avx2 }
+}
 
 impl Lowering<'_, '_> {
     /// Comes at the end of a loop's preheader. If the loop has a wide form, this runs that, and returns the value with
@@ -42,8 +48,9 @@ impl Lowering<'_, '_> {
     pub(super) fn run_wide(&mut self, found: &Loop) -> Option<clif::Value> {
         let wide = features::has_wide_vectors().then(|| WideLoop::read(self.graph, found))??;
         let usual_iterations = self.graph[found.header].frequency / self.graph[found.preheader?].frequency;
-        (usual_iterations * wide.bytes as f32 >= LEAST_BYTES as f32).then_some(())?;
-        let routine = wide.program().assemble()?;
+        let usual_bytes = usual_iterations * wide.bytes as f32;
+        (usual_bytes >= (LEAST_BYTES as f32).min(UNCOUNTED_ROUNDS * wide.element_size as f32)).then_some(())?;
+        let routine = wide.program().assemble(width())?;
 
         let (start, done) = (self.get(wide.start), self.next_block());
         let result = self.b.append_block_param(done, types::I32);
@@ -130,13 +137,13 @@ impl Lowering<'_, '_> {
     }
 
     fn are_independent(&mut self, wide: &WideLoop, addresses: &[clif::Value]) -> clif::Value {
-        let mut all = self.b.ins().iconst(types::I8, 1);
+        let (width, mut all) = (width() as i64, self.b.ins().iconst(types::I8, 1));
         for later in 0..addresses.len() {
             for earlier in (0..later).filter(|&earlier| wide.is_stored(earlier) || wide.is_stored(later)) {
                 let distance = self.b.ins().isub(addresses[later], addresses[earlier]);
                 let is_same = self.b.ins().icmp_imm_u(IntCC::Equal, distance, 0);
-                let shifted = self.b.ins().iadd_imm_s(distance, WIDTH - 1);
-                let is_far = self.b.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, shifted, 2 * WIDTH - 1);
+                let shifted = self.b.ins().iadd_imm_s(distance, width - 1);
+                let is_far = self.b.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, shifted, 2 * width - 1);
                 let is_harmless = self.b.ins().bor(is_same, is_far);
                 all = self.b.ins().band(all, is_harmless);
             }
@@ -148,14 +155,14 @@ impl Lowering<'_, '_> {
     /// middle as far as whole `int`s can make it so.
     fn pass_ranges(&mut self, wide: &WideLoop, addresses: &[clif::Value], size: clif::Value) {
         let stored = (0..addresses.len()).find(|&stream| wide.is_stored(stream)).expect("a wide loop stores");
-        let negated = self.b.ins().ineg(addresses[stored]);
-        let below = self.b.ins().band_imm_u(negated, WIDTH - 4);
+        let (width, negated) = (width() as i64, self.b.ins().ineg(addresses[stored]));
+        let below = self.b.ins().band_imm_u(negated, width - 4);
         let rest = self.b.ins().isub(size, below);
-        let (above, middle) = (self.b.ins().band_imm_u(rest, WIDTH - 1), self.b.ins().band_imm_s(rest, -WIDTH));
-        let unrolled = self.b.ins().band_imm_s(rest, -WIDTH * UNROLLING as i64);
+        let (above, middle) = (self.b.ins().band_imm_u(rest, width - 1), self.b.ins().band_imm_s(rest, -width));
+        let unrolled = self.b.ins().band_imm_s(rest, -width * UNROLLING as i64);
         let mut edges = [
             [self.b.ins().iconst(types::I64, 0), self.b.ins().ineg(below)],
-            [self.b.ins().iadd_imm_s(size, -WIDTH), above],
+            [self.b.ins().iadd_imm_s(size, -width), above],
         ];
         let mut start = below;
         if wide.is_descending {
