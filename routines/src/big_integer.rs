@@ -1,7 +1,7 @@
 //! The inner loops of `BigInteger`. Its digits have 32 bits, the highest first. Products are computed in *limbs*, which
 //! have 64 bits, the lowest first.
 
-use crate::vector::widest;
+use crate::vector::{in_bulk, widest};
 
 /// Up to this many digits, converting them or choosing vectors takes longer than doing without.
 const FEW_DIGITS: usize = 10;
@@ -211,7 +211,7 @@ pub fn shift_left(digits: &[u32], result: &mut [u32], distance: u32) {
     if digits.len() <= FEW_DIGITS {
         shift(digits, result, distance);
     } else {
-        widest(
+        in_bulk(
             #[inline(always)]
             || shift(digits, result, distance),
         );

@@ -16,6 +16,29 @@ pub fn widest<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// The first processors with AVX-512 lack VBMI, and slow down for everything once it is used.
+#[cfg(target_arch = "x86_64")]
+pub fn has_avx512() -> bool {
+    is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512vbmi")
+}
+
+/// Like [`widest`], with a third form for AVX-512. That suits only loops that are long and have no exit.
+#[inline(always)]
+pub fn in_bulk<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if has_avx512() {
+        #[target_feature(enable = "avx512bw,avx512vl")]
+        fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the processor has these features.
+        return unsafe { with_avx512(work) };
+    }
+    widest(work)
+}
+
 /// How many elements at the start lie in whole blocks of `SIZE` in which no pair matches.
 #[inline(always)]
 pub fn skip_blocks<const SIZE: usize, A: Copy, B: Copy>(

@@ -45,6 +45,12 @@ trait Engine: Copy {
 
     /// Runs all the rounds. The blocks go through each round together, which hides the latency of the instructions.
     fn rounds<const DECRYPTS: bool, const COUNT: usize>(self, keys: Keys<Self::Key>, blocks: &mut [Block; COUNT]);
+
+    /// The numbers from `first` on.
+    #[inline(always)]
+    fn counters<const COUNT: usize>(self, first: u128) -> [Block; COUNT] {
+        counters(first)
+    }
 }
 
 /// The round keys, in the order of their use.
@@ -85,12 +91,10 @@ fn apply_with<E: Engine, const BATCH: usize>(engine: E, schedule: Schedule, mut 
 }
 
 #[inline(always)]
-fn xor(first: Block, second: Block) -> Block {
-    let mut result = first;
-    for index in 0..result.len() {
-        result[index] ^= second[index];
+fn xor_into<const COUNT: usize>(target: &mut [Block; COUNT], other: &[Block; COUNT]) {
+    for (byte, other) in target.as_flattened_mut().iter_mut().zip(other.as_flattened()) {
+        *byte ^= other;
     }
-    result
 }
 
 /// Works through whole batches, and returns the blocks that are left.
@@ -116,7 +120,7 @@ fn in_batches<'b, E: Engine, const COUNT: usize>(
         Mode::CbcEncrypt(previous) => {
             let mut chain = [**previous];
             for block in batches.as_flattened_mut() {
-                chain = [xor(chain[0], *block)];
+                xor_into(&mut chain, &[*block]);
                 engine.rounds::<false, 1>(keys, &mut chain);
                 *block = chain[0];
             }
@@ -124,24 +128,20 @@ fn in_batches<'b, E: Engine, const COUNT: usize>(
         }
         Mode::CbcDecrypt(previous) => {
             for batch in batches {
-                let mut plain = *batch;
-                engine.rounds::<true, COUNT>(keys, &mut plain);
-                for index in 0..COUNT {
-                    let ciphertext = batch[index];
-                    batch[index] = xor(plain[index], **previous);
-                    **previous = ciphertext;
-                }
+                let mut before = [**previous; COUNT];
+                before[1..].copy_from_slice(&batch[..COUNT - 1]);
+                **previous = batch[COUNT - 1];
+                engine.rounds::<true, COUNT>(keys, batch);
+                xor_into(batch, &before);
             }
         }
         Mode::Counter(next) => {
             let mut counter = u128::from_be_bytes(**next);
             for batch in batches {
-                let mut stream = counters::<COUNT>(counter);
+                let mut stream = engine.counters::<COUNT>(counter);
                 counter = counter.wrapping_add(COUNT as u128);
                 engine.rounds::<false, COUNT>(keys, &mut stream);
-                for index in 0..COUNT {
-                    batch[index] = xor(batch[index], stream[index]);
-                }
+                xor_into(batch, &stream);
             }
             **next = counter.to_be_bytes();
         }
@@ -173,7 +173,7 @@ mod tests {
             |state| Mode::CbcDecrypt(state),
             |state| Mode::Counter(state),
         ];
-        for count in [0, 1, 3, 4, 9, 16, 23, 37] {
+        for count in [0, 1, 3, 4, 9, 16, 23, 37, 64, 101] {
             let key = noise(count, [44, 52, 60][count % 3] * 4);
             let words: Vec<u32> = key.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
             let schedule = Schedule::new(&words).unwrap();

@@ -3,7 +3,7 @@
 
 use aes::hazmat::{self, Block8};
 
-use super::{Block, Engine, Keys, xor};
+use super::{Block, Engine, Keys, xor_into};
 
 #[derive(Clone, Copy)]
 pub struct Bitsliced;
@@ -37,7 +37,7 @@ impl Engine for Bitsliced {
     }
 
     fn rounds<const DECRYPTS: bool, const COUNT: usize>(self, keys: Keys<Block>, blocks: &mut [Block; COUNT]) {
-        *blocks = blocks.map(|block| xor(block, keys.first));
+        xor_into(blocks, &[keys.first; COUNT]);
         for &key in keys.middle {
             round::<DECRYPTS>(blocks, key);
         }
@@ -49,7 +49,7 @@ impl Engine for Bitsliced {
             } else {
                 hazmat::inv_mix_columns(block.into());
             }
-            *block = xor(*block, keys.last);
+            xor_into(std::array::from_mut(block), &[keys.last]);
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::arch::x86_64::*;
 
+use crate::vector::has_avx512;
+
 /// The groups in one vector of characters.
 const GROUPS: usize = 16;
 /// The vectors that are decoded before any is stored.
@@ -41,20 +43,16 @@ const fn picking(offsets: &[u8], stride: u8) -> [u8; 64] {
     sources
 }
 
-fn has_instructions() -> bool {
-    is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi")
-}
-
 /// None if the processor lacks the instructions. The slices hold the same number of whole groups.
 pub fn encode(bytes: &[u8], text: &mut [u8], is_url: bool) -> Option<()> {
     // SAFETY: the processor has the features.
-    has_instructions().then(|| unsafe { encode_groups(bytes, text, &ALPHABETS[usize::from(is_url)]) })
+    has_avx512().then(|| unsafe { encode_groups(bytes, text, &ALPHABETS[usize::from(is_url)]) })
 }
 
 /// None if the processor lacks the instructions. `bytes` has room for all of `text`.
 pub fn decode(text: &[u8], bytes: &mut [u8], is_url: bool) -> Option<usize> {
     // SAFETY: the processor has the features.
-    has_instructions().then(|| unsafe { decode_groups(text, bytes, &ALPHABETS[usize::from(is_url)]) })
+    has_avx512().then(|| unsafe { decode_groups(text, bytes, &ALPHABETS[usize::from(is_url)]) })
 }
 
 fn first_lanes(count: usize) -> __mmask64 {
