@@ -95,11 +95,11 @@ fn a_self_contained_home_may_be_compressed() {
 fn the_options_of_an_image_come_before_all_others() {
     let script = r#"
         "$JAVA_HOME/bin/jlink" --add-modules java.base --compress=2 --output image \
-            --add-options='-Dfirst=image -Dsecond=image -Dthird=image -XX:+EnableJVMCIProduct'
+            --add-options='-Dfirst=image -Dsecond=image -Dthird=image -XX:+IgnoreUnrecognizedVMOptions -XX:+EnableJVMCIProduct'
         echo -Dthird=pipe | JAVA_TOOL_OPTIONS=-Dsecond=variable \
-            "$RJVM" --java-home image @/dev/stdin -XshowSettings:properties -version 2>&1 |
-            grep -oE '(first|second|third) = .*|^Picked up|JVMCI.*'"#;
-    expect(script, &["Picked up", "first = image", "second = variable", "third = pipe"]);
+            "$RJVM" --java-home image @/dev/stdin -Xunknown -Djava.vm.name=x -XshowSettings:properties -version 2>&1 |
+            grep -oE '(first|second|third) = .*|^Picked up|^Warning|JVMCI.*'"#;
+    expect(script, &["Picked up", "Warning", "first = image", "second = variable", "third = pipe"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 type Open = unsafe extern "C" fn(path: *const c_char, error: *mut i32) -> *mut c_void;
 type Find = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *const c_char, size: *mut i64) -> i64;
@@ -15,10 +16,19 @@ pub(super) struct Unpacker {
     get: Get,
 }
 
+static ZIP_LIBRARY: OnceLock<CString> = OnceLock::new();
+
+/// The `libzip` beside the image that is being unpacked, or null. That may be before the VM has started.
+pub fn load_zip_library() -> *mut c_void {
+    // SAFETY: the library is the JDK's own.
+    ZIP_LIBRARY.get().map_or(std::ptr::null_mut(), |path| unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) })
+}
+
 impl Unpacker {
     /// `image` is a home's `lib/modules`.
     pub fn open(image: &Path) -> Option<Unpacker> {
         let text = |path: &Path| CString::new(path.as_os_str().to_owned().into_vec()).ok();
+        let _ = ZIP_LIBRARY.set(text(&image.with_file_name("libzip.so"))?);
         let (library, image) = (text(&image.with_file_name("libjimage.so"))?, text(image)?);
         // SAFETY: the library is the JDK's, in every release of which these functions have these types.
         unsafe {

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use compressed::Unpacker;
+pub use compressed::load_zip_library;
 use entry::Entry;
 pub use jar::central_directory;
 pub use jimage::Jimage;

@@ -40,25 +40,31 @@ impl<V: Fn(&str) -> Option<OsString>> Sources<V> {
         Sources { arguments, variable, files: Files::default() }
     }
 
-    /// Of two options that set the same thing, the later one wins.
-    pub fn parse(&mut self) -> Result<Settings, LaunchError> {
-        self.parse_after(None)
+    /// Of two options that set the same thing, the later one wins. If an option is unknown, `find_jdk` gives the image
+    /// that may excuse it.
+    pub fn parse(&mut self, find_jdk: impl FnOnce(&Settings) -> Option<Installation>) -> Result<Settings, LaunchError> {
+        let mut settings = self.read(None)?;
+        if settings.refused_option().is_some()
+            && let Some(text) = find_jdk(&settings).and_then(|jdk| jdk.built_in_options())
+        {
+            settings = self.read(Some(&text))?;
+        }
+        self.check(settings)
     }
 
     /// Completes what [`Sources::parse`] has given, for the JDK that is going to run.
     pub fn adapt(&mut self, mut settings: Settings, jdk: Installation) -> Result<Settings, LaunchError> {
         if let Some(text) = jdk.built_in_options() {
-            settings = self.parse_after(Some(&text))?;
+            settings = self.read(Some(&text)).and_then(|settings| self.check(settings))?;
         }
         settings.adapt_to(jdk).map(|()| settings)
     }
 
-    fn parse_after(&mut self, built_in: Option<&[u8]>) -> Result<Settings, LaunchError> {
+    fn read(&mut self, built_in: Option<&[u8]>) -> Result<Settings, LaunchError> {
         let mut parser = Parser {
             settings: Settings::default(),
             files: &mut self.files,
             is_repeating: built_in.is_some(),
-            first_unknown: None,
             origin: Origin::CommandLine,
             is_in_options_file: false,
         };
@@ -79,7 +85,13 @@ impl<V: Fn(&str) -> Option<OsString>> Sources<V> {
             }
         }
         parser.read_variable("_JAVA_OPTIONS", Origin::Environment, variable)?;
-        let settings = parser.finish()?;
+        parser.finish()
+    }
+
+    fn check(&self, settings: Settings) -> Result<Settings, LaunchError> {
+        if let Some(option) = settings.refused_option() {
+            return Err(LaunchError::UnknownOption { suggestion: options::suggest(option), option: option.into() });
+        }
         if matches!(self.arguments, Arguments::Embedded { .. }) { Ok(settings) } else { check_task(settings) }
     }
 }
@@ -140,8 +152,6 @@ struct Parser<'f> {
     files: &'f mut Files,
     /// Whether the user has already been told which variables are picked up.
     is_repeating: bool,
-    /// Held back, because `-XX:+IgnoreUnrecognizedVMOptions` also covers the options before it.
-    first_unknown: Option<String>,
     /// Where the options that are being read come from.
     origin: Origin,
     is_in_options_file: bool,
@@ -275,7 +285,7 @@ impl Parser<'_> {
     fn read_option(&mut self, word: &str, words: &mut Words) -> Result<(), LaunchError> {
         let Some((option, value)) = options::find(word) else {
             if flags::declaration_of(word).is_none() {
-                self.first_unknown.get_or_insert_with(|| word.into());
+                self.settings.first_unknown.get_or_insert_with(|| word.into());
             }
             self.settings.config.arguments.push(word.into());
             return self.record_flags(word);
@@ -312,10 +322,7 @@ impl Parser<'_> {
         if let Some(path) = self.settings.flags_file.take() {
             self.read_flags_file(&path)?;
         }
-        match self.first_unknown.filter(|_| !self.settings.ignore_unknown) {
-            Some(option) => Err(LaunchError::UnknownOption { suggestion: options::suggest(&option), option }),
-            None => Ok(self.settings),
-        }
+        Ok(self.settings)
     }
 }
 
@@ -336,7 +343,7 @@ mod tests {
 
     fn parse(line: &str, variables: &[(&str, &str)]) -> Result<Settings, LaunchError> {
         let look_up = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into());
-        Sources::new(Arguments::Java(line.split(' ').map(Into::into).collect()), look_up).parse()
+        Sources::new(Arguments::Java(line.split(' ').map(Into::into).collect()), look_up).parse(|_| None)
     }
 
     fn property<'a>(settings: &'a Settings, name: &str) -> Option<&'a str> {
@@ -384,7 +391,7 @@ mod tests {
     #[test]
     fn the_options_of_a_script_arrive_as_one_argument() {
         let arguments = Arguments::Java(vec!["--source 17 -ea".into(), "tool".into()]);
-        let settings = Sources::new(arguments, |_| None).parse().unwrap();
+        let settings = Sources::new(arguments, |_| None).parse(|_| None).unwrap();
         assert_eq!(property(&settings, "jdk.internal.javac.source"), Some("17"));
         assert_eq!((settings.program, settings.config.assertions.user), (Some(Program::Source), true));
     }

@@ -43,7 +43,7 @@ unsafe extern "C" fn JNI_CreateJavaVM(
     // SAFETY: the caller's promise.
     let (options, exit_hook) = unsafe { read_options(arguments) };
     let mut sources = Sources::new(options, |name| env::var_os(name));
-    let settings = match sources.parse() {
+    let settings = match sources.parse(|settings| find_jdk(settings).ok()) {
         Ok(settings) => settings,
         Err(error) => return refuse(error, JNI_EINVAL),
     };

@@ -68,7 +68,7 @@ fn try_launch(arguments: Vec<OsString>) -> Result<i32, LaunchError> {
         None => Arguments::Java(arguments),
     };
     let mut sources = Sources::new(arguments, |name| env::var_os(name));
-    let settings = sources.parse()?;
+    let settings = sources.parse(|settings| java_home::find(settings.java_home.as_deref(), own_home.clone()).ok())?;
     let find_jdk = || java_home::find(settings.java_home.as_deref(), own_home);
     match (&settings.query, &settings.program) {
         (Some(Query::Help(stream)), _) => return answer(*stream, &options::help(false)),

@@ -36,6 +36,10 @@ pub struct Settings {
     pub names_data_model: bool,
     /// `-XX:-PrintWarnings`.
     pub hides_warnings: bool,
+    /// Held back, because `-XX:+IgnoreUnrecognizedVMOptions` also covers the options before it.
+    pub first_unknown: Option<String>,
+    /// The names of those that were given, though only the VM sets them.
+    pub ignored_properties: Vec<String>,
     /// The file of `-XX:VMOptionsFile`, until the parser has read it.
     pub options_file: Option<PathBuf>,
     /// The file of `-XX:Flags`.
@@ -108,6 +112,10 @@ impl Settings {
         }
     }
 
+    pub fn refused_option(&self) -> Option<&str> {
+        self.first_unknown.as_deref().filter(|_| !self.ignore_unknown)
+    }
+
     pub fn set_property(&mut self, name: &str, value: &str) {
         self.config.properties.push((name.into(), value.into()));
     }
@@ -153,6 +161,9 @@ impl Settings {
         let release = jdk.release;
         (self.config.java_home, self.config.runtime_version) = (jdk.home, Some(jdk.runtime_version));
         let refuse = |option: &str, reason: String| Err(LaunchError::BadOption { option: option.into(), reason });
+        for name in &self.ignored_properties {
+            self.warn(&format!("-D{name} is ignored, because only the VM sets that property"));
+        }
         flags::check(self, release)?;
         self.config.flag_has_effect = Some(options::heeds_flag);
         if self.names_data_model && !release.has(Feature::DataModelOption) {

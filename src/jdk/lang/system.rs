@@ -1,7 +1,6 @@
 //! `System`, `Runtime`, `Shutdown`, and the JDK's internal `VM` and `VMSupport`.
 
-use std::ffi::{CString, c_void};
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::c_void;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::arch::features;
@@ -175,9 +174,7 @@ extern "C" fn JVM_IsStaticallyLinked() -> bool {
 /// `libjimage` asks for this to read a compressed image.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadZipLibrary() -> *mut c_void {
-    let path = CString::new(jdk::config().java_home.join("lib/libzip.so").into_os_string().into_vec());
-    // SAFETY: the library is the JDK's own.
-    path.map_or(std::ptr::null_mut(), |path| unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) })
+    crate::classpath::load_zip_library()
 }
 
 fn vm_arguments<'s>(thread: &mut Thread<'s>) -> Result<Handle<'s>> {

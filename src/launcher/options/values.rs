@@ -104,7 +104,7 @@ fn is_reserved_property(name: &str) -> bool {
 pub fn property(settings: &mut Settings, text: &str) -> Checked {
     let (name, value) = text.split_once('=').unwrap_or((text, ""));
     if is_reserved_property(name) {
-        settings.warn(&format!("-D{name} is ignored, because only the VM sets that property"));
+        settings.ignored_properties.push(name.into());
         return Ok(());
     }
     // The JDK refuses the empty key wherever it is used, so it can only be left out.
