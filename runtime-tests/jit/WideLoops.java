@@ -38,6 +38,14 @@ public class WideLoops {
     static void doubles0Down(double[] a, double[] b, int n, int from, int to, int k) { for (int i = n - 1; i >= 0; i--) b[i + to] = a[i + from] * k + Math.sqrt(Math.abs(b[i + to])) / -a[i]; }
     static void doubles1(double[] a, double[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i] = Math.fma(a[i], b[i], k) - a[i]; }
     static void doubles2(double[] a, double[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) { double x = a[i], y = b[i]; b[i] = x >= y ? x : !(x <= 0.25) ? y : x != 0 ? 7 : -0.0; } }
+    static void ints5(int[] a, int[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i] = Integer.bitCount(a[i] ^ b[i]); }
+    static void longs2(long[] a, long[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i] = (a[i] ^ a[i] >> k) * b[i] + (b[i] >> 63); }
+    static void longs3(long[] a, long[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i] = Math.min(Math.abs(a[i]), Math.max(b[i], k)); }
+    static void floats3(float[] a, float[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i + to] = Math.max(a[i + from], b[i + to]); }
+    static void floats4(float[] a, float[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i + to] = Math.min(a[i + from], -b[i + to]); }
+    static void doubles3(double[] a, double[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i + to] = Math.max(a[i + from], -b[i + to]); }
+    static void doubles4(double[] a, double[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i + to] = Math.min(a[i + from], b[i + to]); }
+    static void doubles5(double[] a, double[] b, int n, int from, int to, int k) { for (int i = 0; i < n; i++) b[i] = Math.floor(a[i] * 3) + Math.ceil(b[i]) * 100 + Math.rint(a[i] * 2) * 10_000; }
 
     static void convert(int[] a, float[] b, int n) { for (int i = 0; i < n; i++) b[i] = a[i] * 0.5f; }
 
@@ -102,6 +110,14 @@ public class WideLoops {
         check("doubles0Down", doubles::clone, Arrays::hashCode, WideLoops::doubles0Down);
         check("doubles1", doubles::clone, Arrays::hashCode, WideLoops::doubles1);
         check("doubles2", doubles::clone, Arrays::hashCode, WideLoops::doubles2);
+        check("ints5", ints::clone, Arrays::hashCode, WideLoops::ints5);
+        check("longs2", longs::clone, Arrays::hashCode, WideLoops::longs2);
+        check("longs3", longs::clone, Arrays::hashCode, WideLoops::longs3);
+        check("floats3", floats::clone, Arrays::hashCode, WideLoops::floats3);
+        check("floats4", floats::clone, Arrays::hashCode, WideLoops::floats4);
+        check("doubles3", doubles::clone, Arrays::hashCode, WideLoops::doubles3);
+        check("doubles4", doubles::clone, Arrays::hashCode, WideLoops::doubles4);
+        check("doubles5", doubles::clone, Arrays::hashCode, WideLoops::doubles5);
         check("convert", floats::clone, Arrays::hashCode, (a, b, n, from, to, k) -> convert(ints, b, n));
     }
 }

@@ -45,7 +45,8 @@ pub fn has_widest_vectors() -> bool {
     #[cfg(target_arch = "x86_64")]
     return std::is_x86_feature_detected!("avx512bw")
         && std::is_x86_feature_detected!("avx512dq")
-        && std::is_x86_feature_detected!("avx512vbmi");
+        && std::is_x86_feature_detected!("avx512vbmi")
+        && std::is_x86_feature_detected!("avx512bitalg");
     #[cfg(target_arch = "aarch64")]
     return false;
 }

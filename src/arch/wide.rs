@@ -57,6 +57,9 @@ pub enum Operation {
     MinUnsigned,
     MaxUnsigned,
     Abs,
+    BitCount,
+    /// The products of unsigned bytes and signed ones, or of signed shorts, added in pairs.
+    MultiplyAddPairs,
     /// The shifts take their count from the low word of the second operand.
     Shl,
     Shr,
@@ -68,12 +71,19 @@ pub enum Operation {
     FloatMul,
     FloatDiv,
     FloatSqrt,
+    /// These two give the second operand unless the first is less, or greater.
+    FloatMin,
+    FloatMax,
+    FloatRint,
+    FloatFloor,
+    FloatCeil,
     FloatFromInt,
     /// The product of the first two operands, plus the third.
     FloatFma,
     FloatEqual,
     FloatLess,
     FloatLessOrEqual,
+    FloatUnordered,
 }
 
 /// An opcode, with the tables that it belongs to.
@@ -84,13 +94,13 @@ pub struct Instruction {
     prefix: u8,
     is_wide: bool,
     opcode: u8,
-    predicate: Option<u8>,
+    immediate: Option<u8>,
     /// The size of the lanes, if it compares them. With AVX-512 the result is then a bit for each.
     compares: Option<u8>,
 }
 
 const fn instruction(map: u8, prefix: u8, opcode: u8) -> Instruction {
-    Instruction { map, prefix, is_wide: false, opcode, predicate: None, compares: None }
+    Instruction { map, prefix, is_wide: false, opcode, immediate: None, compares: None }
 }
 
 const LOAD: Instruction = instruction(1, 2, 0x6f);
@@ -105,21 +115,34 @@ fn spread_bits(size: u8) -> Instruction {
 }
 
 impl Operation {
-    /// None if AVX2 has no instruction for lanes of `size` bytes.
-    pub fn for_lanes(self, size: usize) -> Option<Instruction> {
-        let instruction = self.opcode(size)?;
-        let compares = matches!(self, Operation::Equal | Operation::Greater) || instruction.predicate.is_some();
-        Some(Instruction { is_wide: size == 8, compares: compares.then_some(size as u8), ..instruction })
+    /// None if there is no instruction for lanes of `size` bytes.
+    pub fn for_lanes(self, size: usize, width: Width) -> Option<Instruction> {
+        let instruction = self.in_avx2(size).or_else(|| self.in_avx512(size).filter(|_| width == Width::Avx512))?;
+        Some(Instruction { is_wide: size == 8, ..instruction })
     }
 
-    fn opcode(self, size: usize) -> Option<Instruction> {
+    fn in_avx512(self, size: usize) -> Option<Instruction> {
+        use Operation::{Abs, BitCount, Max, MaxUnsigned, Min, MinUnsigned, Mul, Shr};
+        match (self, size) {
+            // Only `W` tells these from those for `int`s.
+            (Mul | Min | Max | MinUnsigned | MaxUnsigned | Shr, 8) => self.in_avx2(4),
+            (Abs, 8) => Some(instruction(2, 1, 0x1f)),
+            (BitCount, 1) => Some(instruction(2, 1, 0x54)),
+            _ => None,
+        }
+    }
+
+    fn in_avx2(self, size: usize) -> Option<Instruction> {
         // The opcodes for each size. Zero stands for none, and the high byte 0x38 for the second map.
         let integer = |opcodes: [u16; 4]| {
             let [map, opcode] = opcodes[size.ilog2() as usize].to_be_bytes();
             (opcode != 0).then_some(instruction(if map == 0 { 1 } else { 2 }, 1, opcode))
         };
         let float = |opcode: u8| Some(instruction(1, u8::from(size == 8), opcode));
-        let comparison = |predicate: u8| Some(Instruction { predicate: Some(predicate), ..float(0xc2)? });
+        let comparing = |plain: Option<Instruction>| Some(Instruction { compares: Some(size as u8), ..plain? });
+        let comparison = |predicate: u8| comparing(Some(Instruction { immediate: Some(predicate), ..float(0xc2)? }));
+        let rounding =
+            |mode: u8| Some(Instruction { immediate: Some(8 | mode), ..instruction(3, 1, 8 + u8::from(size == 8)) });
         match self {
             Operation::Add => integer([0xfc, 0xfd, 0xfe, 0xd4]),
             Operation::Sub => integer([0xf8, 0xf9, 0xfa, 0xfb]),
@@ -132,21 +155,29 @@ impl Operation {
             Operation::MinUnsigned => integer([0xda, 0x383a, 0x383b, 0]),
             Operation::MaxUnsigned => integer([0xde, 0x383e, 0x383f, 0]),
             Operation::Abs => integer([0x381c, 0x381d, 0x381e, 0]),
+            Operation::BitCount => None,
+            Operation::MultiplyAddPairs => integer([0x3804, 0xf5, 0, 0]),
             Operation::Shl => integer([0, 0xf1, 0xf2, 0xf3]),
             Operation::Shr => integer([0, 0xe1, 0xe2, 0]),
             Operation::Ushr => integer([0, 0xd1, 0xd2, 0xd3]),
-            Operation::Equal => integer([0x74, 0x75, 0x76, 0x3829]),
-            Operation::Greater => integer([0x64, 0x65, 0x66, 0x3837]),
+            Operation::Equal => comparing(integer([0x74, 0x75, 0x76, 0x3829])),
+            Operation::Greater => comparing(integer([0x64, 0x65, 0x66, 0x3837])),
             Operation::FloatAdd => float(0x58),
             Operation::FloatSub => float(0x5c),
             Operation::FloatMul => float(0x59),
             Operation::FloatDiv => float(0x5e),
             Operation::FloatSqrt => float(0x51),
+            Operation::FloatMin => float(0x5d),
+            Operation::FloatMax => float(0x5f),
+            Operation::FloatRint => rounding(0),
+            Operation::FloatFloor => rounding(1),
+            Operation::FloatCeil => rounding(2),
             Operation::FloatFromInt => float(0x5b).filter(|_| size == 4),
             Operation::FloatFma => Some(instruction(2, 1, 0xb8)),
             Operation::FloatEqual => comparison(0),
             Operation::FloatLess => comparison(1),
             Operation::FloatLessOrEqual => comparison(2),
+            Operation::FloatUnordered => comparison(3),
         }
     }
 }
@@ -373,7 +404,7 @@ impl Writer<'_> {
             }
         };
         self.operands(first, last, unit);
-        self.code.extend(instruction.predicate);
+        self.code.extend(instruction.immediate);
     }
 
     /// A displacement of one byte counts in multiples of `unit`.
@@ -392,5 +423,60 @@ impl Writer<'_> {
             self.code.push(mode | register | base);
         }
         self.code.extend(&displacement.to_le_bytes()[..length]);
+    }
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use super::Operation::*;
+    use super::*;
+    use crate::arch::features;
+
+    /// What the routine of one operation makes of three arrays. Its edges store nothing.
+    fn run(operation: Operation, size: usize, arity: usize, width: Width) -> Option<[u8; 512]> {
+        let mut steps = Vec::from_iter((0..3).map(Step::Load));
+        steps.push(Step::Apply(operation.for_lanes(size, width)?, (0..arity).map(Operand::Step).collect()));
+        steps.push(Step::Store(0, Operand::Step(3)));
+        let code =
+            Program { steps: &steps, stream_count: 3, invariant_count: 0, is_descending: false }.assemble(width)?;
+        let mut memory = memmap2::MmapMut::map_anon(code.len()).unwrap();
+        memory.copy_from_slice(&code);
+        let memory = memory.make_exec().unwrap();
+
+        // Some lanes are equal in all the arrays, and none is a NaN.
+        let byte = |stream: usize, at: usize| ((at * 37 + stream * (at / 8 % 3) * 101) % 251) as u8 & 0xbf;
+        let mut arrays: [[u8; 512]; 3] = std::array::from_fn(|stream| std::array::from_fn(|at| byte(stream, at)));
+        let mut streams = [0; MAX_STREAMS];
+        (streams.iter_mut().zip(&mut arrays)).for_each(|(stream, array)| *stream = array.as_mut_ptr() as usize);
+        let (edges, invariants) = ([const { Edge { offset: 0, selection: 0 } }; 2], [[0; 16]; MAX_INVARIANTS]);
+        let parameters = Parameters { edges, start: 0, ends: [256, 512], streams, invariants };
+        // SAFETY: the caller has checked the processor, and the ranges lie within the arrays.
+        unsafe { std::mem::transmute::<*const u8, extern "C" fn(&Parameters)>(memory.as_ptr())(&parameters) };
+        Some(arrays[0])
+    }
+
+    /// `WideLoops.java` has the shifts, and holds both widths against HotSpot.
+    #[test]
+    fn both_widths_agree_on_every_instruction() {
+        if !features::has_widest_vectors() {
+            return;
+        }
+        let on_integers =
+            [Add, Sub, Mul, And, Or, Xor, Min, Max, MinUnsigned, MaxUnsigned, MultiplyAddPairs, Equal, Greater];
+        let on_floats = [FloatAdd, FloatSub, FloatMul, FloatDiv, FloatMin, FloatMax];
+        let groups: [(&[Operation], &[usize], usize); 6] = [
+            (&[Abs, BitCount], &[1, 2, 4, 8], 1),
+            (&on_integers, &[1, 2, 4, 8], 2),
+            (&[FloatSqrt, FloatRint, FloatFloor, FloatCeil, FloatFromInt], &[4, 8], 1),
+            (&on_floats, &[4, 8], 2),
+            (&[FloatEqual, FloatLess, FloatLessOrEqual, FloatUnordered], &[4, 8], 2),
+            (&[FloatFma], &[4, 8], 3),
+        ];
+        for (operations, sizes, arity) in groups {
+            for (&operation, &size) in operations.iter().flat_map(|it| sizes.iter().map(move |size| (it, size))) {
+                let [narrow, wide] = [Width::Avx2, Width::Avx512].map(|width| run(operation, size, arity, width));
+                assert!(narrow.is_none() || narrow == wide, "{operation:?} on {size} bytes");
+            }
+        }
     }
 }

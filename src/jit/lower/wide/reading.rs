@@ -213,7 +213,7 @@ impl Reader<'_, '_> {
     }
 
     fn apply(&mut self, operation: Operation, lane: BasicType, operands: &[Operand]) -> Option<Operand> {
-        Some(self.add(Step::Apply(operation.for_lanes(lane.size())?, operands.to_vec())))
+        Some(self.add(Step::Apply(operation.for_lanes(lane.size(), super::width())?, operands.to_vec())))
     }
 
     fn with_bits(&mut self, operation: Operation, lane: BasicType, operand: Operand, bits: u64) -> Option<Operand> {
@@ -243,6 +243,10 @@ impl Reader<'_, '_> {
             (VectorOp::Min(Sign::Unsigned), false) => Operation::MinUnsigned,
             (VectorOp::Max(Sign::Unsigned), false) => Operation::MaxUnsigned,
             (VectorOp::Abs, false) => Operation::Abs,
+            (VectorOp::BitCount, _) => Operation::BitCount,
+            (VectorOp::AddPairs(sign), _) if 2 * lane.size() <= self.wide.element_size => {
+                return self.add_pairs(sign, lane, operands[0]);
+            }
             (VectorOp::Shl, _) => Operation::Shl,
             (VectorOp::Shr, _) => Operation::Shr,
             (VectorOp::Ushr, _) => Operation::Ushr,
@@ -252,6 +256,11 @@ impl Reader<'_, '_> {
             (VectorOp::Mul, true) => Operation::FloatMul,
             (VectorOp::Div, true) => Operation::FloatDiv,
             (VectorOp::Sqrt, true) => Operation::FloatSqrt,
+            (VectorOp::Rint, true) => Operation::FloatRint,
+            (VectorOp::Floor, true) => Operation::FloatFloor,
+            (VectorOp::Ceil, true) => Operation::FloatCeil,
+            (VectorOp::Min(_), true) => return self.extreme(Operation::FloatMin, Operation::Or, lane, &operands),
+            (VectorOp::Max(_), true) => return self.extreme(Operation::FloatMax, Operation::And, lane, &operands),
             (VectorOp::Fma, true) => Operation::FloatFma,
             (VectorOp::Abs, true) => return self.with_bits(Operation::And, lane, operands[0], sign_bit - 1),
             (VectorOp::Negate, true) => return self.with_bits(Operation::Xor, lane, operands[0], sign_bit),
@@ -260,14 +269,32 @@ impl Reader<'_, '_> {
                 Operation::Sub
             }
             (VectorOp::Compare(condition), _) => return self.compare(condition, lane, [operands[0], operands[1]]),
-            (VectorOp::Select, _) => {
-                let difference = self.apply(Operation::Xor, lane, &operands[1..])?;
-                let chosen = self.apply(Operation::And, lane, &[difference, operands[0]])?;
-                return self.apply(Operation::Xor, lane, &[chosen, operands[2]]);
-            }
+            (VectorOp::Select, _) => return self.select(lane, [operands[0], operands[1], operands[2]]),
             _ => return None,
         };
         self.apply(operation, lane, &operands)
+    }
+
+    fn select(&mut self, lane: BasicType, [mask, yes, no]: [Operand; 3]) -> Option<Operand> {
+        let difference = self.apply(Operation::Xor, lane, &[yes, no])?;
+        let chosen = self.apply(Operation::And, lane, &[difference, mask])?;
+        self.apply(Operation::Xor, lane, &[chosen, no])
+    }
+
+    /// Java's minimum or maximum of floats. The instruction runs both ways round, and `of_zeros` settles which of the two
+    /// zeros wins. A NaN is passed on by a sum.
+    fn extreme(&mut self, plain: Operation, of_zeros: Operation, lane: BasicType, pair: &[Operand]) -> Option<Operand> {
+        let both_ways = [self.apply(plain, lane, pair)?, self.apply(plain, lane, &[pair[1], pair[0]])?];
+        let ordered = self.apply(of_zeros, lane, &both_ways)?;
+        let (has_nan, sum) =
+            (self.apply(Operation::FloatUnordered, lane, pair)?, self.apply(Operation::FloatAdd, lane, pair)?);
+        self.select(lane, [has_nan, sum, ordered])
+    }
+
+    fn add_pairs(&mut self, sign: Sign, lane: BasicType, operand: Operand) -> Option<Operand> {
+        (sign == Sign::Signed).then_some(())?;
+        let ones = self.invariant(Invariant::Bits(lane, 1));
+        self.apply(Operation::MultiplyAddPairs, lane, &[ones, operand])
     }
 
     fn compare(&mut self, condition: Condition, lane: BasicType, [left, right]: [Operand; 2]) -> Option<Operand> {

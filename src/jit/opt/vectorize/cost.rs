@@ -1,5 +1,6 @@
 //! Rough costs of operations, in instructions on x86-64, by which the vectoriser sees whether it gains anything.
 
+use crate::arch::features;
 use crate::classfile::BasicType::{Byte, Double, Float, Int, Long};
 use crate::code::{Binary, Kind, Unary};
 use crate::jit::ir::vector::VectorOp;
@@ -8,6 +9,12 @@ use crate::jit::ir::{Graph, Math, Op, Value};
 pub fn of_vector_node(op: Op) -> usize {
     let Op::Vector(op, lane) = op else { return usize::from(op.takes_code()) };
     match (op, lane) {
+        (VectorOp::BitCount, _) | (VectorOp::Mul | VectorOp::Shr | VectorOp::Abs, Long)
+            if features::has_widest_vectors() =>
+        {
+            1
+        }
+        (VectorOp::Min(_) | VectorOp::Max(_), Long) if features::has_widest_vectors() => 2,
         (VectorOp::Min(_) | VectorOp::Max(_), Float | Double) => 8,
         (VectorOp::BitCount, _) | (VectorOp::Convert(Int), Float) => 7,
         (VectorOp::Mul, Byte | Long) | (VectorOp::Convert(_), Long) => 6,
