@@ -91,6 +91,7 @@ fn a_self_contained_home_may_be_compressed() {
     check_linked_home("--add-modules java.base --compress=2");
 }
 
+/// Run it on JDK 25 too, with one whose `jlink` works. That asks the VM for `libzip` before the VM has started.
 #[test]
 fn the_options_of_an_image_come_before_all_others() {
     let script = r#"
