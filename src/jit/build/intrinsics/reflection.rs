@@ -29,17 +29,25 @@ pub fn register(table: &mut Table) {
 fn new_array<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
     let [component, length] = call.unpack()?;
     let component = mirrored_class(b, component)?;
-    let class = match b.ir.graph.as_class(component).and_then(|it| b.ir.vm.array_class(it)) {
-        Some(class) => b.ir.class(class),
-        None => {
-            let class = load_from_class(b, component, Class::ARRAY_CLASS_OFFSET, BasicType::Int);
-            b.require(class)?;
-            class
-        }
-    };
     let is_valid = b.ir.compare(Condition::Ge, length, Value::ZERO);
     b.require(is_valid)?;
-    Ok(b.allocate_array(class, length))
+    if let Some(class) = b.ir.graph.as_class(component).and_then(|it| b.ir.vm.array_class(it)) {
+        let class = b.ir.class(class);
+        return Ok(b.allocate_array(class, length));
+    }
+    let class = load_from_class(b, component, Class::ARRAY_CLASS_OFFSET, BasicType::Int);
+    if call.is_root {
+        b.require(class)?;
+        return Ok(b.allocate_array(class, length));
+    }
+    // The first array of each type needs the real method, which is no reason to give up the intrinsic.
+    let exists = b.ir.compare(Condition::Ne, class, Value::ZERO);
+    let results = b.choose(
+        (exists, 0.99),
+        |b| Some(b.allocate_array(class, length)),
+        |b| Some(b.call_plainly(call.method, call.arguments)[0].1),
+    );
+    b.merge(&results).ok_or(Attempt::Ended)
 }
 
 fn array_length(b: &mut Builder, call: Call) -> Outcome {
