@@ -175,15 +175,26 @@ impl<'c> Builder<'_, 'c> {
 
     /// Like [`Builder::or_call`], for a failure that ordinary programs meet. It never deoptimises.
     fn or_branch_to_method(&mut self, is_done: Value, result: Value, call: Call<'_, 'c>) -> Outcome {
+        self.finish_or_branch_to_method((is_done, 0.8), |_| result, call)
+    }
+
+    /// The same where the result may be made only once the condition holds, which it does with this probability.
+    fn finish_or_branch_to_method(
+        &mut self,
+        (condition, probability): (Value, f32),
+        finish: impl FnOnce(&mut Self) -> Value,
+        call: Call<'_, 'c>,
+    ) -> Outcome {
         if call.is_root {
-            let [done, failed] = self.split(is_done, 0.8);
+            let [done, failed] = self.split(condition, probability);
             if self.enter(done).is_some() {
+                let result = finish(self);
                 self.return_from(call.method, result);
             }
             return Err(if self.enter(failed).is_some() { Attempt::Declined } else { Attempt::Ended });
         }
         let run = |this: &mut Self| Some(this.call_plainly(call.method, call.arguments)[0].1);
-        let results = self.choose((is_done, 0.8), |_| Some(result), run);
+        let results = self.choose((condition, probability), |this| Some(finish(this)), run);
         self.merge(&results).ok_or(Attempt::Ended)
     }
 

@@ -36,18 +36,9 @@ fn new_array<'c>(b: &mut Builder<'_, 'c>, call: Call<'_, 'c>) -> Outcome {
         return Ok(b.allocate_array(class, length));
     }
     let class = load_from_class(b, component, Class::ARRAY_CLASS_OFFSET, BasicType::Int);
-    if call.is_root {
-        b.require(class)?;
-        return Ok(b.allocate_array(class, length));
-    }
     // The first array of each type needs the real method, which is no reason to give up the intrinsic.
     let exists = b.ir.compare(Condition::Ne, class, Value::ZERO);
-    let results = b.choose(
-        (exists, 0.99),
-        |b| Some(b.allocate_array(class, length)),
-        |b| Some(b.call_plainly(call.method, call.arguments)[0].1),
-    );
-    b.merge(&results).ok_or(Attempt::Ended)
+    b.finish_or_branch_to_method((exists, 0.99), |b| b.allocate_array(class, length), call)
 }
 
 fn array_length(b: &mut Builder, call: Call) -> Outcome {
