@@ -25,8 +25,7 @@ const fn remainder(power: usize) -> i64 {
 /// A block that stands for `state` and all whole blocks when the state before it is zero, and the bytes after those.
 /// None if there are too few, or the processor lacks the instructions.
 pub fn fold(state: u32, bytes: &[u8]) -> Option<([u8; BLOCK], &[u8])> {
-    let is_quicker =
-        bytes.len() >= SHORTEST && is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("vpclmulqdq");
+    let is_quicker = bytes.len() >= SHORTEST && crate::vector::has_avx512() && is_x86_feature_detected!("vpclmulqdq");
     let (blocks, rest) = bytes.as_chunks();
     let (first, others) = blocks.split_first().filter(|_| is_quicker)?;
     // SAFETY: the processor has the features.
